@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats
-from .columns import select_columns
+from .columns import list_names, select_columns
 from .evaluation import Plan
 from .formula import exact_formula, readable_formula
 from .parsing import as_term
@@ -123,6 +123,11 @@ class Equation:
         return tuple(self._plan.features)
 
     @property
+    def numeric_features(self) -> tuple[str, ...]:
+        """Those of `features` that are read as numbers."""
+        return tuple(self._plan.numeric)
+
+    @property
     def text_features(self) -> tuple[str, ...]:
         """Those of `features` that are read as text."""
         return tuple(self._plan.text)
@@ -172,7 +177,7 @@ class Equation:
             if self.levels and name in self.levels:
                 unseen = sorted(set(columns[name].tolist()).difference(self.levels[name], (None,)))
                 if unseen:
-                    shown = ", ".join(map(repr, unseen[:5])) + (f" and {len(unseen) - 5} more" if unseen[5:] else "")
+                    shown = list_names(unseen, limit=5)
                     problems.append(f"column {name!r} has levels unseen in training, which match no indicator: {shown}")
         return problems
 
@@ -210,6 +215,61 @@ class Equation:
             return cls.from_dict(read(path))
         except ValueError as error:
             raise ValueError(f"cannot load the model {os.fspath(path)!r}: {error}") from None
+
+    def to_sympy(self) -> Any:
+        """The SymPy expression for the target, over symbols named exactly as the columns."""
+        from .exports.symbolic import to_sympy
+
+        return to_sympy(self.formula)
+
+    def to_latex(self, terms_per_line: int | None = None, unicode: bool = False) -> str:
+        """LaTeX for math mode, with amsmath.
+
+        Args:
+            terms_per_line: Break a longer equation into the lines of an `aligned` environment.
+            unicode: Keep characters that pdfLaTeX cannot set, for XeLaTeX or MathJax, instead of showing their codes.
+        """
+        from .exports.latex import to_latex
+
+        return to_latex(self, terms_per_line, unicode)
+
+    def to_mathml(self) -> str:
+        """An HTML fragment with one `<math>` element for each addend, so that lines can wrap between them."""
+        from .exports.mathml import to_mathml
+
+        return to_mathml(self)
+
+    def to_python(self) -> str:
+        """Source that defines `predict(columns)` for a mapping of names to columns, and needs only NumPy."""
+        from .exports.python import to_python
+
+        return to_python(self)
+
+    def to_c(self, function: str = "predict") -> str:
+        """C99 source of a function that takes `features` in order, as `double` or, for text, `const char *`."""
+        from .exports.c import to_c
+
+        return to_c(self, function)
+
+    def to_sql(self, names: Mapping[str, str] | None = None) -> str:
+        """A SQL expression, NULL where the equation is undefined. `names` maps features to other column names."""
+        from .exports.sql import to_sql
+
+        return to_sql(self, names or {})
+
+    def to_excel(self, cells: Mapping[str, str] | Sequence[str] | None = None) -> str:
+        """A spreadsheet formula, which gives an error value where the equation is undefined.
+
+        Args:
+            cells: The cell of each feature, such as `{"a": "C2"}`, or the sheet's header from column A on, with the
+                data in row 2. By default the header is `features`.
+        """
+        from .exports.excel import to_excel
+
+        return to_excel(self, self.features if cells is None else cells)
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.to_latex(terms_per_line=3, unicode=True)}$"
 
     def __str__(self) -> str:
         return f"{TEXT.column(self.name)} = {readable_formula(self, with_units=True)}"

@@ -50,7 +50,7 @@ OPERATORS: dict[str, Operator] = {
     "log": Operator(
         np.log,
         text="log({0})",
-        latex=r"\ln\left(#\right)",
+        latex=r"\log\left(#\right)",
         sympy=lambda sympy, u: sympy.log(u),
         python="np.log({0})",
         c="log({0})",
@@ -62,7 +62,7 @@ OPERATORS: dict[str, Operator] = {
         np.exp,
         text="exp({0})",
         latex=r"\exp\left(#\right)",
-        sympy=lambda sympy, u: sympy.exp(u),
+        sympy=lambda sympy, u: sympy.exp(u, evaluate=False),
         python="np.exp({0})",
         c="exp({0})",
         sql="CASE WHEN {0} <= 709.782712893384 THEN EXP({0}) END",

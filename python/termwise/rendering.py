@@ -27,7 +27,8 @@ class Notation:
     """
 
     pi = "pi"
-    plus, minus, negation, times = " + ", " - ", "-", "*"
+    plus, minus, negation, times, over = " + ", " - ", "-", "*", "/"
+    line_break = ""  # What separates an equation's addends.
     spells_ratios = True
 
     def render(self, term: Term) -> str:
@@ -44,7 +45,7 @@ class Notation:
         if op == "series" and len(term.args) == 1:
             return self.piece(term.args[0])
         if op in ("add", "series"):
-            return "".join(self.addends(term)), SUM
+            return (self.line_break if op == "series" else "").join(self.addends(term)), SUM
         if op in ("constant", "mul", "pow"):
             piece = self._magnitude(*as_fraction(term))
             return self._negated(piece) if as_product(term)[0] < 0 else piece
@@ -108,8 +109,7 @@ class Notation:
         return decimal(value), ATOM
 
     def column(self, name: str) -> str:
-        plain = re.fullmatch(NAME, name) and name.isidentifier() and name not in _RESERVED
-        return name if plain else quote(name, "`")
+        return name if is_plain(name) else quote(name, "`")
 
     def indicator(self, name: str, level: str | float) -> str:
         shown = quote(level, '"') if isinstance(level, str) else self.signed(level)[0]
@@ -120,7 +120,7 @@ class Notation:
         return f"{self.signed(value)[0]} [{printable(unit)}]"
 
     def divide(self, above: Piece, below: Piece) -> Piece:
-        return f"{self.bound(above, PRODUCT)}/{self.bound(below, POWER)}", PRODUCT
+        return self.bound(above, PRODUCT) + self.over + self.bound(below, POWER), PRODUCT
 
     def root(self, inner: str) -> Piece:
         return f"sqrt({inner})", ATOM
@@ -142,6 +142,11 @@ class Notation:
     def extreme(self, name: str, inner: str, limit: str) -> str:
         """The "max" or "min" of a value and a bound."""
         return f"{name}({inner}, {limit})"
+
+
+def is_plain(name: str) -> bool:
+    """Whether a name can stand without quotes."""
+    return bool(re.fullmatch(NAME, name)) and name.isidentifier() and name.isprintable() and name not in _RESERVED
 
 
 def printable(text: str) -> str:
