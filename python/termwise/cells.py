@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ _MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan
 _MISSING_NUMBERS = frozenset(label.lower() for label in _MISSING_LABELS) | frozenset(
     {"none", "nil", "missing", "(blank)", "(null)", "n.a.", "n.a", "#na", "-nan", ".", "..", "-", "--", "---", "–", "—"}
 )
-_WORDS = {"true": 1.0, "false": 0.0, "inf": math.inf, "+inf": math.inf, "-inf": -math.inf, "infinity": math.inf}
+_WORDS = {"true": 1.0, "false": 0.0}
 
 _SPACES = "[ \u00a0\u202f\u2009]"
 _CURRENCY = f"(?:{_SPACES}*[$€£¥₹]{_SPACES}*)?"
@@ -47,6 +49,11 @@ def read_number(text: str, decimal: str = ".") -> float | None:
 
     Thousands separators, currency signs, per cent (12% is 0.12) and accountants' parentheses are understood.
     """
+    if "_" not in text and (decimal == "." or "." not in text):
+        try:
+            return float(text.replace(decimal, "."))
+        except ValueError:
+            pass
     text = text.strip().lower()
     if text in _MISSING_NUMBERS:
         return math.nan
@@ -59,6 +66,22 @@ def read_number(text: str, decimal: str = ".") -> float | None:
     return -value if match["open"] or match["inner_sign"] or match["sign"] in ("-", "−") else value
 
 
+def read_numbers(texts: Sequence[str], decimal: str = ".") -> tuple[Floats, list[int]]:
+    """Each text's number, NaN where it has none, and the positions of those that hold a word instead."""
+    joined = "".join(texts)
+    if "_" not in joined and (decimal == "." or "." not in joined):
+        plain = texts if decimal == "." else (text.replace(",", ".") for text in texts)
+        with suppress(ValueError):
+            return np.fromiter(map(float, plain), np.float64, len(texts)), []
+    numbers = [read_number(text, decimal) for text in texts]
+    return np.array(numbers, np.float64), [index for index, number in enumerate(numbers) if number is None]
+
+
+def is_missing(text: str) -> bool:
+    """Whether `text` stands for a missing value in a column of numbers."""
+    return text.strip().lower() in _MISSING_NUMBERS
+
+
 def is_date(text: str) -> bool:
     """Whether `text` is a date or a time of day."""
     return re.fullmatch(_DATE, text.lower()) is not None
@@ -69,14 +92,15 @@ def is_quantity(text: str) -> bool:
     return re.fullmatch(r"[<>~≤≥]? ?[-+−]?\d[\d.,]*(?: ?[^\d\s]{1,8}\d?)?", text) is not None
 
 
-def _spelling(value: Any) -> str:
+def spelling(value: Any) -> str:
+    """A value as text. Equal numbers have one spelling, whatever their type."""
     if value is None:
         return ""
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
-    if isinstance(value, (float, np.floating)) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, (float, np.floating)) and value.is_integer() and abs(float(value)) < 1e15:
         value = int(value)
-    return str(value).strip()
+    return str(value)
 
 
 class Cells:
@@ -88,22 +112,22 @@ class Cells:
             distinct = {item: code for code, item in enumerate(dict.fromkeys(items))}
         except TypeError as error:
             raise ValueError(f"{name} holds values that are neither numbers nor text ({error})") from None
-        self.spellings = [_spelling(item) for item in distinct]
+        self.spellings = [spelling(item) for item in distinct]
         self.codes: Indices = np.fromiter(map(distinct.__getitem__, items), np.int64, len(items))
 
     def labels(self) -> NDArray[np.object_]:
         """Each row's text, with None for a missing value."""
-        return np.array([None if text in _MISSING_LABELS else text for text in self.spellings], object)[self.codes]
+        labels = [None if text.strip() in _MISSING_LABELS else text for text in self.spellings]
+        return np.array(labels, object)[self.codes]
 
-    def numbers(self, decimal: str = ".") -> tuple[Floats, NDArray[np.bool_]]:
+    def numbers(self) -> tuple[Floats, NDArray[np.bool_]]:
         """Each row's number, NaN where it has none, and a mask of the rows that hold a word instead."""
-        numbers = [read_number(text, decimal) for text in self.spellings]
-        words = np.array([number is None for number in numbers], bool)
-        return np.array(numbers, np.float64)[self.codes], words[self.codes]
+        numbers, words = read_numbers(self.spellings)
+        return numbers[self.codes], np.isin(self.codes, words)
 
     def share(self, test: Callable[[str], bool]) -> float:
         """The share of the rows with a value that pass `test`, judged on about a thousand evenly spaced ones."""
-        present = self.codes[np.array([text.lower() not in _MISSING_NUMBERS for text in self.spellings])[self.codes]]
-        codes, counts = np.unique(present[:: len(present) // 1000 + 1], return_counts=True)
-        passed = sum(count for code, count in zip(codes.tolist(), counts.tolist()) if test(self.spellings[code]))
-        return float(passed / counts.sum()) if passed else 0.0
+        present = self.codes[np.array([not is_missing(text) for text in self.spellings])[self.codes]]
+        sample = Counter(present[:: len(present) // 1000 + 1].tolist())
+        passed = sum(count for code, count in sample.items() if test(self.spellings[code].strip()))
+        return passed / max(sample.total(), 1)

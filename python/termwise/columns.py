@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -36,12 +37,17 @@ def is_categorical(source: Any) -> bool:
     return kind in ("Categorical", "CategoricalDtype", "Enum")
 
 
+def fold(text: str) -> str:
+    """`text` without the differences that people do not mean: letter case, spacing, underscores, a final full stop."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split()).rstrip(".")
+
+
 def nearest_name(name: str, names: Sequence[str]) -> str | None:
     """The one of `names` that a misspelt `name` most likely means."""
     from difflib import get_close_matches
 
-    folded = {other.casefold().strip(): other for other in reversed(names)}
-    matches = get_close_matches(name.casefold().strip(), folded, n=1, cutoff=0.5)
+    folded = {fold(other): other for other in reversed(names)}
+    matches = get_close_matches(fold(name), folded, n=1, cutoff=0.5)
     return folded[matches[0]] if matches else None
 
 
@@ -86,7 +92,7 @@ class Table:
         """The column names, in the table's order."""
         names = [str(key) for key in self._keys()]
         if len(set(names)) < len(names):
-            raise _repeated([name for name, count in Counter(names).items() if count > 1])
+            raise repeated_names(names)
         return names
 
     def source(self, name: str) -> Any:
@@ -101,7 +107,7 @@ class Table:
         else:
             keys = [key for key in self._keys() if str(key) == name]
             if len(keys) > 1:
-                raise _repeated([name])
+                raise repeated_names([name, name])
             if keys:
                 return source[keys[0]]
         raise unknown_column(name, [str(key) for key in self._keys()])
@@ -129,8 +135,10 @@ def _has_rows(source: Any) -> bool:
     return hasattr(source, "__len__") and not isinstance(source, (str, bytes)) and getattr(source, "ndim", 1) > 0
 
 
-def _repeated(names: list[str]) -> ValueError:
-    return ValueError(f"the table has more than one column named {list_names(names)}; give each its own name")
+def repeated_names(names: list[str]) -> ValueError:
+    """The error for column names of which some occur more than once."""
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    return ValueError(f"the table has more than one column named {list_names(repeated)}; give each its own name")
 
 
 def _as_array(values: Any) -> Column:

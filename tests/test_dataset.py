@@ -1,0 +1,158 @@
+import datetime
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from termwise.dataset import prepare
+
+N = 200
+
+
+@pytest.fixture
+def table():
+    b, a, c = np.random.default_rng(0).uniform(1, 5, (3, N))
+    return {"b": b, "a": a, "c": c, "y": 2 + 3 * a / b}
+
+
+def with_cells(values, cells):
+    values = values.astype(object if any(isinstance(cell, str) for cell in cells.values()) else float)
+    for row, cell in cells.items():
+        values[row] = cell
+    return values
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame])
+def test_features_are_sorted_and_text_is_apart(table, make):
+    data = prepare(make({**table, "kind": ["v", "u"] * 100, "stored": list(map(str, table["a"] + 1))}), "y")
+    assert list(data.numeric) == ["a", "b", "c", "stored"]
+    assert (data.levels, data.target_name, data.rows, data.groups) == ({"kind": ("u", "v")}, "y", None, ())
+    np.testing.assert_array_equal(data.columns["stored"], table["a"] + 1)
+    np.testing.assert_array_equal(data.target, table["y"])
+
+
+def test_a_matrix_is_neither_copied_nor_changed():
+    matrix = np.random.default_rng(0).random((200_000, 20), np.float32)
+    matrix.flags.writeable = False
+    tracemalloc.start()
+    data = prepare(matrix, matrix[:, 0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < matrix.nbytes / 4
+    assert len(data.numeric) == 20
+    assert all(values.dtype == np.float32 and np.shares_memory(values, matrix) for values in data.numeric.values())
+
+
+def test_a_series_of_the_table_is_not_its_own_feature(table):
+    frame = pd.DataFrame(table).rename(columns={"y": "price"})
+    data = prepare(frame, frame["price"], ignore="c")
+    assert (list(data.numeric), data.target_name) == (["a", "b"], "price")
+
+
+def test_rows_of_weight_zero_may_hold_anything(table):
+    wild = {**table, "a": with_cells(table["a"], {0: "oops"}), "y": with_cells(table["y"], {1: np.inf})}
+    wild["w"] = np.r_[0, 0, np.full(N - 2, 2)]
+    wild["k"] = np.r_[5, 6, np.ones(N - 2)]
+    data = prepare(wild, "y", sample_weight="w")
+    assert (data.left_out_rows, data.left_out_columns) == ({"weight 0": 2}, {"k": "constant"})
+    assert data.rows.tolist() == list(range(2, N))
+    assert data.weights.tolist() == [2] * (N - 2)
+    np.testing.assert_array_equal(data.numeric["a"], table["a"][2:])
+
+
+def test_incomplete_rows_are_counted_and_gappy_columns_named(table):
+    gappy = {
+        "a": with_cells(table["a"], {3: np.nan, 4: "n/a"}),
+        "c": with_cells(table["c"], dict.fromkeys(range(80), np.nan)),
+        "y": with_cells(table["y"], {4: np.nan, 9: np.nan}),
+        "flag": with_cells(np.ones(N), {20: np.nan}),
+        "blank": [None] * N,
+    }
+    data = prepare({**table, **gappy}, "y", groups=[None, *"pq" * 99, "r"])
+    assert data.left_out_rows == {"no target value": 2, "no group": 1, "a missing value in 'a'": 1}
+    assert list(data.left_out_columns) == ["c", "flag", "blank"]
+    assert "80 of 200" in data.left_out_columns["c"]
+    assert sorted(set(range(N)) - set(data.rows)) == [0, 3, 4, 9]
+    np.testing.assert_array_equal(data.numeric["b"], table["b"][data.rows])
+    assert np.bincount(data.groups[0]).tolist() == [97, 98, 1]
+
+
+def test_many_small_gaps_do_not_cost_most_rows():
+    random = np.random.default_rng(1)
+    matrix = np.where(random.random((N, 30)) < 0.1, np.nan, random.random((N, 30)))
+    data = prepare(matrix, random.random(N))
+    assert len(data.target) >= N / 2
+    assert len(data.numeric) >= 5
+
+
+def test_rows_without_any_feature_cost_no_column(table):
+    holes = dict.fromkeys(range(80), np.nan)
+    data = prepare({name: with_cells(table[name], holes) for name in "ab"}, table["y"])
+    assert (list(data.numeric), len(data.target)) == (["a", "b"], 120)
+
+
+def test_copies_give_way_to_the_original(table):
+    nearly = with_cells(table["c"], {101: 0.0})
+    data = prepare({"a_copy": table["a"], **table, "A": table["b"], "nearly": nearly}, "y")
+    assert data.left_out_columns == {"a_copy": "a copy of 'a'", "A": "a copy of 'b'"}
+
+
+@pytest.mark.parametrize("name", ["id", "ID", "Unnamed: 0", "", "index", "No.", "patient_id", "PassengerId"])
+def test_row_counters_are_left_out(table, name):
+    assert "identifier" in prepare({**table, name: np.arange(N)}, "y").left_out_columns[name]
+
+
+@pytest.mark.parametrize("name", ["year", "x", "n", "t", "acid", "GRID", "price_index"])
+def test_real_variables_that_count_up_are_kept(table, name):
+    assert name in prepare({**table, name: np.arange(N)}, "y").numeric
+
+
+def test_names_and_dates_are_left_out(table):
+    days = [datetime.date(2020, 1, 1) + datetime.timedelta(day % 7) for day in range(N)]
+    dates = {"day": days, "stamp": pd.to_datetime(days), "zoned": pd.to_datetime(days, utc=True)}
+    dates["typed"] = [day.strftime("%d/%m/%Y") for day in days]
+    reasons = prepare(pd.DataFrame({**table, **dates, "name": [f"p{row}" for row in range(N)]}), "y").left_out_columns
+    assert "identifier" in reasons.pop("name")
+    assert list(reasons) == list(dates)
+    assert all("add a numeric column" in reason for reason in reasons.values())
+
+
+def test_categories_of_numbers_are_text(table):
+    frame = pd.DataFrame({**table, "doors": pd.Categorical([2, 4] * 100), "term": ["36 months", "60 months"] * 100})
+    assert prepare(frame, "y").levels == {"doors": ("2", "4"), "term": ("36 months", "60 months")}
+
+
+def test_two_groupings(table):
+    grouped = {**table, "site": ["q", "p"] * 100, "batch": np.arange(N) // 50 * 10}
+    for groups in ["site", "batch"], pd.DataFrame(grouped)[["site", "batch"]]:
+        sites, batches = prepare(grouped, "y", groups).groups
+        assert (sites.tolist(), batches.tolist()) == ([1, 0] * 100, (np.arange(N) // 50).tolist())
+    assert list(prepare(grouped, "y", ["site", "batch"]).columns) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("change", "settings", "message"),
+    [
+        (lambda t: {**t, "a": with_cells(t["a"], {6: "low"})}, {}, "column 'a' .* data row 7 has 'low'"),
+        (lambda t: {**t, "a": [f"{v:.2f} kg" for v in t["a"]]}, {}, "column 'a' should hold numbers"),
+        (lambda t: {**t, "a": with_cells(t["a"], {6: -np.inf})}, {}, "column 'a' has an infinite value in data row 7"),
+        (lambda t: {**t, "y": with_cells(t["y"], {0: np.inf})}, {}, "target column 'y' has an infinite"),
+        (lambda t: {**t, "y": ["yes", "no"] * 100}, {}, "target column 'y' should hold numbers"),
+        (lambda t: {**t, "y": np.full(N, np.nan)}, {}, "200 left out for no target value"),
+        (lambda t: {name: values[:0] for name, values in t.items()}, {}, "no rows"),
+        (lambda t: {name: values[:2] for name, values in t.items()}, {}, "at least 3"),
+        (lambda t: {"k": np.ones(N), "y": t["y"]}, {}, "no usable feature.*'k': constant"),
+        (lambda t: {"y": t["y"]}, {}, "no usable feature.*only 'y'"),
+        (lambda t: {**t, "c": t["c"][1:]}, {}, "column 'c' has 199 values"),
+        (dict, {"ignore": ["C"]}, "did you mean 'c'"),
+        (dict, {"groups": ["a", "b", "c"]}, "one or two columns"),
+        (dict, {"sample_weight": np.r_[1, -1, np.ones(N - 2)]}, "negative in data row 2"),
+        (dict, {"sample_weight": np.r_[np.nan, np.ones(N - 1)]}, "sample_weight has a missing value"),
+        (dict, {"sample_weight": np.zeros(N)}, "zero in every row"),
+    ],
+)
+def test_faults_are_named(table, change, settings, message):
+    with pytest.raises(ValueError, match=message):
+        prepare(change(table), "y", **settings)
