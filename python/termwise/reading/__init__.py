@@ -1,0 +1,1 @@
+"""Tables from files: bytes to records (`sources`), the header among them (`header`), records to columns (`table`)."""

@@ -1,0 +1,195 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from termwise.dataset import prepare
+from termwise.reading.sources import ReadOptions
+from termwise.reading.table import TableFile
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "pumps.csv"
+FRAME = pd.read_csv(EXAMPLE)
+HEADER, *ROWS = EXAMPLE.read_text().splitlines()
+TEXT = EXAMPLE.read_text()
+EUROPEAN = TEXT.replace(",", ";").replace(".", ",")
+
+
+def lines(*parts):
+    return "\n".join(parts) + "\n"
+
+
+def total(label, frame=FRAME, how="sum"):
+    return ",".join(label if name == "seal" else f"{frame[name].agg(how):.2f}" for name in frame)
+
+
+def zipped(data):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("pumps.csv", data)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, text=None, **options):
+        path = tmp_path / "table"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return TableFile(str(path), ReadOptions(**options)).read(text=text)
+
+    return read
+
+
+def as_lists(body):
+    return {name: np.asarray(values).tolist() for name, values in body.columns.items()}
+
+
+SAME = {
+    "clean": TEXT,
+    "windows": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": TEXT.replace("\n", "\r"),
+    "unicode text": TEXT.replace(",", "\t").encode("utf-16"),
+    "bars": TEXT.replace(",", "|"),
+    "spaces": TEXT.replace(",", "   "),
+    "padding": TEXT.replace(",", " , "),
+    "quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL).replace(",", ", "),
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "thousands commas": FRAME.assign(speed=FRAME.speed.map("{:,}".format)).to_csv(index=False),
+    "thousands points": FRAME.assign(speed=[f"{v:,}".replace(",", ".") for v in FRAME.speed]).to_csv(
+        index=False, sep=";", decimal=","
+    ),
+    "title": lines("Pump tests, hall 2; March", "", "Operator;Kim", "Run;12", EUROPEAN),
+    "padded title": lines("Pump tests,,,,,", ",,,,,", TEXT),
+    "separator line": lines("sep=;", EUROPEAN),
+    "group names": lines("in,in,in,in,in,out", TEXT),
+    "units": lines(HEADER, "m3/h,m,1/min,,°C,kW", *ROWS).encode("cp1252"),
+    "empty rows": lines(HEADER, "", *ROWS[:9], "  ", *ROWS[9:], ",,,,,", ""),
+    "trailing separator": TEXT.replace("\n", ",\n"),
+    "footnote": lines(TEXT, "Source: test stand 4"),
+    "joined files": lines(HEADER, *ROWS[:50], HEADER, *ROWS[50:]),
+    "total": lines(HEADER, *ROWS, total("Total")),
+    "total under a number": lines(HEADER, *ROWS, f"Total,,,,,{FRAME.power.sum():.1f}"),
+    "bare total": lines(HEADER, *ROWS, total("")),
+    "total and mean": lines(HEADER, *ROWS, total("Sum"), total("Average", how="mean")),
+    "subtotals": lines(
+        *(HEADER, *ROWS[:100], total("Subtotal", FRAME[:100])),
+        *(*ROWS[100:], total("Subtotal", FRAME[100:]), total("Grand total")),
+    ),
+    "letter case": TEXT.replace("packing", "Packing.", 1),
+    "gzip": gzip.compress(TEXT.encode()),
+    "bzip2": bz2.compress(TEXT.encode()),
+    "xz": lzma.compress(TEXT.encode()),
+    "zip": zipped(TEXT),
+    "parquet": FRAME.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_ways_of_saving_give_the_same_table(read, name):
+    assert as_lists(read(SAME[name])) == FRAME.to_dict("list")
+
+
+def test_what_is_left_out_or_respelled_is_reported(read):
+    body = read(lines("Title", HEADER, "l/s,m,rpm,,C,kW", ROWS[0].replace("pack", "Pack"), *ROWS[1:], total("Total")))
+    assert body.left_out_rows == {
+        "units or a second header (row 3 of the file)": 1,
+        "a total or an average (row 244 of the file)": 1,
+    }
+    assert "row 2" in body.notes[0]
+    assert "'Packing' as 'packing'" in body.notes[1]
+
+
+def test_data_that_resembles_a_total_is_kept(read):
+    doubling = lines("n,seconds", *(f"{2**k},{0.3 * 2**k}" for k in range(14)))
+    surgery = lines("kind,days", *(f"{'total' if k % 2 else 'partial'},{k % 7 + 3.5}" for k in range(40)))
+    assert (len(read(doubling).records), len(read(surgery).records)) == (14, 40)
+
+
+def test_codes_that_differ_in_case_stay_apart(read):
+    assert set(read(lines("gene,y", *["AA,1", "Aa,2", "aa,4"] * 5)).columns["gene"]) == {"AA", "Aa", "aa"}
+
+
+@pytest.mark.parametrize(("encoding", "stated"), [("utf-8", None), ("cp1252", None), ("cp850", "cp850")])
+def test_encodings(read, encoding, stated):
+    body = read(TEXT.replace("air_temp", "Größe °C").encode(encoding), encoding=stated)
+    assert "Größe °C" in body.columns
+
+
+def test_a_long_file_is_read_to_its_end(read):
+    text = lines(HEADER, *ROWS * 30, '1,2,"1,234","né, ""b""",NA,3')
+    last = {name: values[-1] for name, values in read(text).columns.items()}
+    assert (last["speed"], last["seal"], np.isnan(last["air_temp"])) == (1234, 'né, "b"', True)
+
+
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
+def test_workbook(read, tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("tests")
+    for row in [["Pump tests"], [], [None, *FRAME], *([None, *row] for row in FRAME.itertuples(index=False))]:
+        sheet.append(row)
+    book.create_sheet("other").append(["a", "b"])
+    book["other"].append([1, 2.5])
+    book.save(tmp_path / "book.xlsx")
+    data = (tmp_path / "book.xlsx").read_bytes()
+    assert as_lists(read(data)) == FRAME.to_dict("list")
+    assert "read sheet 'tests'" in read(data).notes[0]
+    assert as_lists(read(data, sheet="other")) == {"a": [1], "b": [2.5]}
+    with pytest.raises(ValueError, match="its sheets are 'Sheet', 'tests', 'other'"):
+        read(data, sheet="nope")
+
+
+def test_options_settle_what_is_ambiguous(read):
+    text = "a;b\n1,234;2\n5,678;3\n"
+    with pytest.raises(ValueError, match="'1,234' in column 'a' .* --decimal"):
+        read(text)
+    assert as_lists(read(text, decimal=","))["a"] == [1.234, 5.678]
+    assert as_lists(read(text, decimal="."))["a"] == [1234, 5678]
+    assert as_lists(read("1,2\n3,4\n", header_row=0)) == {"x0": [1, 3], "x1": [2, 4]}
+    assert as_lists(read("1,2\n3,4\n", header_row=1)) == {"1": [3], "2": [4]}
+    assert read("zip,y\n007,1\n010,2\n", text={"zip": ()}).columns["zip"].values.tolist() == ["007", "010"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x\n1.5\n2\n", {"x": [1.5, 2]}),
+        ("a,b\n1,2\n", {"a": [1], "b": [2]}),
+        ("kind\nu\nv\n", {"kind": ["u", "v"]}),
+        ("air temp\n1\n2\n", {"air temp": [1, 2]}),
+        (",a\n0,2\n1,3\n", {"Unnamed: 0": [0, 1], "a": [2, 3]}),
+        ("0,1,y\n5,2,3\n4,7,1\n", {"0": [5, 4], "1": [2, 7], "y": [3, 1]}),
+        ("Log, March\n\na,b\n1,2\n", {"a": [1], "b": [2]}),
+        ("Planets\nau,years\n0.39,0.24\n0.72,0.62\n1,1\n", {"au": [0.39, 0.72, 1], "years": [0.24, 0.62, 1]}),
+    ],
+)
+def test_small_tables(read, text, expected):
+    assert as_lists(read(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (HEADER, "no rows of data"),
+        (lines(*ROWS), "row 1 holds numbers where column names should be"),
+        (TEXT.replace("head", "flow"), "more than one column named 'flow'"),
+        (lines(HEADER, *ROWS[:5], "1,2,3,lip,4,5,6", *ROWS[5:]), "row 7 has 7 cells"),
+        (lines(HEADER, *ROWS[:5], '1,2,3,"lip,4,5', *ROWS[5:]), "line 7 has a misplaced or unclosed quote"),
+        (lines(HEADER, "#DIV/0!,2,3,lip,4,5", *ROWS), "column 'flow' .* data row 1 has '#DIV/0!'"),
+        (EUROPEAN + "1.5;2;3;lip;4;5\n", "column 'flow' .* data row 241 has '1.5"),
+        (gzip.compress(TEXT.encode())[:500], "cannot read"),
+        (b"PAR1 no table PAR1", "cannot read"),
+    ],
+    ids=range(10),
+)
+def test_faults_are_named(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        prepare(read(content).columns, "power")
