@@ -89,7 +89,7 @@ def test_many_small_gaps_do_not_cost_most_rows():
 
 def test_rows_without_any_feature_cost_no_column(table):
     holes = dict.fromkeys(range(80), np.nan)
-    data = prepare({name: with_cells(table[name], holes) for name in "ab"}, table["y"])
+    data = prepare({"k": np.ones(N), **{name: with_cells(table[name], holes) for name in "ab"}}, table["y"])
     assert (list(data.numeric), len(data.target)) == (["a", "b"], 120)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,14 +63,39 @@ class Dataset:
         """Numeric and text features together."""
         return {**self.numeric, **self.text}
 
+    def on_input_rows(self, values: Column, fill: float) -> Column:
+        """One value per kept row, spread over the input's rows with `fill` on the others."""
+        if self.rows is None:
+            return values
+        spread = np.full(self.n_input_rows, fill, values.dtype)
+        spread[self.rows] = values
+        return spread
+
+    def take(self, positions: Indices) -> Dataset:
+        """Some of the kept rows."""
+        return replace(
+            self,
+            numeric={name: values[positions] for name, values in self.numeric.items()},
+            text={name: values[positions] for name, values in self.text.items()},
+            target=self.target[positions],
+            weights=None if self.weights is None else self.weights[positions],
+            groups=tuple(_codes(codes[positions]) for codes in self.groups),
+            rows=positions if self.rows is None else self.rows[positions],
+        )
+
 
 def prepare(
-    table: Any, target: Any, groups: Any = None, sample_weight: Any = None, ignore: Iterable[str] | str = ()
+    table: Any,
+    target: Any,
+    groups: Any = None,
+    sample_weight: Any = None,
+    ignore: Iterable[str] | str = (),
+    features: bool = True,
 ) -> Dataset:
     """Choose the rows and columns of `table` that a fit can use, and say why the others are left out.
 
     `target` and `sample_weight` are column names or arrays. `groups` is a name, an array, or a list of two of these.
-    Columns named in any of them, or in `ignore`, are not features.
+    Columns named in any of them, or in `ignore`, are not features. Without `features`, no column is.
     """
     sources = Table(table).sources()
     view = Table(sources)
@@ -96,7 +121,7 @@ def prepare(
     columns: dict[str, Column] = {}
     left_out: dict[str, str] = {}
     for name, source in sources.items():
-        if name not in reserved:
+        if features and name not in reserved:
             values = _take(as_column(source, f"column {name!r}", n_input), rows)
             feature = interpret(name, values, is_categorical(source), rows)
             if isinstance(feature, str):
@@ -104,7 +129,7 @@ def prepare(
             else:
                 columns[name] = feature
 
-    gaps = _drop_gappy_columns(columns, usable, rows, left_out)
+    gaps = _drop_uninformative(columns, usable, rows, left_out)
     if gaps:
         reason = f"a missing value in {list_names(sorted(gaps), 5)}"
         _exclude(usable, np.logical_or.reduce(list(gaps.values())), reason, left_out_rows)
@@ -114,11 +139,11 @@ def prepare(
         rows = kept if rows is None else rows[kept]
         for name in columns:
             columns[name] = columns[name][kept]
-
-    _drop(columns, {name: "constant" for name, values in columns.items() if is_constant(values)}, left_out)
+        _drop(columns, {name: "constant" for name, values in columns.items() if is_constant(values)}, left_out)
     _drop(columns, {name: f"a copy of {first!r}" for name, first in find_copies(columns).items()}, left_out)
     left_out = {name: left_out[name] for name in sources if name in left_out}
-    _require_features(columns, left_out, [name for name in sources if name in reserved])
+    if features:
+        _require_features(columns, left_out, [name for name in sources if name in reserved])
 
     text = {name: columns[name] for name in sorted(columns) if columns[name].dtype == object}
     return Dataset(
@@ -224,14 +249,18 @@ def _drop(columns: dict[str, Column], reasons: dict[str, str], left_out: dict[st
         del columns[name]
 
 
-def _drop_gappy_columns(
+def _drop_uninformative(
     columns: dict[str, Column], usable: Mask, rows: Indices | None, left_out: dict[str, str]
 ) -> dict[str, Mask]:
-    """Drop the columns that are not worth the rows they would cost, and return the gaps of the others."""
+    """Drop the columns that are empty, constant or not worth the rows they would cost; return the others' gaps."""
     gaps = find_gaps(columns, len(usable), rows)
     _drop(columns, {name: "empty" for name, mask in gaps.items() if mask.all()}, left_out)
-    constant = [name for name, mask in gaps.items() if name in columns and is_constant(columns[name][~mask])]
-    _drop(columns, dict.fromkeys(constant, "constant where it has a value"), left_out)
+    constant = {
+        name: "constant where it has a value" if name in gaps else "constant"
+        for name, values in columns.items()
+        if is_constant(values[~gaps[name]] if name in gaps else values)
+    }
+    _drop(columns, constant, left_out)
     gaps = {name: mask for name, mask in gaps.items() if name in columns and (mask & usable).any()}
     _drop(columns, too_gappy(gaps, len(columns), usable), left_out)
     return {name: mask for name, mask in gaps.items() if name in columns}
