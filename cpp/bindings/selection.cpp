@@ -1,0 +1,59 @@
+#include "bindings.hpp"
+
+namespace termwise::bindings {
+
+void bind_selection(py::module_& module) {
+  using Indices = std::vector<int>;
+  py::class_<Subset>(module, "Subset")
+      .def_readonly("indices", &Subset::indices)
+      .def_readonly("weights", &Subset::weights)
+      .def_readonly("rss", &Subset::rss);
+  py::class_<SearchResult>(module, "SearchResult")
+      .def_readonly("best", &SearchResult::best)
+      .def_readonly("runners_up", &SearchResult::runners_up)
+      .def_readonly("stopped_early", &SearchResult::stopped_early);
+  py::class_<SelectorOptions>(module, "SelectorOptions")
+      .def(py::init<double, double, std::size_t>(), "penalty"_a, "max_correlation"_a, "memory_bytes"_a);
+  py::enum_<Strategy>(module, "Strategy").value("classic", Strategy::classic).value("thorough", Strategy::thorough);
+  py::class_<SearchOptions>(module, "SearchOptions")
+      .def(py::init<Strategy, int, int, int, int, int, Indices, std::vector<double>>(), "strategy"_a, "max_terms"_a,
+           "beam_width"_a, "candidates"_a, "refine_rounds"_a, "runners_up"_a, "required"_a, "costs"_a);
+  py::class_<SearchPlan>(module, "SearchPlan")
+      .def(py::init<int, SelectorOptions, SearchOptions>(), "pool_size"_a, "selector"_a, "search"_a);
+
+  py::class_<Selector>(module, "Selector")
+      .def(py::init([](const HeldData& data, const SelectorOptions& options) {
+        return unlocked([&] { return engine().selector(data, options); });
+      }))
+      .def("evaluate", &Selector::evaluate, Unlocked())
+      .def("search", &Selector::search, Unlocked());
+
+  module.def("correlations", [](const HeldData& data, const Control& control) {
+    const Correlations found = unlocked([&] { return engine().correlations(data, control); });
+    return py::make_tuple(to_array(found.pearson), to_array(found.spearman));
+  });
+  module.def(
+      "screen",
+      [](const HeldData& data, int keep, double linear_gap, const Control& control) {
+        return engine().screen(data, {keep, linear_gap}, control);
+      },
+      Unlocked());
+  module.def("fit_forms", [](Array values, const std::vector<Indices>& forms, double penalty) {
+    const Matrix matrix = view(values);
+    return unlocked([&] { return engine().fit_forms(matrix, forms, penalty); });
+  });
+  module.def("distinct_columns", [](Array values, const Control& control) {
+    const Matrix matrix = view(values);
+    return unlocked([&] { return engine().distinct_columns(matrix, control); });
+  });
+  module.def(
+      "search",
+      [](const HeldData& data, const SearchPlan& plan, const Control& control) {
+        int pool_size = 0;
+        SearchResult result = engine().search(data, plan, control, &pool_size);
+        return std::make_pair(std::move(result), pool_size);
+      },
+      Unlocked());
+}
+
+}  // namespace termwise::bindings

@@ -1,0 +1,69 @@
+// The entry to the core. Bad arguments raise std::invalid_argument or std::out_of_range, naming the cause.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "termwise/growth.hpp"
+#include "termwise/selection.hpp"
+#include "termwise/validation.hpp"
+
+#define TERMWISE_API __attribute__((visibility("default")))
+
+namespace termwise {
+
+// The core as compiled for one instruction set. It has no state, so any thread may call it.
+class Engine {
+ public:
+  virtual const char* instruction_set() const = 0;
+
+  virtual Correlations correlations(const Data& data, const Control& control = {}) const = 0;
+
+  // The strongest columns in falling order, passing over near-duplicates of those already kept.
+  virtual std::vector<int> screen(const Data& data, const ScreenOptions& options = {},
+                                  const Control& control = {}) const = 0;
+
+  // The columns that are not the same, up to scale and shift, as an earlier one.
+  virtual std::vector<int> distinct_columns(const Matrix& values, const Control& control = {}) const = 0;
+
+  virtual std::unique_ptr<Selector> selector(const Data& data, const SelectorOptions& options = {}) const = 0;
+
+  // Screens and searches in one step. `pool_size` receives how many columns were searched.
+  virtual SearchResult search(const Data& data, const SearchPlan& plan, const Control& control = {},
+                              int* pool_size = nullptr) const = 0;
+
+  // The square upper triangle R of a QR factorisation, column by column.
+  virtual std::vector<double> triangle(const Matrix& values) const = 0;
+
+  // Ridge fits of the last column on each form's columns, by QR. The columns are taken as they are.
+  virtual std::vector<Subset> fit_forms(const Matrix& values, const std::vector<std::vector<int>>& forms,
+                                        double penalty) const = 0;
+
+  // For each form, predictions for the folds' test rows in order, with only the weights refitted.
+  virtual std::vector<std::vector<double>> validate_forms(const Data& data, const std::vector<std::vector<int>>& forms,
+                                                          const Folds& folds, double penalty,
+                                                          const Control& control = {}) const = 0;
+
+  // Repeats screening and the search in every fold.
+  virtual SearchedFolds validate_search(const Data& data, const SearchPlan& plan, const Folds& folds,
+                                        const Control& control = {}) const = 0;
+
+  // Repeats the growth of terms in every fold.
+  virtual GrownFolds validate_growth(const Data& data, const GrowthOptions& options, const Folds& folds,
+                                     const Control& control = {}) const = 0;
+
+  // Grows terms on every row, and returns one vocabulary's path with its constants rounded.
+  virtual Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary,
+                    const Control& control = {}) const = 0;
+
+ protected:
+  ~Engine() = default;
+};
+
+// The instruction sets that this build and this processor share, best last: "baseline", "avx2", "avx512".
+TERMWISE_API std::vector<std::string> instruction_sets();
+
+// The engine for the set named in the environment variable TERMWISE_ISA, or else for the best one.
+TERMWISE_API const Engine& engine();
+
+}  // namespace termwise

@@ -1,0 +1,91 @@
+// The entry point of one instruction-set variant.
+#include "checks.hpp"
+#include "fixed_folds.hpp"
+#include "growth/grow.hpp"
+#include "qr.hpp"
+#include "screening.hpp"
+#include "searched_folds.hpp"
+#include "selector.hpp"
+#include "termwise/termwise.hpp"
+
+#define TERMWISE_QUOTE_(name) #name
+#define TERMWISE_QUOTE(name) TERMWISE_QUOTE_(name)
+#define TERMWISE_ENTRY_(name) termwise_entry_##name
+#define TERMWISE_ENTRY(name) TERMWISE_ENTRY_(name)
+
+namespace termwise {
+namespace {
+
+class VariantEngine final : public Engine {
+ public:
+  const char* instruction_set() const override { return TERMWISE_QUOTE(TERMWISE_VARIANT); }
+
+  Correlations correlations(const Data& data, const Control& control) const override {
+    require_valid(data);
+    Monitor monitor(control);
+    return termwise::correlations(data.values, Design(data.values, Sample(data), monitor), monitor);
+  }
+
+  Indices screen(const Data& data, const ScreenOptions& options, const Control& control) const override {
+    require_valid(data);
+    Monitor monitor(control);
+    return termwise::screen(data.values, Design(data.values, Sample(data), monitor), options, monitor);
+  }
+
+  Indices distinct_columns(const Matrix& values, const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::distinct_columns(values, monitor);
+  }
+
+  std::unique_ptr<Selector> selector(const Data& data, const SelectorOptions& options) const override {
+    return make_selector(data, options);
+  }
+
+  SearchResult search(const Data& data, const SearchPlan& plan, const Control& control, int* pool_size) const override {
+    Monitor monitor(control);
+    return screen_and_search(data, plan, monitor, pool_size);
+  }
+
+  std::vector<double> triangle(const Matrix& values) const override {
+    const Mat result = qr_triangle(values);
+    return {result.data(), result.data() + result.size()};
+  }
+
+  std::vector<Subset> fit_forms(const Matrix& values, const std::vector<Indices>& forms,
+                                double penalty) const override {
+    return termwise::fit_forms(values, forms, penalty);
+  }
+
+  std::vector<std::vector<double>> validate_forms(const Data& data, const std::vector<Indices>& forms,
+                                                  const Folds& folds, double penalty,
+                                                  const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::validate_forms(data, forms, folds, penalty, monitor);
+  }
+
+  SearchedFolds validate_search(const Data& data, const SearchPlan& plan, const Folds& folds,
+                                const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::validate_search(data, plan, folds, monitor);
+  }
+
+  GrownFolds validate_growth(const Data& data, const GrowthOptions& options, const Folds& folds,
+                             const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::validate_growth(data, options, folds, monitor);
+  }
+
+  Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary,
+            const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::grow(data, options, vocabulary, monitor);
+  }
+};
+
+}  // namespace
+}  // namespace termwise
+
+extern "C" TERMWISE_API const termwise::Engine* TERMWISE_ENTRY(TERMWISE_VARIANT)() {
+  static const termwise::VariantEngine engine;
+  return &engine;
+}

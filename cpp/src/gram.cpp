@@ -1,0 +1,108 @@
+#include "gram.hpp"
+
+#include "ridge.hpp"
+
+namespace termwise {
+
+Gram::Gram(const Design& data, Indices terms, const Indices& groups, const SelectorOptions& options, Source source)
+    : design(data),
+      pool(std::move(terms)),
+      penalty(options.penalty),
+      groups_(groups.empty() ? Indices(pool.size(), -1) : pick(groups, pool)),
+      collinear_(options.max_correlation * data.sample.total),
+      capacity_(options.memory_bytes / (9 * pool.size() + 256)),
+      source_(std::move(source)),
+      columns_(pool.size()) {}
+
+bool Gram::has(int term) const {
+  const std::lock_guard lock(mutex_);
+  return columns_[term] != nullptr;
+}
+
+void Gram::multiply(const Indices& terms, double* const* out, Monitor& monitor) const {
+  const Pointers wanted = design.columns(pick(pool, terms));
+  // Parts are large enough to pay for a thread, and small enough for a prompt interruption.
+  const int share = static_cast<int>(round_up((Index{1} << 23) / (design.length() * count(terms)) + 1, 24));
+  monitor.parallel_for((size() + share - 1) / share, [&](int part) {
+    const int first = part * share;
+    std::vector<double*> shifted(out, out + terms.size());
+    for (double*& column : shifted) column += first;
+    const Indices rows(pool.begin() + first, pool.begin() + std::min(size(), first + share));
+    dots(design.columns(rows), wanted, design.length(), shifted.data());
+  });
+}
+
+void Gram::set_mask(int term, GramColumn& column) const {
+  column.mask = Bitset(size());
+  const int group = groups_[term] >= 0 ? groups_[term] : std::numeric_limits<int>::min();
+  for (int first = 0; first < size(); first += 64) {
+    const double* values = column.values.data() + first;
+    const int* groups = groups_.data() + first;
+    std::uint64_t word = 0;
+    for (std::uint64_t i = 0, end = std::min(64, size() - first); i < end; ++i) {
+      word |= static_cast<std::uint64_t>((std::abs(values[i]) > collinear_) | (groups[i] == group)) << i;
+    }
+    column.mask.words[first / 64] = word;
+  }
+  column.mask.set(term);
+}
+
+std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const Indices& likely) const {
+  constexpr int kBatch = 4;  // reading the data costs as much as this many columns of arithmetic
+  std::vector<ColumnPtr> result;
+  Indices missing;
+  {
+    const std::lock_guard lock(mutex_);
+    result = pick(columns_, terms);
+    const auto want = [&](int term) {
+      if (!columns_[term] && !contains(missing, term)) missing.push_back(term);
+    };
+    for (int term : terms) want(term);
+    if (missing.empty()) return result;
+    for (int term : likely) {
+      if (count(missing) % kBatch != 0) want(term);
+    }
+  }
+  std::vector<std::shared_ptr<GramColumn>> fresh;
+  std::vector<double*> out;
+  while (fresh.size() < missing.size()) {
+    fresh.push_back(std::make_shared<GramColumn>());
+    out.push_back(fresh.back()->values.setZero(round_up(size(), kPanel)).data());
+  }
+  source_ ? source_(missing, out.data(), monitor) : multiply(missing, out.data(), monitor);
+  for (int m = 0; m < count(missing); ++m) set_mask(missing[m], *fresh[m]);
+
+  const std::lock_guard lock(mutex_);
+  for (int m = 0; m < count(missing); ++m) {
+    for (int t = 0; t < count(terms); ++t) {
+      if (terms[t] == missing[m]) result[t] = fresh[m];
+    }
+    if (!columns_[missing[m]]) columns_[missing[m]] = fresh[m], arrivals_.push_back(missing[m]);
+  }
+  for (; arrivals_.size() > capacity_; arrivals_.pop_front()) columns_[arrivals_.front()] = nullptr;
+  return result;
+}
+
+Subset Gram::fit(Indices terms, Monitor& monitor) const {
+  std::sort(terms.begin(), terms.end(), [&](int a, int b) { return pool[a] < pool[b]; });
+  return fit_subset(design, pick(pool, terms), gram_block(terms, fetch(terms, monitor), design.sample.total), penalty);
+}
+
+Mat gram_block(const Indices& terms, const std::vector<ColumnPtr>& columns, double total) {
+  Mat block(terms.size(), terms.size());
+  if (!terms.empty()) block(terms.size() - 1, terms.size() - 1) = total;
+  for (int a = 0; a < count(columns); ++a) {
+    for (int b = a; b < count(terms); ++b) block(a, b) = block(b, a) = columns[a]->values[terms[b]];
+  }
+  return block;
+}
+
+Subset fit_subset(const Design& design, Indices indices, Mat gram, double penalty) {
+  const Vec moments = design.moments(indices);
+  const Vec weights = solve_ridge(std::move(gram), moments, penalty);
+  return {std::move(indices),
+          {weights.begin(), weights.end()},
+          ridge_rss(design.target_squares, moments, weights, penalty)};
+}
+
+}  // namespace termwise

@@ -1,0 +1,178 @@
+// A beam that passes forward, backward and forward again over the sizes, with every entry refined by its best swaps.
+#include <map>
+#include <set>
+
+#include "pricing.hpp"
+#include "search.hpp"
+
+namespace termwise {
+namespace {
+
+class ThoroughSearch {
+ public:
+  ThoroughSearch(const Gram& gram, const SearchOptions& options, Monitor& monitor)
+      : gram_(gram),
+        options_(options),
+        monitor_(monitor),
+        pricing_(gram, options.costs),
+        longest_(std::min(gram.size(), options.max_terms + kOvershoot)),
+        states_(gram, longest_),
+        sizes_(longest_ + 1) {}
+
+  Rankings run() {
+    const StatePool::Handle root = states_.holding(options_.required, monitor_);
+    fixed_ = root->size();
+    record(root);
+    monitor_.expect(3 * (longest_ - fixed_));
+    pass(fixed_, +1);
+    int reached = longest_;
+    while (!sizes_[reached].leader) --reached;
+    pass(reached, -1);
+    pass(fixed_, +1);
+
+    Rankings result;
+    for (int size = std::max(fixed_, 1); size <= options_.max_terms && sizes_[size].leader; ++size) {
+      result.push_back(rank(sizes_[size]));
+    }
+    return result;
+  }
+
+ private:
+  static constexpr int kOvershoot = 2;  // going past max_terms lets the backward pass improve the longest sizes
+  static constexpr int kNeighbours = 8;
+  using Beam = std::vector<StatePool::Handle>;
+
+  struct Size {
+    std::map<Indices, double> seen;  // with each one's score by plain rss
+    StatePool::Handle leader;
+    double leader_score = kInfinity;
+  };
+
+  struct Step {
+    int from;
+    PricedMove priced;
+  };
+
+  double score(const State& state) const { return pricing_.score(state.members(), state.objective()); }
+
+  void record(const StatePool::Handle& state) {
+    Size& size = sizes_[state->size()];
+    size.seen[state->members_after({})] = pricing_.score(state->members(), state->rss());
+    if (score(*state) < size.leader_score) size.leader = state, size.leader_score = score(*state);
+  }
+
+  // Whether the move leads to a subset that no pass has met; if so, it now counts as met.
+  bool claim(const State& state, Move move) {
+    Indices members = state.members_after(move);
+    return sizes_[members.size()].seen.emplace(std::move(members), kInfinity).second;
+  }
+
+  void for_each(int size, const std::function<void(int)>& body) {
+    if (Index{gram_.size()} * longest_ > 400000) return monitor_.parallel_for(size, body);
+    for (int i = 0; i < size; ++i) body(i);
+  }
+
+  void pass(int size, int direction) {
+    Beam beam;
+    for (; direction > 0 ? size < longest_ : size > fixed_ + 1; size += direction) {
+      const StatePool::Handle leader = sizes_[size].leader;
+      if (!leader || (size > fixed_ && monitor_.out_of_time())) return;
+      if (!contains(beam, leader)) beam.push_back(leader);
+      beam = advance(beam, direction);
+      monitor_.advance();
+    }
+  }
+
+  // The best new subsets one size away, each refined until no swap improves it or it meets a known subset.
+  Beam advance(const Beam& parents, int direction) {
+    std::vector<std::vector<PricedMove>> moves(parents.size());
+    for_each(count(parents), [&](int p) {
+      moves[p] =
+          direction > 0 ? pricing_.additions(*parents[p], options_.beam_width) : pricing_.removals(*parents[p], fixed_);
+    });
+    std::vector<Step> offers, steps;
+    for (int p = 0; p < count(parents); ++p) {
+      for (const PricedMove& priced : moves[p]) offers.push_back({p, priced});
+    }
+    std::stable_sort(offers.begin(), offers.end(),
+                     [](const Step& a, const Step& b) { return a.priced.score < b.priced.score; });
+    Beam beam;
+    Indices likely;
+    for (const Step& offer : offers) {
+      if (count(steps) < options_.beam_width && claim(*parents[offer.from], offer.priced.move)) {
+        steps.push_back(offer), beam.push_back(states_.take());
+      } else if (direction > 0) {
+        likely.push_back(offer.priced.move.term);
+      }
+    }
+
+    Indices active = iota(count(beam));
+    for (const Beam* sources = &parents; !active.empty(); sources = &beam) {
+      Indices added;
+      for (const Step& step : steps) {
+        if (step.priced.move.term >= 0) added.push_back(step.priced.move.term);
+      }
+      const std::vector<ColumnPtr> columns = gram_.fetch(added, monitor_, likely);
+      moves.resize(active.size());
+      for_each(count(active), [&](int a) {
+        State& state = *beam[active[a]];
+        state.assign(*(*sources)[steps[a].from], steps[a].priced.move, added.empty() ? nullptr : columns[a]);
+        moves[a] = pricing_.swaps(state, fixed_, 1, bar(state));
+      });
+      Indices still;
+      steps.clear();
+      for (int a = 0; a < count(active); ++a) {
+        const StatePool::Handle& state = beam[active[a]];
+        if (!moves[a].empty() && !monitor_.out_of_time() && claim(*state, moves[a][0].move)) {
+          sizes_[state->size()].seen[state->members_after({})] = pricing_.score(state->members(), state->rss());
+          steps.push_back({active[a], moves[a][0]}), still.push_back(active[a]);
+        } else {
+          record(state);
+        }
+      }
+      active = std::move(still);
+    }
+    return beam;
+  }
+
+  double bar(const State& state) const {
+    const double margin = kLeastImprovement * gram_.design.target_squares;
+    return score(state) * (1 - 1e-3 * margin / (std::max(state.objective(), 0.0) + margin) - 1e-10);
+  }
+
+  // The passes lower the penalised objective; the answer is the subset of least plain rss among those that they met
+  // and the leader's nearest neighbours.
+  std::vector<Indices> rank(Size& size) {
+    const State& leader = *size.leader;
+    const int neighbours = options_.runners_up + (gram_.penalty > 0 && !monitor_.stopped_early() ? kNeighbours : 0);
+    if (neighbours > 0) {
+      for (const PricedMove& priced : pricing_.swaps(leader, fixed_, neighbours, kInfinity)) {
+        const Indices members = leader.members_after(priced.move);
+        size.seen.emplace(members, pricing_.score(members, leader.rss_after(priced.move)));
+      }
+    }
+    std::vector<const Indices*> subsets;
+    std::vector<double> merits;
+    for (const auto& [members, value] : size.seen) subsets.push_back(&members), merits.push_back(-value);
+    std::vector<Indices> ranking;
+    for (int at : top(merits, options_.runners_up + 1)) ranking.push_back(*subsets[at]);
+    return ranking;
+  }
+
+  const Gram& gram_;
+  const SearchOptions& options_;
+  Monitor& monitor_;
+  const Pricing pricing_;
+  const int longest_;
+  StatePool states_;
+  std::vector<Size> sizes_;
+  int fixed_ = 0;  // the required terms fill the first slots
+};
+
+}  // namespace
+
+Rankings thorough_search(const Gram& gram, const SearchOptions& options, Monitor& monitor) {
+  return ThoroughSearch(gram, options, monitor).run();
+}
+
+}  // namespace termwise
