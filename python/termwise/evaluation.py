@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from .operators import OPERATORS
 if TYPE_CHECKING:
     from .terms import Term
 
-_BLOCK_ROWS = 16384
+_BLOCK_ROWS = 32768
 _NONE = -1
 
-# A function, its one or two operands, and where the result goes. Without a function, it stores an output column.
+# A function that fills `out`, the slots of its one or two operands, and the slot of its result. Two steps are
+# special: `_without_infinities` has no result but replaces its operand, and None copies it to an output column.
 _Step = tuple[Callable[..., Any] | None, int, int, int]
 
 
@@ -36,7 +38,8 @@ class Plan:
             self._width += 1
         self._inputs = compiler.inputs
         self._slots = compiler.slots
-        self._steps = _reuse_slots(compiler.steps, compiler.slots, {*compiler.inputs.values()})
+        self._codes = compiler.codes
+        self._steps, self._scratch = _reuse_slots(compiler.steps, compiler.slots, {*compiler.inputs.values()})
         self.features = sorted({name for name, _ in self._inputs})
         self.numeric = sorted(name for name, is_text in self._inputs if not is_text)
         self.text = sorted(name for name, is_text in self._inputs if is_text)
@@ -44,26 +47,33 @@ class Plan:
     def run(self, columns: Mapping[str, Any], n_rows: int) -> tuple[Floats, int]:
         """The (rows, terms) values in Fortran order, and how many of them are NaN. Columns are 1-D arrays."""
         out = np.empty((n_rows, self._width), order="F")
+        scratch = np.empty((len(self._scratch), min(n_rows, _BLOCK_ROWS)))
         slots = self._slots.copy()
         undefined = 0
         with np.errstate(all="ignore"):
             for start in range(0, n_rows, _BLOCK_ROWS):
                 rows = slice(start, start + _BLOCK_ROWS)
+                block = out[rows]
                 for (name, is_text), slot in self._inputs.items():
                     cells = columns[name][rows]
-                    slots[slot] = cells.astype(object, copy=False) if is_text else _as_floats(name, cells)
-                block = out[rows]
+                    slots[slot] = _as_codes(cells, self._codes) if is_text else _as_floats(name, cells)
+                for slot, buffer in zip(self._scratch, scratch[:, : len(block)]):
+                    slots[slot] = buffer
+                if self._width == 1 and self._scratch:  # A lone result is built where it belongs.
+                    slots[self._steps[-1][1]] = block[:, 0]
                 for function, left, right, result in self._steps:
-                    if function is None:
+                    if right != _NONE:
+                        function(slots[left], slots[right], out=slots[result])  # type: ignore[misc]
+                    elif function is None:
                         block[:, result] = slots[left]
-                    elif right == _NONE:
-                        slots[result] = function(slots[left])
+                    elif result == _NONE:
+                        slots[left] = function(slots[left])
                     else:
-                        slots[result] = function(slots[left], slots[right])
-                finite = np.isfinite(block)
-                if count := finite.size - np.count_nonzero(finite):
-                    block[~finite] = np.nan
-                    undefined += int(count)
+                        function(slots[left], out=slots[result])
+                if not _all_finite(block):
+                    gaps = ~np.isfinite(block)
+                    block[gaps] = np.nan
+                    undefined += int(np.count_nonzero(gaps))
         return out, undefined
 
 
@@ -74,6 +84,7 @@ class _Compiler:
         self.slots: list[Any] = []
         self.steps: list[_Step] = []
         self.inputs: dict[tuple[str, bool], int] = {}
+        self.codes: dict[str | None, float] = {None: np.nan}  # Text is compared by a number for each level.
         self._known: dict[Any, int] = {}
 
     def term(self, term: Term) -> int:
@@ -102,21 +113,22 @@ class _Compiler:
         if op == "indicator":
             name, level = term.value
             cells = self._input(name, isinstance(level, str))
-            gaps = self._call(_text_gaps if isinstance(level, str) else _number_gaps, cells)
-            return self._call(np.add, self._call(np.equal, cells, self._constant(level)), gaps)
+            code = self.codes.setdefault(level, float(len(self.codes))) if isinstance(level, str) else level
+            gaps = self._call(np.subtract, cells, cells)  # NaN for a missing or infinite cell, else zero
+            return self._call(np.add, self._call(np.equal, cells, self._constant(code)), gaps)
         argument = self.term(term.args[0])
         if op == "clip":
             low, high = map(self._constant, term.value)
-            return self._call(np.minimum, self._call(np.maximum, self._call(_without_infinities, argument), low), high)
+            return self._call(np.minimum, self._call(np.maximum, self._guarded(argument), low), high)
         if OPERATORS[op].absorbs_infinity:
-            argument = self._call(_without_infinities, argument)
+            argument = self._guarded(argument)
         return self._call(OPERATORS[op].evaluate, argument)
 
     def _fraction(self, coefficient: float, numerator: list[Power], divisors: list[list[Power]]) -> int:
         slot = self._product(numerator, _NONE if coefficient == 1 and numerator else self._constant(coefficient))
         for divisor in divisors:
             if divisor:
-                slot = self._call(np.divide, slot, self._call(_without_infinities, self._product(divisor, _NONE)))
+                slot = self._call(np.divide, slot, self._guarded(self._product(divisor, _NONE)))
         return slot
 
     def _product(self, powers: list[Power], slot: int) -> int:
@@ -141,9 +153,9 @@ class _Compiler:
             self.inputs[name, is_text] = self._new_slot(None)
         return self.inputs[name, is_text]
 
-    def _constant(self, value: float | str) -> int:
+    def _constant(self, value: float) -> int:
         if value not in self._known:
-            self._known[value] = self._new_slot(np.array(value, dtype=object if isinstance(value, str) else float))
+            self._known[value] = self._new_slot(np.array(value, np.float64))
         return self._known[value]
 
     def _call(self, function: Callable[..., Any], left: int, right: int = _NONE) -> int:
@@ -154,45 +166,49 @@ class _Compiler:
             self.steps.append((function, left, right, slot))
         return slot
 
+    def _guarded(self, slot: int) -> int:
+        if (_without_infinities, slot) not in self._known:
+            self._known[_without_infinities, slot] = slot
+            self.steps.append((_without_infinities, slot, _NONE, _NONE))
+        return slot
+
     def _new_slot(self, content: Any) -> int:
         self.slots.append(content)
         return len(self.slots) - 1
 
 
-def _reuse_slots(steps: list[_Step], slots: list[Any], inputs: set[int]) -> list[_Step]:
-    """The steps with each result placed over a value that is no longer needed, so that few arrays stay alive."""
+def _reuse_slots(steps: list[_Step], slots: list[Any], inputs: set[int]) -> tuple[list[_Step], list[int]]:
+    """The steps with each result placed over a value that is no longer needed, and the slots that then hold results."""
     places = {slot: slot for slot, content in enumerate(slots) if content is not None or slot in inputs}
     places[_NONE] = _NONE
     free: list[int] = []
     placed = []
     for function, left, right, result in reversed(steps):  # Backwards, a value is first met at its last use.
-        if function is not None:
+        if function is not None and result != _NONE:
             result = places.pop(result)
             free.append(result)
         for operand in (left, right):
             if operand not in places:
                 places[operand] = free.pop() if free else operand
         placed.append((function, places[left], places[right], result))
-    return placed[::-1]
+    return placed[::-1], free
 
 
 def _as_floats(name: str, cells: Any) -> Any:
     try:
-        return cells.astype(np.float64, copy=False)
+        return np.ascontiguousarray(cells, np.float64)
     except (TypeError, ValueError):
         raise ValueError(f"column {name!r} is used as a number but is not numeric") from None
 
 
+def _as_codes(cells: Any, codes: Mapping[str | None, float]) -> Any:
+    """Each cell's code, and zero for a level that has none."""
+    return np.fromiter(map(codes.get, cells.tolist(), repeat(0.0)), np.float64, len(cells))
+
+
+def _all_finite(values: Any) -> bool:
+    return bool(np.count_nonzero(np.isfinite(values)) == values.size)
+
+
 def _without_infinities(values: Any) -> Any:
-    infinite = np.isinf(values)
-    return np.where(infinite, np.nan, values) if np.count_nonzero(infinite) else values
-
-
-def _number_gaps(cells: Any) -> Any:
-    """NaN where a cell is missing or infinite, and zero elsewhere."""
-    return cells - cells
-
-
-def _text_gaps(cells: Any) -> Any:
-    """NaN where a cell is missing, and zero elsewhere."""
-    return np.where(np.equal(cells, np.array(None)), np.nan, 0.0)
+    return values if _all_finite(values) else np.where(np.isinf(values), np.nan, values)

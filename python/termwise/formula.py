@@ -6,6 +6,7 @@ its parent. A "clip" holds its argument between the two bounds in its value. A "
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -74,7 +75,10 @@ def _assemble(equation: Equation, coefficients: list[float], units: Sequence[str
 def _weighted(weight: float, term: Term, unit: str) -> Term:
     """Weight times term. A weight of zero is kept, so that the formula is undefined wherever the term is."""
     coefficient, factors = as_product(term)
-    weight *= coefficient
+    if math.isfinite(weight * coefficient):
+        weight *= coefficient
+    else:
+        factors = (term,)
     if unit:
         weight, factors = -1.0 if weight < 0 else 1.0, (Term("quantity", (), (abs(weight), unit)), *factors)
     if weight != 1 or not factors:

@@ -10,7 +10,7 @@ class Operator(NamedTuple):
     """A function of one argument. In every template, `{0}` stands for the argument.
 
     Attributes:
-        evaluate: The function on arrays. It gives NaN for NaN, and NaN or an infinity outside its domain.
+        evaluate: Fills its `out` array as a ufunc does: NaN for NaN, and NaN or an infinity outside the domain.
         text: The plain form, `name({0})` with optional leading arguments. The parser reads the same form.
         latex: The LaTeX form, with `#` for the argument.
         sympy: Builds the SymPy expression from the `sympy` module and the argument.
@@ -25,7 +25,7 @@ class Operator(NamedTuple):
         family: A name shared by operators that differ only by a shift of the argument.
     """
 
-    evaluate: Callable[[Any], Any]
+    evaluate: Callable[..., Any]
     text: str
     latex: str
     sympy: Callable[[Any, Any], Any]
@@ -138,7 +138,7 @@ OPERATORS: dict[str, Operator] = {
         idempotent=True,
     ),
     "hinge": Operator(
-        lambda u: np.maximum(u, 0.0),
+        lambda u, out: np.maximum(u, 0.0, out=out),
         text="max(0, {0})",
         latex=r"\max\left(0, #\right)",
         sympy=lambda sympy, u: sympy.Max(0, u, evaluate=False),

@@ -30,6 +30,22 @@ _ACCENTS = {
 }
 
 
+def upright(text: str, unicode: bool) -> str:
+    """Any text as upright LaTeX."""
+    return rf"\mathrm{{{''.join(_character(character, unicode) for character in text)}}}"
+
+
+def _character(character: str, unicode: bool) -> str:
+    if character.isascii() or character in _CHARACTERS:
+        return _CHARACTERS.get(character, character)
+    if unicode:
+        return rf"\text{{{character}}}"
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return rf"{{\backslash}}u\{{{ord(character):x}\}}"
+
+
 class _Latex(Typeset):
     pi = r"\pi"
     times = r" \cdot "
@@ -38,21 +54,11 @@ class _Latex(Typeset):
         super().__init__(equation)
         self._unicode = unicode
 
-    def _character(self, character: str) -> str:
-        if character.isascii() or character in _CHARACTERS:
-            return _CHARACTERS.get(character, character)
-        if self._unicode:
-            return rf"\text{{{character}}}"
-        letter, *marks = list(unicodedata.normalize("NFD", character))
-        if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-            return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-        return rf"{{\backslash}}u\{{{ord(character):x}\}}"
-
     def symbol(self, letter: str, subscript: str) -> str:
-        return self._character(letter) + (f"_{{{subscript}}}" if subscript else "")
+        return _character(letter, self._unicode) + (f"_{{{subscript}}}" if subscript else "")
 
     def words(self, text: str) -> str:
-        return rf"\mathrm{{{''.join(map(self._character, text))}}}"
+        return upright(text, self._unicode)
 
     def digits(self, text: str) -> str:
         return text

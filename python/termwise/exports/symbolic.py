@@ -8,24 +8,40 @@ from ..layout import as_ratio
 from ..operators import OPERATORS
 from ..rendering import quote
 from ..terms import Term
+from .latex import upright
 
 sympy = require("sympy", "sympy")
-_Str: Any = sympy.core.symbol.Str
 
 
-class Level(_Str):  # type: ignore[misc]
+class Level(sympy.AtomicExpr):  # type: ignore[misc, name-defined]
     """A level of a text column. It compares with any `Str` by its text, and `lambdify` writes it as a string."""
 
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, name: str) -> Any:
+        level = super().__new__(cls)
+        level.name = name
+        return level
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.name,)
+
+    _hashable_content = __getnewargs__
+
     def _eval_Eq(self, other: Any) -> Any:
-        return sympy.sympify(self.name == other.name) if isinstance(other, _Str) else None
+        return sympy.sympify(self.name == other.name) if isinstance(other, (Level, sympy.core.symbol.Str)) else None
 
     def _sympystr(self, printer: Any) -> str:
         return quote(self.name, '"')
 
+    def _latex(self, printer: Any) -> str:
+        return upright(str(self), unicode=True)
+
     def _pythoncode(self, printer: Any) -> str:
         return ascii(self.name)
 
-    _mpmathcode = _lambdacode = _pythoncode
+    _numpycode = _mpmathcode = _lambdacode = _pythoncode
 
 
 def to_sympy(term: Term) -> Any:

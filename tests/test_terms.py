@@ -1,0 +1,216 @@
+import math
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, oracle, plain_terms, terms_over
+
+from termwise.parsing import MAX_DEPTH, MAX_LENGTH, parse_term
+from termwise.simplify import is_trivial, simplify
+from termwise.terms import apply, column, constant, evaluate_terms, indicator, product, split_coefficient, total
+
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+a, b, c = map(column, "abc")
+GRID = {
+    "a": np.array([0.37, 1.9, -0.61, -2.3, 0.0, 0.83, np.nan]),
+    "b": np.array([0.71, -0.43, 1.3, -0.29, 0.53, 0.0, 1.1]),
+    "colour": np.array(["red", "blue", "red", "red", "blue", None, "red"], dtype=object),
+}
+
+
+def by_oracle(term, table):
+    return [oracle(term, dict(zip(table, cells))) for cells in zip(*table.values())]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("a/b", "(a + b)/c", "a*b^2/(c*d)", "x^2", "x^1.5", "sqrt(x)", "1/x", "a - 3", "-a^2", "-(a + b)", "a/(b/c)"),
+        *("sin(1.2*(a - 3)*(b + 1) + 0.4)", "1/sqrt(1 - v^2/c^2)", "max(0, x - 3)", "max(0, 3 - x)", "log(V2/V1)"),
+        *("exp(-0.5*a^2/b^2)", "pi", "2*pi", "pi/2", "1/(2*pi)", "1/3", "2*a/3", "a/(4*pi*r^2)", "x^(1/3)", "a*b/b"),
+        *('[colour = "red"]', "[n = 3]", "[n = -0.5]", "`log`*`pi`", "log(`Model Capability`)", "1e-07*ΔT"),
+    ],
+)
+def test_prints_as_written(text):
+    assert str(parse_term(text)) == text
+
+
+def test_equal_expressions_are_equal():
+    assert (a * b) * c == a * (c * b) == product([c, b, a])
+    assert hash(a + (b + c)) == hash(total([c, a, b]))
+    assert a * a / b / b == (a / b) ** 2 == parse_term("a**2 * b^-2")
+    assert apply("sqrt", a) == a**0.5
+    assert np.float64(2) * a == a * 2
+    assert 3 - a == -a + 1 + 2
+    assert a / (2 * math.pi) == parse_term("a/(2*pi)")
+    assert len({a / b, b / a, a**-1, a**-2, indicator("a", "3"), indicator("a", 3), a}) == 7
+
+
+def test_attributes():
+    term = parse_term('-2*log(a)/b*[c = "x"]')
+    assert (term.op, term.size, term.features) == ("mul", 7, {"a", "b", "c"})
+    assert split_coefficient(term) == (-2, parse_term('log(a)/b*[c = "x"]'))
+    assert split_coefficient(a + 1) == (1, a + 1)
+    assert split_coefficient(constant(3)) == (3, constant(1))
+    with pytest.raises(AttributeError):
+        term.op = "add"
+
+
+def test_shape_ignores_fitted_constants_only():
+    alike = [
+        ["sin(1.2*a + 0.4)", "cos(a)", "sin(3 - 2*a)"],
+        ["(a - 3)*(b + 1)", "(2 - a)*(b - 7)"],
+        ["max(0, a - 1)", "max(0, a)"],
+        ["a^2"],
+        ["a^3"],
+        ["a*b"],
+        ["sin(b)"],
+        ["[a = 1]"],
+        ["[a = 2]"],
+    ]
+    shapes = [{parse_term(text).shape for text in texts} for texts in alike]
+    assert all(len(group) == 1 for group in shapes)
+    assert len(set.union(*shapes)) == len(alike)
+
+
+def test_pickles_across_hash_seeds():
+    terms = [parse_term(text) for text in EVERY_KIND_OF_TERM]
+    code = (
+        "import pickle, sys; from termwise.parsing import parse_term\n"
+        "terms, texts = pickle.load(sys.stdin.buffer)\n"
+        "assert set(terms) == set(map(parse_term, texts)) and texts == [str(parse_term(text)) for text in texts]"
+    )
+    payload = pickle.dumps((terms, [str(term) for term in terms]))
+    subprocess.run([sys.executable, "-c", code], input=payload, env={**os.environ, "PYTHONHASHSEED": "7"}, check=True)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: constant(math.nan), "finite"),
+        (lambda: a / 0, "divides by zero"),
+        (lambda: a**b, "expected a number"),
+        (lambda: apply("log", constant(-1)), r"log\(-1\) is undefined"),
+        (lambda: apply("tan", a), "unknown function 'tan'"),
+        (lambda: column(3), "must be a string"),
+        (lambda: a.evaluate({"b": [1]}), "no column 'a'"),
+        (lambda: (a + b).evaluate({"a": [1], "b": [1, 2]}), "column 'b' has shape"),
+        (lambda: a.evaluate({"a": ["red"]}), "'a' is used as a number"),
+    ],
+)
+def test_bad_input_is_named(build, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        build()
+
+
+def test_a_library_matches_the_oracle_over_several_blocks():
+    terms, rows = [parse_term(text) for text in EVERY_KIND_OF_TERM], awkward_rows()
+    expected = np.array([by_oracle(term, rows) for term in terms]).T
+    values = evaluate_terms(terms, {name: np.tile(cells, 3100) for name, cells in rows.items()})
+    assert values.flags.f_contiguous and values.dtype == np.float64
+    np.testing.assert_allclose(values, np.tile(expected, (3100, 1)), rtol=1e-13)
+
+
+@pytest.mark.parametrize("text", ["1/(1/a)", "exp(-1/a)", "tanh(1/a)", "max(0, log(a))", "a*b/a", "1/c", "[c = 1]"])
+def test_an_undefined_part_makes_the_term_undefined(text):
+    assert np.isnan(parse_term(text).evaluate({"a": [0], "b": [1], "c": [np.inf]})).all()
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint8, np.float32, bool])
+def test_any_numeric_dtype_evaluates_as_float64(dtype):
+    cells = np.array([1, 0, 200, 0, 3, 0]).astype(dtype)[::2]
+    cells.flags.writeable = False
+    np.testing.assert_array_equal((1 - a**5).evaluate({"a": cells}), 1 - cells.astype(float) ** 5)
+
+
+@quick
+@given(st.lists(plain_terms, min_size=1, max_size=3))
+def test_evaluation_matches_the_oracle(terms):
+    expected = np.array([by_oracle(term, GRID) for term in terms]).T
+    np.testing.assert_allclose(evaluate_terms(terms, GRID), expected, rtol=1e-7, atol=1e-9)
+
+
+names = st.sampled_from(HOSTILE) | st.text(st.characters(), max_size=4)
+numbers = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from([math.pi, 2 / 3, -1 / (2 * math.pi), -1])
+
+
+@quick
+@given(
+    plain_terms | terms_over(names.map(column) | numbers.map(constant) | st.builds(indicator, names, names | numbers))
+)
+def test_printing_then_parsing_gives_the_same_term(term):
+    assert parse_term(str(term)) == term
+    assert str(term).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "position 1: expected a number, a name or '\\(', found the end"),
+        ("a b", "position 3: expected an operator"),
+        ("log(a", "position 6: expected '\\)'"),
+        ("a + tan(b)", "position 5: unknown function 'tan'"),
+        ("a*`b", "position 3: the quote ` is never closed"),
+        ("a^b", "position 3: an exponent must be a number"),
+        ("max(1, a)", "position 5: expected '0'"),
+        ("[c = red]", "double quotes"),
+        ("1e999*a", "position 1: a constant in a term must be finite"),
+        ("9^9^9", "too large"),
+        ("__import__('os')", "unknown function"),
+        pytest.param("(" * 4000 + "a", f"more than {MAX_DEPTH} levels", id="parentheses"),
+        pytest.param("a" + "^2" * 4000, f"more than {MAX_DEPTH} levels", id="powers"),
+        pytest.param("a" * (MAX_LENGTH + 1), "the limit is 10,000", id="length"),
+    ],
+)
+def test_parse_errors_name_the_cause(text, message):
+    with pytest.raises(ValueError, match=message):
+        parse_term(text)
+
+
+def test_the_deepest_term_is_usable():
+    term = parse_term("sin(1 + b/" * MAX_DEPTH + "a" + ")" * MAX_DEPTH)
+    assert pickle.loads(pickle.dumps(term)) == parse_term(str(term)) == simplify(term)
+    assert term.shape.count("wave") == MAX_DEPTH
+    np.testing.assert_allclose(term.evaluate(GRID)[4:], by_oracle(term, GRID)[4:])
+
+
+@pytest.mark.parametrize(
+    ("text", "simple"),
+    [
+        ("(a/b)*b", "a"),
+        ("a/(b/c)", "a*c/b"),
+        ("a*sqrt(a)", "a^1.5"),
+        ("sqrt(a)^2", "a"),
+        ("sqrt(a^2)", "abs(a)"),
+        ("(a^4)^0.5", "a^2"),
+        ("log(exp(a + b)) - b", "a"),
+        ("a + a", "2*a"),
+        ("a - 2*(b + c)", "a - 2*(b + c)"),
+        ("abs(abs(a))", "abs(a)"),
+        ("[a = 1]^2", "[a = 1]"),
+        ("asin(sin(a))", "asin(sin(a))"),
+        ("sqrt(a*b)", "sqrt(a*b)"),
+        ("1/(a - a)", "1/(a - a)"),
+    ],
+)
+def test_simplify(text, simple):
+    assert str(simplify(parse_term(text))) == simple
+
+
+def test_is_trivial():
+    assert all(is_trivial(parse_term(text)) for text in ["2", "a/a", "(a + b) - (b + a)", "(a - b)/(b - a)"])
+    assert not any(is_trivial(parse_term(text)) for text in ["a", "a/b", "sqrt(a^2)/a"])
+
+
+@quick
+@given(plain_terms, plain_terms, st.sampled_from([1, 2, 0.5, -1]))
+def test_simplify_never_changes_a_value(u, v, exponent):
+    for term in (u, (u * v * a) / a, ((u + b) ** 2) ** exponent - v + 2 * (v - a), (u - b) * (b - u) ** 3):
+        before, after = evaluate_terms([term, simplify(term)], GRID).T
+        defined = ~np.isnan(before)
+        np.testing.assert_allclose(after[defined], before[defined], rtol=1e-6, atol=1e-6)
