@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from pathlib import Path
 
@@ -66,6 +67,7 @@ SAME = {
     "thousands points": FRAME.assign(speed=[f"{v:,}".replace(",", ".") for v in FRAME.speed]).to_csv(
         index=False, sep=";", decimal=","
     ),
+    "thousands points between tabs": re.sub(r";(\d)(\d{3});", r";\1.\2;", EUROPEAN).replace(";", "\t"),
     "title": lines("Pump tests, hall 2; March", "", "Operator;Kim", "Run;12", EUROPEAN),
     "padded title": lines("Pump tests,,,,,", ",,,,,", TEXT),
     "separator line": lines("sep=;", EUROPEAN),
@@ -161,6 +163,7 @@ def test_options_settle_what_is_ambiguous(read):
     ("text", "expected"),
     [
         ("x\n1.5\n2\n", {"x": [1.5, 2]}),
+        ("a,b\n1.234,2\n", {"a": [1.234], "b": [2]}),
         ("a,b\n1,2\n", {"a": [1], "b": [2]}),
         ("kind\nu\nv\n", {"kind": ["u", "v"]}),
         ("air temp\n1\n2\n", {"air temp": [1, 2]}),
@@ -184,11 +187,12 @@ def test_small_tables(read, text, expected):
         (lines(HEADER, *ROWS[:5], "1,2,3,lip,4,5,6", *ROWS[5:]), "row 7 has 7 cells"),
         (lines(HEADER, *ROWS[:5], '1,2,3,"lip,4,5', *ROWS[5:]), "line 7 has a misplaced or unclosed quote"),
         (lines(HEADER, "#DIV/0!,2,3,lip,4,5", *ROWS), "column 'flow' .* data row 1 has '#DIV/0!'"),
+        ('a,power\n1.234,0.5\n"1,5",2\n', "'1.234' in column 'a' could have a decimal mark"),
         (EUROPEAN + "1.5;2;3;lip;4;5\n", "column 'flow' .* data row 241 has '1.5"),
         (gzip.compress(TEXT.encode())[:500], "cannot read"),
         (b"PAR1 no table PAR1", "cannot read"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_faults_are_named(read, content, message):
     with pytest.raises(ValueError, match=message):

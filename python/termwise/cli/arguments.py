@@ -129,4 +129,4 @@ def _reading_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--encoding", metavar="NAME", help="of the text, such as cp1251 or shift_jis")
     add("--header-row", type=int, metavar="N", help="the row of column names, from 1; 0 if there is none")
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first that is not empty)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the largest)")

@@ -115,13 +115,12 @@ def _workbook(data: bytes, sheet: str | None) -> Source:
     book = require("python_calamine", "excel").CalamineWorkbook.from_filelike(io.BytesIO(data))
     names = book.sheet_names
     notes: tuple[str, ...] = ()
-    if sheet is None:
-        sheet = next((name for name in names if book.get_sheet_by_name(name).height), names[0])
-        if len(names) > 1:
-            notes = (f"read sheet {sheet!r} of {list_names(names)}; --sheet picks another",)
-    elif sheet not in names:
+    if sheet is not None and sheet not in names:
         raise ValueError(f"it has no sheet {sheet!r}; its sheets are {list_names(names)}")
-    rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    chosen = max(map(book.get_sheet_by_name, [sheet] if sheet else names), key=lambda page: page.height * page.width)
+    if not sheet and len(names) > 1:
+        notes = (f"read sheet {chosen.name!r}, the largest of {list_names(names)}; --sheet picks another",)
+    rows = chosen.to_python(skip_empty_area=False)
     return Source(lambda: (list(map(spelling, row)) for row in rows), notes=notes)
 
 

@@ -128,9 +128,8 @@ class TableFile:
         for block_indices, rows in self._blocks(skipped):
             cells: dict[str, Sequence[str]] = dict(zip(self.names, zip(*rows)))
             if not builders:
-                stated = self.options.decimal or (None if self.source.separator else ".")
                 sample = {name: column for name, column in cells.items() if name not in text}
-                marks, decimal = decimal_marks(sample, needed, stated, self.source.separator)
+                marks, decimal = decimal_marks(sample, needed, self.options.decimal, self.source.separator)
                 builders = {name: _Numbers(marks[name]) if name in marks else _Labels() for name in self.names}
             for name, builder in builders.items():
                 builder.extend(cells[name], n_rows)
