@@ -34,7 +34,10 @@ void bind_growth(py::module_& module) {
            "size"_a, "required"_a, "dimension"_a);
   py::class_<GrowthOptions>(module, "GrowthOptions")
       .def(py::init<>())
+      .def_readwrite("vocabularies", &GrowthOptions::vocabularies)
       .def_readwrite("max_terms", &GrowthOptions::max_terms)
+      .def_readwrite("max_linear_terms", &GrowthOptions::max_linear_terms)
+      .def_readwrite("max_rows", &GrowthOptions::max_rows)
       .def_readwrite("min_terms", &GrowthOptions::min_terms)
       .def_readwrite("max_term_size", &GrowthOptions::max_term_size)
       .def_readwrite("products", &GrowthOptions::products)
@@ -52,18 +55,24 @@ void bind_growth(py::module_& module) {
   py::class_<Path>(module, "Path")
       .def_readonly("transform", &Path::transform)
       .def_readonly("forms", &Path::forms)
-      .def_readonly("supported", &Path::supported)
-      .def("term", [](const Path& path, int index) { return to_tuple(path.terms.at(index)); });
+      .def_readonly("costs", &Path::costs)
+      .def_readonly("exact", &Path::exact)
+      .def_readonly("stopped_early", &Path::stopped_early)
+      .def_property_readonly("terms", [](const Path& path) { py::list terms;
+ for (const Product& product : path.terms) terms.append(to_tuple(product));
+ return terms; });
 
   module.def("validate_growth",
              [](const HeldData& data, const GrowthOptions& options, const Folds& folds, const Control& control) {
                GrownFolds found = unlocked([&] { return engine().validate_growth(data, options, folds, control); });
-               return py::make_tuple(to_array(found.predictions), std::move(found.paths), found.stopped_early);
+               py::list predictions;
+ for (const auto& flat : found.predictions) predictions.append(to_array(flat));
+ return py::make_tuple(predictions, std::move(found.paths));
              });
   module.def(
       "grow",
-      [](const HeldData& data, const GrowthOptions& options, int vocabulary, const Control& control) {
-        return engine().grow(data, options, static_cast<Vocabulary>(vocabulary & 3), control);
+      [](const HeldData& data, const GrowthOptions& options, int vocabulary, const std::vector<Path>& seeds, const Control& control) {
+        return engine().grow(data, options, static_cast<Vocabulary>(vocabulary), seeds, control);
       },
       Unlocked());
 }

@@ -22,7 +22,7 @@ class ClassicSearch {
       Indices added;
       for (const Child& child : children) added.push_back(child.term);
       const int width = std::min(options_.beam_width, count(children));
-      const auto columns = gram_.fetch({added.begin(), added.begin() + width}, monitor_, added);
+      const auto columns = gram_.fetch({added.begin(), added.begin() + width}, monitor_, [&] { return added; });
       std::vector<StatePool::Handle> next;
       for (int c = 0; c < width; ++c) {
         next.push_back(states_.take());
@@ -128,6 +128,12 @@ class ClassicSearch {
     return children;
   }
 
+  // After the trials that would also have done, the rest of the shortlist.
+  Indices likely(Indices better) const {
+    better.insert(better.end(), shortlist_.begin(), shortlist_.end());
+    return better;
+  }
+
   void refine(State& state) {
     const double margin = kLeastImprovement * gram_.design.target_squares;
     const auto slots_by_index = [&] {
@@ -153,7 +159,7 @@ class ClassicSearch {
         }
         if (better.empty()) continue;
         std::sort(better.begin(), better.end(), [&](int a, int b) { return stronger(a, b); });
-        state.assign(state, {slot, better[0]}, gram_.fetch({better[0]}, monitor_, better)[0]);
+        state.assign(state, {slot, better[0]}, gram_.fetch({better[0]}, monitor_, [&] { return likely(better); })[0]);
         slots = slots_by_index();
         settled.assign(state.size(), false);
       }

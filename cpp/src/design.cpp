@@ -54,7 +54,10 @@ Design::Design(const Matrix& values, Sample rows, Monitor& monitor)
     : sample(std::move(rows)),
       scales(values.columns),
       moments(values.columns),
-      z_(round_up(sample.size(), kLanes), values.columns) {
+      length_(round_up(sample.size(), kLanes)),
+      z_(length() * size()) {
+  for (Index j = 0; j < size(); ++j) columns_.push_back(z_.data() + j * length());
+  Eigen::Map<Mat> z(z_.data(), length(), size());
   Vec y = Vec::Zero(length());
   target_scale = standardise(sample, sample.target.data(), y.data());
   require(std::isfinite(target_scale.spread), "the target is too large to square");
@@ -66,21 +69,22 @@ Design::Design(const Matrix& values, Sample rows, Monitor& monitor)
   for (Index first = 0; first < size(); first += kWidth) {
     monitor.check();
     const Index width = std::min(kWidth, size() - first);
-    if (!in_place) sample.gather(values, first, width, &z_(0, first), length());
+    if (!in_place) sample.gather(values, first, width, &z(0, first), length());
     for (Index j = first; j < first + width; ++j) {
-      scales[j] = standardise(sample, in_place ? &values(0, j) : column(j), &z_(0, j));
+      scales[j] = standardise(sample, in_place ? &values(0, j) : column(j), &z(0, j));
       if (!std::isfinite(scales[j].spread)) reject_column(j);
-      z_.col(j).tail(length() - sample.size()).setZero();
-      moments[j] = z_.col(j).dot(y);
+      z.col(j).tail(length() - sample.size()).setZero();
+      moments[j] = z.col(j).dot(y);
     }
   }
 }
 
-Pointers Design::columns(const Indices& indices) const {
-  Pointers result;
-  result.reserve(indices.size());
-  for (int j : indices) result.push_back(column(j));
-  return result;
-}
+Design::Design(Pointers units, const Arr& target)
+    : scales(units.size(), {0, 1}),
+      target_scale{0, 1},
+      target_squares(target.matrix().squaredNorm()),
+      moments(dots(units, {target.data()}, target.size())),
+      length_(target.size()),
+      columns_(std::move(units)) {}
 
 }  // namespace termwise

@@ -1,6 +1,7 @@
 // Some rows of the caller's data, standardised.
 #pragma once
 
+#include "buffer.hpp"
 #include "dots.hpp"
 #include "monitor.hpp"
 
@@ -8,6 +9,7 @@ namespace termwise {
 
 // Rows of positive weight, with their weights and targets.
 struct Sample {
+  Sample() = default;
   explicit Sample(const Data& data) : Sample(data, iota(data.values.rows)) {}
   Sample(const Data& data, Indices candidates);
 
@@ -16,11 +18,11 @@ struct Sample {
   void gather(const Matrix& values, Index first, Index width, double* out, Index stride) const;
 
   Indices rows;
-  bool weighted;
+  bool weighted = false;
   Vec weights;
   Vec roots;  // of the weights
   Vec target;
-  double total;  // of the weights
+  double total = 1;  // of the weights
 };
 
 struct Scale {
@@ -38,11 +40,13 @@ Scale standardise(const Sample& sample, const double* values, double* out);
 class Design {
  public:
   Design(const Matrix& values, Sample rows, Monitor& monitor);
+  // Views columns that are already centred, of length 1 and padded, as is the target. It has no sample.
+  Design(Pointers units, const Arr& target);
 
-  Index length() const { return z_.rows(); }  // rows, and zeros up to a multiple of kLanes
-  Index size() const { return z_.cols(); }
-  const double* column(Index j) const { return z_.data() + j * length(); }
-  Pointers columns(const Indices& indices) const;
+  Index length() const { return length_; }  // rows, and zeros up to a multiple of kLanes
+  Index size() const { return count(scales); }
+  const double* column(Index j) const { return columns_[j]; }
+  Pointers columns(const Indices& indices) const { return pick(columns_, indices); }
 
   Sample sample;
   std::vector<Scale> scales;
@@ -51,7 +55,9 @@ class Design {
   Vec moments;                // each column's dot product with the centred target
 
  private:
-  Mat z_;
+  Index length_;
+  Buffer z_;
+  Pointers columns_;
 };
 
 }  // namespace termwise

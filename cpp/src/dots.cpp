@@ -63,4 +63,18 @@ Mat dots(const Pointers& many, const Pointers& few, Index length) {
   return result;
 }
 
+Mat gram_of(const Pointers& columns, Index length) {
+  const int size = count(columns);
+  Mat result(size, size);
+  for (int first = 0; first < size; first += kTileColumns) {
+    const int width = std::min(kTileColumns, size - first);
+    double* out[kTileColumns];
+    for (int j = 0; j < width; ++j) out[j] = &result(first, first + j);
+    const auto begin = columns.begin() + first;
+    dots({begin, columns.end()}, {begin, begin + width}, length, out);
+  }
+  result.triangularView<Eigen::StrictlyUpper>() = result.transpose();
+  return result;
+}
+
 }  // namespace termwise

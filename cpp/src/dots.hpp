@@ -13,4 +13,7 @@ void dots(const Pointers& many, const Pointers& few, Index length, double* const
 
 Mat dots(const Pointers& many, const Pointers& few, Index length);
 
+// The same for a set with itself, at about half the work.
+Mat gram_of(const Pointers& columns, Index length);
+
 }  // namespace termwise

@@ -75,10 +75,10 @@ class VariantEngine final : public Engine {
     return termwise::validate_growth(data, options, folds, monitor);
   }
 
-  Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary,
+  Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary, const std::vector<Path>& seeds,
             const Control& control) const override {
     Monitor monitor(control);
-    return termwise::grow(data, options, vocabulary, monitor);
+    return termwise::grow(data, options, vocabulary, seeds, monitor);
   }
 };
 

@@ -8,9 +8,10 @@ Gram::Gram(const Design& data, Indices terms, const Indices& groups, const Selec
     : design(data),
       pool(std::move(terms)),
       penalty(options.penalty),
+      pointers_(design.columns(pool)),
       groups_(groups.empty() ? Indices(pool.size(), -1) : pick(groups, pool)),
       collinear_(options.max_correlation * data.sample.total),
-      capacity_(options.memory_bytes / (9 * pool.size() + 256)),
+      capacity_(options.memory_bytes / (11 * pool.size() + 256)),
       source_(std::move(source)),
       columns_(pool.size()) {}
 
@@ -20,15 +21,14 @@ bool Gram::has(int term) const {
 }
 
 void Gram::multiply(const Indices& terms, double* const* out, Monitor& monitor) const {
-  const Pointers wanted = design.columns(pick(pool, terms));
+  const Pointers wanted = pick(pointers_, terms);
   // Parts are large enough to pay for a thread, and small enough for a prompt interruption.
   const int share = static_cast<int>(round_up((Index{1} << 23) / (design.length() * count(terms)) + 1, 24));
   monitor.parallel_for((size() + share - 1) / share, [&](int part) {
     const int first = part * share;
     std::vector<double*> shifted(out, out + terms.size());
     for (double*& column : shifted) column += first;
-    const Indices rows(pool.begin() + first, pool.begin() + std::min(size(), first + share));
-    dots(design.columns(rows), wanted, design.length(), shifted.data());
+    dots({pointers_.begin() + first, pointers_.begin() + std::min(size(), first + share)}, wanted, design.length(), shifted.data());
   });
 }
 
@@ -47,27 +47,28 @@ void Gram::set_mask(int term, GramColumn& column) const {
   column.mask.set(term);
 }
 
-std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const Indices& likely) const {
-  constexpr int kBatch = 4;  // reading the data costs as much as this many columns of arithmetic
+std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const std::function<Indices()>& likely) const {
+  // Reading the data costs as much as this many columns of arithmetic, which is more once they outgrow the cache.
+  const int batch = design.length() * size() > 100000 ? (int)knob("BA", 12) : 4;
   std::vector<ColumnPtr> result;
   Indices missing;
   {
     const std::lock_guard lock(mutex_);
     result = pick(columns_, terms);
-    const auto want = [&](int term) {
+    for (int term : terms) {
       if (!columns_[term] && !contains(missing, term)) missing.push_back(term);
-    };
-    for (int term : terms) want(term);
-    if (missing.empty()) return result;
-    for (int term : likely) {
-      if (count(missing) % kBatch != 0) want(term);
     }
+    if (missing.empty()) return result;
+  }
+  for (int term : likely ? likely() : Indices{}) {
+    if (count(missing) % batch != 0 && !has(term) && !contains(missing, term)) missing.push_back(term);
   }
   std::vector<std::shared_ptr<GramColumn>> fresh;
   std::vector<double*> out;
   while (fresh.size() < missing.size()) {
     fresh.push_back(std::make_shared<GramColumn>());
-    out.push_back(fresh.back()->values.setZero(round_up(size(), kPanel)).data());
+    out.push_back((fresh.back()->values = Buffer(round_up(size(), kPanel))).data());
+    std::fill(out.back() + size(), out.back() + round_up(size(), kPanel), 0.0);
   }
   source_ ? source_(missing, out.data(), monitor) : multiply(missing, out.data(), monitor);
   for (int m = 0; m < count(missing); ++m) set_mask(missing[m], *fresh[m]);

@@ -15,7 +15,7 @@ namespace termwise {
 constexpr int kPanel = 4 * kLanes;
 
 struct GramColumn {
-  Vec values;
+  Buffer values;
   Bitset mask;  // the terms that may not stand beside this one: itself, its group, and those collinear with it
 };
 using ColumnPtr = std::shared_ptr<const GramColumn>;
@@ -30,9 +30,8 @@ class Gram {
   Gram(const Design& design, Indices pool, const Indices& groups, const SelectorOptions& options, Source source = {});
 
   int size() const { return count(pool); }
-  bool has(int term) const;
-  // The columns of `terms`. If any must be computed, some of `likely` share the pass over the data.
-  std::vector<ColumnPtr> fetch(const Indices& terms, Monitor& monitor, const Indices& likely = {}) const;
+  // The columns of `terms`. If any must be computed, the first few of `likely()` share the pass over the data.
+  std::vector<ColumnPtr> fetch(const Indices& terms, Monitor& monitor, const std::function<Indices()>& likely = {}) const;
   // The ridge fit of these terms, under their indices in the design.
   Subset fit(Indices terms, Monitor& monitor) const;
 
@@ -41,9 +40,11 @@ class Gram {
   const double penalty;
 
  private:
+  bool has(int term) const;
   void multiply(const Indices& terms, double* const* out, Monitor& monitor) const;
   void set_mask(int term, GramColumn& column) const;
 
+  Pointers pointers_;
   Indices groups_;
   double collinear_;
   std::size_t capacity_;

@@ -20,7 +20,9 @@ Monitor::Monitor(const Control& control) : control_(control) {
   require(control.time_limit >= 0, "time_limit must not be negative");
 }
 
-Monitor::Monitor(Monitor* parent) : root_(parent->root_) {}
+Monitor::Monitor(Monitor* parent, double share) : root_(parent->root_) { control_.time_limit = share * parent->seconds_left(); }
+
+double Monitor::seconds_left() const { return control_.time_limit - std::chrono::duration<double>(Clock::now() - start_).count(); }
 
 void Monitor::check() {
   if (root_ != this) return root_->check();
@@ -33,7 +35,7 @@ void Monitor::check() {
 
 bool Monitor::out_of_time() {
   check();
-  if (std::chrono::duration<double>(Clock::now() - root_->start_).count() < root_->control_.time_limit) return false;
+  if (seconds_left() > 0) return false;
   return root_->stopped_early_ = true;
 }
 

@@ -13,7 +13,8 @@ class Monitor {
  public:
   explicit Monitor(const Control& control);
   // For work nested in `parent`: it can be interrupted, but starts no threads and reports no progress.
-  explicit Monitor(Monitor* parent);
+  // It gets this share of the time that is left.
+  explicit Monitor(Monitor* parent, double share = 1);
 
   // Throws if the call was interrupted. Any thread may call it.
   void check();
@@ -32,6 +33,7 @@ class Monitor {
  private:
   using Clock = std::chrono::steady_clock;
   void report();
+  double seconds_left() const;
 
   Control control_;
   Monitor* root_ = this;

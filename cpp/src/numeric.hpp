@@ -13,6 +13,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <numeric>
@@ -65,6 +66,16 @@ inline unsigned positive_lanes(Pack value) {
 #endif
 }
 inline bool any_positive(Pack value) { return positive_lanes(value) != 0; }
+
+#define knob(n, d) ([] { static const double value = std::getenv(n) ? std::atof(std::getenv(n)) : double(d); return value; }())
+
+// Spreads the bits of a number, as the SplitMix64 generator does.
+inline std::uint64_t scramble(std::uint64_t bits) {
+  bits = (bits + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
 
 inline Index round_up(Index count, Index step) { return (count + step - 1) / step * step; }
 

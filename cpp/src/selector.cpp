@@ -26,7 +26,7 @@ class MemoisingSelector final : public Selector {
       if (const auto known = memo_.find(key); known != memo_.end()) return known->second;
     }
     const Pointers columns = design_.columns(key);
-    const Subset subset = fit_subset(design_, key, dots(columns, columns, design_.length()), options_.penalty);
+    const Subset subset = fit_subset(design_, key, gram_of(columns, design_.length()), options_.penalty);
     const std::lock_guard lock(mutex_);
     memo_bytes_ += 160 + 16 * key.size();
     if (memo_bytes_ > memo_bound_) {

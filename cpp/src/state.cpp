@@ -10,13 +10,21 @@ constexpr int kUpdatesBetweenRebuilds = 256;
 
 }  // namespace
 
-State::State(const Gram& gram, int capacity) : gram_(&gram), table_(stride(capacity), (gram.size() - 1) / kPanel + 1) {
-  clear();
-}
+State::State(const Gram& gram, int capacity)
+    : gram_(&gram),
+      inverse_(Mat::Zero(round_up(capacity + 1, kLanes), capacity + 1)),
+      weights_(inverse_.col(0)),
+      lean_(weights_),
+      mix_(weights_),
+      overlap_(weights_),
+      table_(stride(capacity) * panels()),
+      masked_(panels() * kPanel),
+      masked_twice_(masked_) {}
 
 void State::clear() {
   const Design& design = gram_->design;
-  members_.clear(), columns_.clear(), inverse_.resize(0, 0), weights_.resize(0);
+  members_.clear(), columns_.clear(), inverse_.setZero(), weights_.setZero();
+  inverse_norm_ = 0, key_ = 0;
   objective_ = design.target_squares;
   masked_ = masked_twice_ = Bitset(panels() * kPanel);
   for (int j = 0; j < panels() * kPanel; ++j) {
@@ -38,7 +46,22 @@ Indices State::members_after(Move move) const {
   return sorted(std::move(result));
 }
 
+std::uint64_t State::key_after(Move move) const {
+  return key_ ^ (move.slot < 0 ? 0 : scramble(members_[move.slot])) ^ (move.term < 0 ? 0 : scramble(move.term));
+}
+
 bool State::independent(Move move) const {
+  // The least eigenvalue of the new Gram matrix is at least 1 / |new H| - penalty, which settles most cases.
+  const Removal removed = removal(move.slot);
+  const double pull = move.slot < 0 ? 0 : at(move.term, mix_offset(move.slot)) * removed.gain;
+  double squares = 1;
+  for (int m = 0; m < size(); ++m) {
+    const double mix = at(move.term, mix_offset(m)) - inverse_(m, std::max(move.slot, 0)) * pull;
+    squares += mix * mix;
+  }
+  const double pivot = entry(move, removed).pivot, clear = gram_->penalty + 1e-7 * gram_->design.sample.total;
+  if (pivot > 0 && (inverse_norm_ + squares / pivot) * clear < 0.999) return true;
+
   Indices terms = members_;
   std::vector<ColumnPtr> columns = columns_;
   if (move.slot >= 0) terms.erase(terms.begin() + move.slot), columns.erase(columns.begin() + move.slot);
@@ -76,7 +99,7 @@ double State::rss_after(Move move) const {
     weight = added.moment / added.pivot;
     if (move.slot >= 0) pull -= mixes[move.slot * kPanel] * removed.gain * weight;
   }
-  const double* inverse = inverse_.data() + std::max(move.slot, 0) * size();
+  const double* inverse = inverse_.data() + std::max(move.slot, 0) * inverse_.rows();
   for (int m = 0; m < size(); ++m) {
     const double moved = weights_[m] - mixes[m * kPanel] * weight - inverse[m] * pull;
     squares += moved * moved;
@@ -84,52 +107,29 @@ double State::rss_after(Move move) const {
   return objective - gram_->penalty * (squares + weight * weight);
 }
 
-void State::update(const State& from, Move move, ColumnPtr column) {
-  const int before = from.size(), slot = move.slot;
-  const bool drops = slot >= 0, adds = move.term >= 0;
-  const Removal removed = from.removal(slot);
-
-  // Column m of A becomes A_m - A_slot * lean_m - fresh * mix_m, where fresh is the added term's own column of A.
-  Vec lean = Vec::Zero(before), mix = Vec::Zero(before), overlap = Vec::Zero(before);
-  Mat inverse = from.inverse_;
-  Vec weights = from.weights_;
-  if (drops) {
-    lean = inverse.col(slot) * removed.gain;
-    weights -= inverse.col(slot) * removed.shift;
-    inverse.noalias() -= lean * from.inverse_.col(slot).transpose();
-  }
-  objective_ = removed.objective;
-  Entry added{0, 1};
-  if (adds) {
-    added = from.entry(move, removed);
-    for (int m = 0; m < before; ++m) {
-      mix[m] = from.at(move.term, mix_offset(m));
-      overlap[m] = m == slot ? 0 : column->values[from.members_[m]];
-    }
-    if (drops) mix -= lean * double{mix[slot]}, overlap[slot] = -overlap.dot(lean);
-    objective_ -= added.moment * added.moment / added.pivot;
-  }
-
-  // The added term takes the dropped one's slot; after a plain drop, the last member does.
-  const int after = before + adds - drops, home = drops ? slot : before;
-  const double reciprocal = 1 / added.pivot;
+// Column m of A becomes A_m - A_slot * lean_m - fresh * mix_m, where fresh is the added term's own column of A. The
+// added term takes the dropped one's slot; after a plain drop, the last member does.
+void State::update_table(const State& from, Move move, const GramColumn* column, const Removal& removed, Entry added) {
+  const bool drops = move.slot >= 0, adds = move.term >= 0;
+  const int before = from.size(), after = before + adds - drops, slot = move.slot, home = drops ? slot : before;
+  const double reciprocal = 1 / added.pivot, shift = removed.shift, gain = removed.gain;
+  const double *lean = lean_.data(), *mix = mix_.data(), *overlap = overlap_.data();
   for (int index = 0; index < panels(); ++index) {
     const double* in = from.table_.data() + index * stride(before);
     double* out = table_.data() + index * stride(after);
-    Pack moment[kPacks], pivot[kPacks], gone[kPacks], fresh[kPacks];
+    Pack gone[kPacks], fresh[kPacks];
     for (int p = 0; p < kPacks; ++p) {
       gone[p] = drops ? load(in + mix_offset(slot) + p * kLanes) : Pack{};
       fresh[p] = adds ? load(column->values.data() + index * kPanel + p * kLanes) : Pack{};
-      moment[p] = load(in + p * kLanes) + gone[p] * removed.shift;
-      pivot[p] = load(in + kPanel + p * kLanes) + gone[p] * gone[p] * removed.gain;
     }
     for (int m = 0; adds && m < before; ++m) {
       for (int p = 0; p < kPacks; ++p) fresh[p] -= load(in + mix_offset(m) + p * kLanes) * overlap[m];
     }
     for (int p = 0; p < kPacks; ++p) {
-      pivot[p] -= fresh[p] * fresh[p] * reciprocal;
+      const Pack pivot = load(in + kPanel + p * kLanes) + gone[p] * gone[p] * gain;
+      store(out + kPanel + p * kLanes, pivot - fresh[p] * fresh[p] * reciprocal);
       fresh[p] *= reciprocal;
-      moment[p] -= fresh[p] * added.moment;
+      store(out + p * kLanes, load(in + p * kLanes) + gone[p] * shift - fresh[p] * added.moment);
     }
     for (int m = 0; m < before; ++m) {
       if (m == slot) continue;
@@ -139,31 +139,49 @@ void State::update(const State& from, Move move, ColumnPtr column) {
         store(to + p * kLanes, load(in + mix_offset(m) + p * kLanes) - gone[p] * leans - fresh[p] * mixes);
       }
     }
-    for (int p = 0; p < kPacks; ++p) {
-      store(out + p * kLanes, moment[p]);
-      store(out + kPanel + p * kLanes, pivot[p]);
-      if (adds) store(out + mix_offset(home) + p * kLanes, fresh[p]);
+    for (int p = 0; adds && p < kPacks; ++p) store(out + mix_offset(home) + p * kLanes, fresh[p]);
+  }
+}
+
+void State::update(const State& from, Move move, ColumnPtr column) {
+  const bool drops = move.slot >= 0, adds = move.term >= 0;
+  const int before = from.size(), after = before + adds - drops, slot = move.slot, home = drops ? slot : before;
+  const Removal removed = from.removal(slot);
+  const Entry added = adds ? from.entry(move, removed) : Entry{0, 1};
+  lean_ = from.inverse_.col(std::max(slot, 0)) * removed.gain;
+  mix_.setZero(), overlap_.setZero();
+  for (int m = 0; adds && m < before; ++m) {
+    mix_[m] = from.at(move.term, mix_offset(m));
+    if (m != slot) overlap_[m] = column->values[from.members_[m]];
+  }
+  if (adds && drops) mix_ -= lean_ * double{mix_[slot]}, overlap_[slot] = -overlap_.dot(lean_);
+  update_table(from, move, column.get(), removed, added);
+
+  if (adds) mix_[home] = -1;
+  const double pivot = drops ? from.inverse_(slot, slot) : 0;
+  weights_ = from.weights_ - lean_ * double{from.weights_[std::max(slot, 0)]} - mix_ * (added.moment / added.pivot);
+  const int touched = std::max({before, after, size()});
+  for (int m = 0; m < touched; ++m) {
+    const double leans = lean_[m] * pivot, mixes = mix_[m] / added.pivot;
+    for (int i = 0; i < touched; i += kLanes) {
+      store(&inverse_(i, m), load(&from.inverse_(i, m)) - load(&lean_[i]) * leans + load(&mix_[i]) * mixes);
     }
   }
-
-  if (&from != this) members_ = from.members_, columns_ = from.columns_;
+  objective_ = removed.objective - added.moment * added.moment / added.pivot;
+  key_ = from.key_after(move);
   updates_ = from.updates_ + 1;
+  if (&from != this) members_ = from.members_, columns_ = from.columns_;
   if (adds) {
-    if (!drops) {
-      inverse.conservativeResize(after, after), weights.conservativeResize(after), mix.conservativeResize(after);
-      members_.emplace_back(), columns_.emplace_back();
-    }
-    inverse.row(home).setZero(), inverse.col(home).setZero();
-    weights[home] = 0, mix[home] = -1;
-    inverse_ = inverse + (mix * reciprocal).lazyProduct(mix.transpose());
-    weights_ = weights - mix * (added.moment * reciprocal);
+    members_.resize(after), columns_.resize(after);
     members_[home] = move.term, columns_[home] = std::move(column);
   } else {
-    Indices order = iota(after);
-    if (slot < after) order[slot] = after;
-    inverse_ = inverse(order, order), weights_ = weights(order);
-    members_ = pick(members_, order), columns_ = pick(columns_, order);
+    members_[slot] = members_[after], columns_[slot] = columns_[after];
+    members_.pop_back(), columns_.pop_back();
+    inverse_.col(slot) = inverse_.col(after), inverse_.row(slot) = inverse_.row(after);
+    inverse_.col(after).setZero(), inverse_.row(after).setZero();
+    weights_[slot] = weights_[after], weights_[after] = 0;
   }
+  inverse_norm_ = inverse_.leftCols(after).norm();
 
   std::fill(masked_.words.begin(), masked_.words.end(), 0);
   masked_twice_ = masked_;
@@ -189,10 +207,10 @@ void State::assign(const State& from, Move move, ColumnPtr column) {
   if (!has_drifted()) return;
   const Indices members = members_;
   const std::vector<ColumnPtr> columns = columns_;
-  State spare(*gram_, size());
-  clear();
+  State spare(*gram_, static_cast<int>(inverse_.cols()) - 1);
   State *source = this, *next = &spare;
   if (members.size() % 2 == 1) std::swap(source, next);  // the last update must land here
+  source->clear();
   for (int m = 0; m < count(members); ++m, std::swap(source, next)) next->update(*source, {-1, members[m]}, columns[m]);
   updates_ = 0;
 }
@@ -208,7 +226,8 @@ StatePool::Handle StatePool::take() {
 }
 
 StatePool::Handle StatePool::holding(const Indices& terms, Monitor& monitor) {
-  Handle state = std::make_shared<State>(gram_, capacity_);
+  Handle state = take();
+  state->clear();
   const std::vector<ColumnPtr> columns = gram_.fetch(terms, monitor);
   for (int t = 0; t < count(terms); ++t) {
     const Move move{-1, terms[t]};

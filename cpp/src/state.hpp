@@ -16,8 +16,11 @@ struct Move {
 // d_j = G_jj + penalty - A_j G_Sj. A move updates them by rank one in O(pool * members).
 class State {
  public:
-  // The empty subset, with room for `capacity` members.
+  // Has room for `capacity` members, and no content until it is cleared or assigned.
   State(const Gram& gram, int capacity);
+
+  // Becomes the empty subset.
+  void clear();
 
   // Becomes `from` after the move. `column` is the added term's. For a swap, `from` may be this state.
   void assign(const State& from, Move move, ColumnPtr column);
@@ -25,8 +28,10 @@ class State {
   int size() const { return count(members_); }
   const Indices& members() const { return members_; }
   Indices members_after(Move move) const;          // ascending
+  // Equal for equal subsets and, but for a chance of 2^-64, different for others.
+  std::uint64_t key_after(Move move) const;
   double objective() const { return objective_; }  // rss + penalty |w|^2
-  double rss() const { return objective_ - gram_->penalty * weights_.squaredNorm(); }
+  double rss() const { return objective_ - gram_->penalty * weights_.head(size()).squaredNorm(); }
 
   // Whether the masks allow the move.
   bool allows(Move move) const {
@@ -46,7 +51,7 @@ class State {
   Removal removal(int slot) const;
 
   // A panel holds kPanel values of c, then of d, then of each column of A.
-  int panels() const { return static_cast<int>(table_.cols()); }
+  int panels() const { return (gram_->size() - 1) / kPanel + 1; }
   const double* panel(int index) const { return table_.data() + index * stride(size()); }
   static int mix_offset(int slot) { return (2 + slot) * kPanel; }
 
@@ -58,17 +63,20 @@ class State {
   Entry entry(Move move, const Removal& removed) const;
   double at(int term, int offset) const { return panel(term / kPanel)[offset + term % kPanel]; }
   static Index stride(int members) { return mix_offset(members); }
-  void clear();
+  void update_table(const State& from, Move move, const GramColumn* column, const Removal& removed, Entry added);
   void update(const State& from, Move move, ColumnPtr column);
   bool has_drifted() const;
 
   const Gram* gram_;
   Indices members_;
   std::vector<ColumnPtr> columns_;
-  Mat inverse_;
+  Mat inverse_;  // this and the vectors have room for every slot, and hold zeros past the members
   Vec weights_;
+  Vec lean_, mix_, overlap_;  // scratch space
+  double inverse_norm_ = 0;
+  std::uint64_t key_ = 0;
   double objective_ = 0;
-  Mat table_;
+  Buffer table_;
   Bitset masked_, masked_twice_;
   int updates_ = 0;
 };

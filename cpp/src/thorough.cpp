@@ -1,6 +1,5 @@
 // A beam that passes forward, backward and forward again over the sizes, with every entry refined by its best swaps.
-#include <map>
-#include <set>
+#include <unordered_set>
 
 #include "pricing.hpp"
 #include "search.hpp"
@@ -15,15 +14,16 @@ class ThoroughSearch {
         options_(options),
         monitor_(monitor),
         pricing_(gram, options.costs),
-        longest_(std::min(gram.size(), options.max_terms + kOvershoot)),
+        longest_(std::min(gram.size(), options.max_terms + (int)knob("OV",1))),
         states_(gram, longest_),
         sizes_(longest_ + 1) {}
 
   Rankings run() {
     const StatePool::Handle root = states_.holding(options_.required, monitor_);
     fixed_ = root->size();
-    record(root);
+    note(*root), challenge_leader(root);
     monitor_.expect(3 * (longest_ - fixed_));
+    width_ = beam();
     pass(fixed_, +1);
     int reached = longest_;
     while (!sizes_[reached].leader) --reached;
@@ -43,7 +43,7 @@ class ThoroughSearch {
   using Beam = std::vector<StatePool::Handle>;
 
   struct Size {
-    std::map<Indices, double> seen;  // with each one's score by plain rss
+    std::vector<std::pair<double, Indices>> ranking;  // the best by plain rss, with their scores
     StatePool::Handle leader;
     double leader_score = kInfinity;
   };
@@ -53,19 +53,32 @@ class ThoroughSearch {
     PricedMove priced;
   };
 
+  // The three passes together do the work of a wider beam, so each takes half the width; a small problem, where
+  // width costs little, takes up to four times it.
+  int beam() const {
+    const double share = std::clamp(knob("SB", 8000) / (double(gram_.size()) * longest_ * longest_), 0.5, 4.0);
+    return options_.beam_width <= 2 ? options_.beam_width : static_cast<int>(std::min(1e9, std::ceil(options_.beam_width * share)));
+  }
+
   double score(const State& state) const { return pricing_.score(state.members(), state.objective()); }
 
-  void record(const StatePool::Handle& state) {
+  // Enters the subset that the move leads to in its size's ranking.
+  void note(const State& state, Move move, double score) {
+    auto& ranking = sizes_[state.size()].ranking;
+    if (count(ranking) > options_.runners_up && !(score < ranking.back().first)) return;
+    const auto worse = [&](const auto& entry) { return entry.first > score; };
+    ranking.emplace(std::find_if(ranking.begin(), ranking.end(), worse), score, state.members_after(move));
+    if (count(ranking) > options_.runners_up + 1) ranking.pop_back();
+  }
+  void note(const State& state) { note(state, {}, pricing_.score(state.members(), state.rss())); }
+
+  void challenge_leader(const StatePool::Handle& state) {
     Size& size = sizes_[state->size()];
-    size.seen[state->members_after({})] = pricing_.score(state->members(), state->rss());
     if (score(*state) < size.leader_score) size.leader = state, size.leader_score = score(*state);
   }
 
   // Whether the move leads to a subset that no pass has met; if so, it now counts as met.
-  bool claim(const State& state, Move move) {
-    Indices members = state.members_after(move);
-    return sizes_[members.size()].seen.emplace(std::move(members), kInfinity).second;
-  }
+  bool claim(const State& state, Move move) { return seen_.insert(state.key_after(move)).second; }
 
   void for_each(int size, const std::function<void(int)>& body) {
     if (Index{gram_.size()} * longest_ > 400000) return monitor_.parallel_for(size, body);
@@ -88,7 +101,7 @@ class ThoroughSearch {
     std::vector<std::vector<PricedMove>> moves(parents.size());
     for_each(count(parents), [&](int p) {
       moves[p] =
-          direction > 0 ? pricing_.additions(*parents[p], options_.beam_width) : pricing_.removals(*parents[p], fixed_);
+          direction > 0 ? pricing_.additions(*parents[p], width_) : pricing_.removals(*parents[p], fixed_);
     });
     std::vector<Step> offers, steps;
     for (int p = 0; p < count(parents); ++p) {
@@ -97,12 +110,9 @@ class ThoroughSearch {
     std::stable_sort(offers.begin(), offers.end(),
                      [](const Step& a, const Step& b) { return a.priced.score < b.priced.score; });
     Beam beam;
-    Indices likely;
     for (const Step& offer : offers) {
-      if (count(steps) < options_.beam_width && claim(*parents[offer.from], offer.priced.move)) {
+      if (count(steps) < width_ && claim(*parents[offer.from], offer.priced.move)) {
         steps.push_back(offer), beam.push_back(states_.take());
-      } else if (direction > 0) {
-        likely.push_back(offer.priced.move.term);
       }
     }
 
@@ -112,6 +122,7 @@ class ThoroughSearch {
       for (const Step& step : steps) {
         if (step.priced.move.term >= 0) added.push_back(step.priced.move.term);
       }
+      const auto likely = [&] { return pricing_.promising(*(*sources)[steps[0].from], fixed_); };
       const std::vector<ColumnPtr> columns = gram_.fetch(added, monitor_, likely);
       moves.resize(active.size());
       for_each(count(active), [&](int a) {
@@ -123,11 +134,11 @@ class ThoroughSearch {
       steps.clear();
       for (int a = 0; a < count(active); ++a) {
         const StatePool::Handle& state = beam[active[a]];
+        note(*state);
         if (!moves[a].empty() && !monitor_.out_of_time() && claim(*state, moves[a][0].move)) {
-          sizes_[state->size()].seen[state->members_after({})] = pricing_.score(state->members(), state->rss());
           steps.push_back({active[a], moves[a][0]}), still.push_back(active[a]);
         } else {
-          record(state);
+          challenge_leader(state);
         }
       }
       active = std::move(still);
@@ -144,18 +155,15 @@ class ThoroughSearch {
   // and the leader's nearest neighbours.
   std::vector<Indices> rank(Size& size) {
     const State& leader = *size.leader;
-    const int neighbours = options_.runners_up + (gram_.penalty > 0 && !monitor_.stopped_early() ? kNeighbours : 0);
+    const int neighbours = options_.runners_up + (gram_.penalty > 0 && !monitor_.stopped_early() ? (int)knob("NB",4) : 0);
     if (neighbours > 0) {
       for (const PricedMove& priced : pricing_.swaps(leader, fixed_, neighbours, kInfinity)) {
-        const Indices members = leader.members_after(priced.move);
-        size.seen.emplace(members, pricing_.score(members, leader.rss_after(priced.move)));
+        if (!claim(leader, priced.move)) continue;
+        note(leader, priced.move, pricing_.score(leader.members_after(priced.move), leader.rss_after(priced.move)));
       }
     }
-    std::vector<const Indices*> subsets;
-    std::vector<double> merits;
-    for (const auto& [members, value] : size.seen) subsets.push_back(&members), merits.push_back(-value);
     std::vector<Indices> ranking;
-    for (int at : top(merits, options_.runners_up + 1)) ranking.push_back(*subsets[at]);
+    for (auto& entry : size.ranking) ranking.push_back(std::move(entry.second));
     return ranking;
   }
 
@@ -166,6 +174,8 @@ class ThoroughSearch {
   const int longest_;
   StatePool states_;
   std::vector<Size> sizes_;
+  std::unordered_set<std::uint64_t> seen_;
+  int width_ = 0;
   int fixed_ = 0;  // the required terms fill the first slots
 };
 

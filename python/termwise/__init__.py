@@ -1,11 +1,13 @@
 """Short, readable equations from tables, with an honest figure for how well they predict."""
 
 from ._core import instruction_set, instruction_sets
+from .discovery import fit
 from .equation import Equation
 from .fitting import fit_terms
 from .library import Library, build_library
 from .parsing import parse_term
 from .pruning import prune, selected_terms
+from .result import FitResult
 from .scores import CrossValidation
 from .screening import guided_screen, transform_gap
 from .searching import SearchResult, search

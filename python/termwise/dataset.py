@@ -63,6 +63,16 @@ class Dataset:
         """Numeric and text features together."""
         return {**self.numeric, **self.text}
 
+    def effective_rows(self) -> float:
+        """How many independent rows the weights amount to. Whole weights count as repeated rows."""
+        if self.weights is None:
+            return len(self.target)
+        total = float(self.weights.sum())
+        return total if self.has_whole_weights() else total**2 / float(np.dot(self.weights, self.weights))
+
+    def has_whole_weights(self) -> bool:
+        return self.weights is not None and bool((self.weights == self.weights.round()).all())
+
     def on_input_rows(self, values: Column, fill: float) -> Column:
         """One value per kept row, spread over the input's rows with `fill` on the others."""
         if self.rows is None:

@@ -56,7 +56,7 @@ class FormFitter:
         """`source` is the columns that the terms read, or else the terms' values."""
         self._terms, self._source, self._target = terms, source, target
         self.system = LeastSquares(self._blocks())
-        self._amplification = TRANSFORMS[target.transform].amplification(target.values[:_CALIBRATION_ROWS])
+        self._amplification = TRANSFORMS[target.transform].amplification(target.values)
 
     def _values(self, rows: slice) -> Floats:
         if isinstance(self._source, np.ndarray):
@@ -110,7 +110,7 @@ class FormFitter:
         for form, solution in zip(forms, solutions):
             fitted = np.exp(solution.intercept + values[:, list(form)] @ solution.weights)
             shift = float(np.log(mean / np.average(fitted, weights=weights)))
-            calibrated.append(solution._replace(intercept=solution.intercept + shift * (abs(shift) > 1e-13)))
+            calibrated.append(solution._replace(intercept=solution.intercept + shift * (abs(shift) > 1e-13 and solution.intercept != 0)))
         return calibrated
 
 

@@ -15,6 +15,9 @@ from .arrays import Indices
 from .dataset import Dataset
 
 DEFAULT_FOLDS = 5
+_MOST_GROUP_FOLDS = 20
+_MOST_REPEATS = 4
+_ENOUGH_PREDICTIONS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,22 @@ def make_folds(rows: Dataset, cv: Any, random_state: Any = 0, repeats: int = 1) 
         _require_enough(n_rows, max(count, 3), count, "rows")
         random = np.random.default_rng(random_state)
         return _partitions([random.permutation(n_rows) % count for _ in range(repeats)])
-    labels = [_group_folds(codes, None if cv is None else int(cv)) for codes in rows.groups]
+    return _grouped([_group_folds(codes, None if cv is None else int(cv)) for codes in rows.groups])
+
+
+def quick_folds(rows: Dataset, cv: Any, random: np.random.Generator) -> Folds:
+    """As `make_folds`, with defaults that suit a search in every fold: few folds of groups, and repeats of few rows."""
+    n_rows = len(rows.target)
+    if cv is not None:
+        return make_folds(rows, cv, random)
+    if not rows.groups:
+        repeats = min(_MOST_REPEATS, -(-_ENOUGH_PREDICTIONS // n_rows))
+        return make_folds(rows, n_rows if n_rows <= 2 * DEFAULT_FOLDS else None, random, repeats if n_rows > 10 else 1)
+    most, otherwise = (_MOST_GROUP_FOLDS, 2 * DEFAULT_FOLDS) if len(rows.groups) == 1 else (DEFAULT_FOLDS,) * 2
+    return _grouped([_group_folds(codes, otherwise if codes.max() >= most else None) for codes in rows.groups])
+
+
+def _grouped(labels: Sequence[Indices]) -> Folds:
     return _partitions(labels) if len(labels) == 1 else _doubly_held_out(*labels)
 
 

@@ -24,6 +24,17 @@ _LEAST_SPREAD = 1e-9
 _BATCH_CELLS = 1 << 18
 
 
+class UndefinedTerm(ValueError):
+    """A term has no finite value on some row."""
+
+    def __init__(self, term: Term) -> None:
+        super().__init__(term)
+        self.term = term
+
+    def __str__(self) -> str:
+        return f"the term {self.term} is undefined or not finite on some rows of the table"
+
+
 class Library:
     """Terms, given as `Term` or text, and their values on a table.
 
@@ -143,7 +154,7 @@ def defined_values(terms: Sequence[Term], columns: Mapping[str, Column], n_rows:
     """The terms' values, or an error that names a term which is undefined on some row."""
     values = term_values(terms, columns, n_rows)
     for j in np.flatnonzero(np.isnan(values).any(axis=0))[:1]:
-        raise ValueError(f"the term {terms[j]} is undefined or not finite on some rows of the table")
+        raise UndefinedTerm(terms[j])
     return values
 
 

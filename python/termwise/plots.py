@@ -97,9 +97,9 @@ def _curve(result: FitResult, ax: Axes) -> None:
 def _points(result: FitResult) -> tuple[Floats, Floats]:
     """Actual and predicted values; of many rows, a fixed random sample."""
     actual, predicted = result.validation.actual, result.validation.predictions
-    if len(actual) <= _MAX_POINTS:
-        return actual, predicted
-    rows = np.random.default_rng(0).choice(len(actual), _MAX_POINTS, replace=False)
+    rows = np.flatnonzero(np.isfinite(predicted))
+    if len(rows) > _MAX_POINTS:
+        rows = np.random.default_rng(0).choice(rows, _MAX_POINTS, replace=False)
     return actual[rows], predicted[rows]
 
 

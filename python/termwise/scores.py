@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,7 @@ class HeldOut:
         self.variance = float(np.dot(self.shares, (shifted - np.dot(self.shares, shifted)) ** 2))
         # Errors are independent between groups, or else between rows.
         self.units: Indices = rows.groups[0][at] if rows.groups else at
+        self._repeats = np.sqrt(weights) if rows.has_whole_weights() and not rows.groups else 1.0
         self._table, self._target = folds, rows.target
 
     @cached_property
@@ -57,7 +58,7 @@ class HeldOut:
 
     def standard_error(self, losses: Floats) -> float:
         """Of the weighted mean of one loss per prediction."""
-        sums = np.bincount(self.units, self.shares * (losses - np.dot(self.shares, losses)))
+        sums = np.bincount(self.units, self.shares * (losses - np.dot(self.shares, losses)) / self._repeats)
         return float(np.sqrt(np.dot(sums, sums)))
 
     def per_row(self, values: Floats) -> Floats:
@@ -76,7 +77,7 @@ class CrossValidation:
 
     _held_out: HeldOut
     _predicted: Floats
-    _forms: Sequence[Sequence[Term]] = ()
+    _forms: Iterable[Sequence[Term]] = ()
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -153,13 +154,16 @@ class CrossValidation:
     def term_frequency(self) -> dict[Term, float]:
         """The share of the folds that chose each term, most frequent first."""
         counts = Counter(term for form in self._forms for term in form)
-        return {term: count / len(self._forms) for term, count in counts.most_common()}
+        return {term: count / self.n_folds for term, count in counts.most_common()}
 
-    def error_bound(self, level: float = 0.9) -> float:
-        """The absolute error that a new row stays within with probability `level`, by the conformal rank."""
+    def error_bound(self, level: float = 0.9, relative: bool = False) -> float:
+        """The error that a new row stays within with probability `level`, by the conformal rank.
+
+        It is absolute, or with `relative` a share of the prediction.
+        """
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, not {level}")
-        errors = np.abs(self._residuals)
+        errors = np.abs(self._residuals / (self._held_out.scored(self._predicted) if relative else 1))
         order = np.argsort(errors)
         share = level * (1 + 1 / len(np.unique(self._held_out.rows)))
         at = np.searchsorted(np.cumsum(self._held_out.shares[order]), share - 1e-12)

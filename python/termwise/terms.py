@@ -8,7 +8,7 @@ which become constants, they keep the set of rows on which an expression is defi
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -97,12 +97,6 @@ class Term:
         if op in OPERATORS and (family := OPERATORS[op].family):  # A knot or a phase of zero is still a fitted one.
             return f"{family}({_joined_shape('add', _variable(args[0].args) if args[0].op == 'add' else args)})"
         return f"{op}({''.join(arg.shape for arg in args)};{self._value!r})"
-
-    def walk(self) -> Iterator[Term]:
-        """Every node of the tree, this one first."""
-        yield self
-        for arg in self._args:
-            yield from arg.walk()
 
     def evaluate(self, columns: Mapping[str, Any]) -> Floats:
         """The term's value on each row; NaN where it, or any part of it, is undefined or not finite."""

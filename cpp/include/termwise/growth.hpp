@@ -5,7 +5,8 @@
 
 namespace termwise {
 
-enum class Function { identity, log, exp, sin, hinge, tanh };
+// hinge(u) is max(0, u); is_zero(u) is 1 where u is 0, and 0 elsewhere.
+enum class Function { identity, log, exp, sin, cos, hinge, tanh, is_zero };
 
 struct Factor;
 using Product = std::vector<Factor>;
@@ -27,43 +28,48 @@ struct Factor {
 // What the sum of terms stands for: y, log y, 1/y, y^2 or 1/y^2.
 enum class Transform { identity, log, inverse, square, inverse_square };
 
+// Each vocabulary holds those before it.
+enum Vocabulary : int { kLinear, kPlain, kDeep, kPeriodic, kTransformed, kVocabularies };
+
 struct ColumnInfo {
   enum class Kind { number, indicator, given };  // an indicator holds 0 or 1; a given term is used only as it is
   Kind kind = Kind::number;
   std::vector<int> features;      // what the column is made from, for the one-term-per-combination rule
   int size = 1;                   // nodes in its expression
   bool required = false;          // in every equation
-  std::vector<double> dimension;  // exponents of base units; empty if unknown
+  std::vector<double> dimension;  // exponents of base units: as many for every column, and none without units
 };
 
 struct GrowthOptions {
-  int max_terms = 16;
+  int vocabularies = kVocabularies;  // how many of them to validate
+  int max_terms = 20;
+  int max_linear_terms = 50;  // of the linear vocabulary
+  int max_rows = 4000;  // terms are grown on a sample of this many rows
   int min_terms = 0;  // reach this length even where further terms do not pay for themselves
-  int max_term_size = 40;
+  int max_term_size = 30;
   bool products = true, powers = true, logs = true, exponentials = true, hinges = true, waves = true, tanh = true;
   bool one_term_per_combination = true;
   std::vector<ColumnInfo> columns;  // empty if every column is a feature of its own
-  std::vector<double> target_dimension;
+  std::vector<double> target_dimension;  // empty if unknown
   std::vector<Transform> transforms{Transform::identity};  // all but the identity need a positive target
   std::vector<double> shrinkages{0};                       // ridge penalties to validate, per unit of row weight
 };
 
-// The equations of one vocabulary.
+// The best forms over one vocabulary, up to the length past which terms stop paying for their size.
 struct Path {
   Transform transform = Transform::identity;
   std::vector<Product> terms;
-  std::vector<std::vector<int>> forms;  // for each length from 0, positions in `terms`
-  int supported = 0;                    // the length beyond which terms stop paying for their size
+  std::vector<std::vector<int>> forms;  // by length from 0: positions in `terms`. None lacks a required term
+  std::vector<double> costs;            // of each form: how much describing it takes
+  bool exact = false;                   // whether the last form leaves no error
+  bool stopped_early = false;
 };
 
-// Growth yields one path for each of these, each vocabulary holding the one before.
-enum Vocabulary { kLinear, kPlain, kDeep, kTransformed, kVocabularies };
-
 struct GrownFolds {
-  std::vector<std::vector<Path>> paths;  // [fold][vocabulary]
-  // Flat [vocabulary][shrinkage][length from 0 to max_terms][the folds' test rows in order].
-  std::vector<double> predictions;
-  bool stopped_early = false;
+  std::vector<std::vector<Path>> paths;  // [vocabulary][fold]
+  // For each vocabulary, flat [length from 0][shrinkage][the folds' test rows in order], up to the longest of its
+  // paths. A fold whose path is shorter uses its last form.
+  std::vector<std::vector<double>> predictions;
 };
 
 }  // namespace termwise

@@ -52,8 +52,9 @@ class Engine {
   virtual GrownFolds validate_growth(const Data& data, const GrowthOptions& options, const Folds& folds,
                                      const Control& control = {}) const = 0;
 
-  // Grows terms on every row, and returns one vocabulary's path with its constants rounded.
-  virtual Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary,
+  // Grows one vocabulary's path on the first of the options' transforms, and rounds its constants. The forms of
+  // `seeds`, such as the folds' paths, are tried as well.
+  virtual Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary, const std::vector<Path>& seeds = {},
                     const Control& control = {}) const = 0;
 
  protected:

@@ -1,0 +1,78 @@
+#include "growth/dictionary.hpp"
+
+#include "growth/term.hpp"
+
+namespace termwise {
+
+// Those that the vocabulary adds to the ones before it.
+std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const {
+  const Feature& feature = frame_.features[column];
+  const Product x{column_factor(column)};
+  if (vocabulary == kLinear) return x;
+  if (feature.two_valued && frame_.info(column).kind != ColumnInfo::Kind::given) {
+    if (vocabulary != kPlain || !feature.number) return {};
+    return {shifted(column, -feature.low), shifted(column, -feature.high)};
+  }
+  if (!feature.number) return {};
+  Arr order = frame_.columns[column].head(std::min(count(frame_.rows), 1024));
+  std::sort(order.begin(), order.end());
+  const auto quantile = [&](double share) { return order[static_cast<Index>(share * (order.size() - 1) + 0.5)]; };
+  const double mean = feature.mean, spread = feature.spread;
+
+  std::vector<Factor> result;
+  if (vocabulary == kPlain) {
+    result = {column_factor(column, 2), column_factor(column, 3), shifted(column, -mean - 1e-3 * spread, 2)};
+    if (feature.low > 0 || feature.high < 0) result.insert(result.end(), {column_factor(column, -1), column_factor(column, -2)});
+    if (feature.low >= 0) result.push_back(column_factor(column, 0.5));
+    if (feature.low > 0) result.insert(result.end(), {column_factor(column, -0.5), applied(Function::log, 0, 1, x)});
+    if (!feature.clear && feature.high - mean > 3 * (mean - feature.low)) {
+      result.push_back(applied(Function::log, 0.3 * (mean - feature.low) - feature.low, 1, x));
+    }
+    if (std::abs(mean) < 50 * spread) {
+      for (double rate : {-1.0, 0.5}) result.push_back(applied(Function::exp, 0, rate / spread, x));
+    }
+    double previous = feature.low;
+    for (double share : {0.1, 0.3, 0.5, 0.7, 0.9}) {
+      const double knot = quantile(share);
+      if (knot <= previous || knot >= feature.high) continue;
+      result.insert(result.end(), {applied(Function::hinge, -knot, 1, x), applied(Function::hinge, knot, -1, x)});
+      previous = knot;
+    }
+    // A few whole values that recur are likely to be codes.
+    const Index levels = std::unique(order.begin(), order.end()) - order.begin();
+    if (levels <= 32 && 4 * levels <= order.size() && (order == order.round()).all()) {
+      for (double level : order.head(levels)) result.push_back(applied(Function::is_zero, -level, 1, x));
+    }
+  } else if (vocabulary == kDeep) {
+    for (double share : {0.2, 0.5, 0.8}) {
+      const double centre = quantile(share) + 1e-3 * spread;
+      result.push_back(applied(Function::tanh, -2 * centre / spread, 2 / spread, x));
+      result.push_back(applied(Function::exp, 0, -1.5 / (spread * spread), {shifted(column, -centre, 2)}));
+    }
+  } else if (vocabulary == kPeriodic) {
+    // An angle in radians, and a wave about as long as the column's range.
+    for (double rate : {1.0, 2.0, 1.5 / spread}) {
+      if (rate * spread < 0.2 || rate * spread > 8) continue;
+      result.insert(result.end(), {applied(Function::sin, 0, rate, x), applied(Function::cos, 0, rate, x)});
+    }
+  }
+  return result;
+}
+
+void Dictionary::append(int column, Vocabulary vocabulary, std::vector<const Atom*>& out) {
+  for (int& listed = extent_[column]; listed < vocabulary;) {
+    const auto level = static_cast<Vocabulary>(++listed);
+    for (Factor& factor : factors(column, level)) {
+      const TermPtr term = make_term(frame_, {factor});
+      if (!term || !term->allowed || frame_.info(column).kind == ColumnInfo::Kind::given) continue;
+      const double scale = std::hypot(term->mean, term->spread);
+      const Arr values = frame_.columns.evaluate(factor) / scale;
+      atoms_[column].emplace_back(level, Atom{std::move(factor), column, term->cost, values, values.square(), scale});
+    }
+  }
+  for (const auto& [level, atom] : atoms_[column]) {
+    if (level <= vocabulary) out.push_back(&atom);
+  }
+}
+
+}  // namespace termwise

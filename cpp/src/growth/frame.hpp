@@ -1,0 +1,50 @@
+// The rows on which one growth runs, with the target on its transformed scale.
+#pragma once
+
+#include "growth/evaluation.hpp"
+
+namespace termwise {
+
+// The power of y that a transform fits, with 0 for the logarithm.
+inline int exponent_of(Transform transform) {
+  constexpr int kExponents[] = {1, 0, -1, 2, -2};
+  return kExponents[static_cast<int>(transform)];
+}
+
+struct Feature {
+  double low = 0, high = 0, mean = 0, spread = 0;
+  bool number = false;    // a varying column of numbers, as opposed to an indicator or a given term
+  bool two_valued = false;
+  bool clear = false;     // zero lies well outside its values
+};
+
+class Frame {
+ public:
+  // Takes at most about `max_rows` of `candidates`: a fixed scatter of them, and those where a column is extreme.
+  Frame(const Data& data, const Indices& candidates, const GrowthOptions& options, Transform transform, int max_rows);
+  Frame(const Frame&) = delete;
+
+  Index length() const { return columns.length(); }
+  const ColumnInfo& info(int column) const { return options.columns[column]; }
+  // Whether any power of the column is defined.
+  bool is_positive(int column) const { return features[column].number && features[column].low > 0; }
+
+  // Values times the roots of the weights, less their mean, which is returned.
+  double centre(Arr& values) const;
+  // The target, given its transformed value.
+  Arr restore(const Arr& transformed) const;
+
+  const Data& data;
+  const GrowthOptions& options;
+  const Transform transform;
+  const Indices rows;  // in no order, so any leading part is a fair sample
+  const Columns columns;
+  Arr weights, roots;  // the weights sum to 1; padding has none
+  Arr original, original_weights;
+  Arr target;  // centred and scaled to length 1
+  double target_mean = 0, target_spread = 0;
+  double evidence = 0;  // the number of rows that a fall in error is credited with
+  std::vector<Feature> features;
+};
+
+}  // namespace termwise

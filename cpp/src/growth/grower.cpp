@@ -1,0 +1,207 @@
+#include "growth/grower.hpp"
+
+#include "growth/tuning.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kLawRows = 400;
+constexpr int kLawColumns = 10;
+
+}  // namespace
+
+Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Monitor& monitor)
+    : rows_(rows),
+      options_(options),
+      monitor_(monitor),
+      frame_(data, rows, options, transform, options.max_rows),
+      dictionary_(frame_),
+      archive_(frame_, monitor) {
+  for (int j = 0; j < frame_.columns.size(); ++j) columns_.push_back(make_term(frame_, {column_factor(j)}));
+}
+
+bool Grower::is_lawlike() const { return best().rss < 0.03; }
+
+Ladder Grower::ladder() const { return archive_.ladder(std::max(archive_.best(knob("LT", 1)).size(), options_.min_terms)); }
+
+Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds) {
+  if (frame_.target_spread == 0) return archive_.ladder(0);
+  if (vocabulary == kLinear) {
+    grow_linear();
+    return archive_.ladder(options_.max_linear_terms);
+  }
+  if (best().is_exact() && best().size() >= options_.min_terms) return ladder();
+  expanded_.clear();
+  for (const Form& form : seeds) try_form(form);
+  if (vocabulary == kPlain) {
+    const auto divides = [&](int j) { return frame_.features[j].number && (frame_.columns[j] != 0).all(); };
+    for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides))) try_form({law});
+    run_rounds(kPlain, knob("R1", 8), options_.max_terms);
+  } else if (vocabulary == kDeep) {
+    seek_laws(is_lawlike());
+    if (linear_) run_trials(propose_nestings(frame_, *linear_, {}, 0));
+    run_rounds(kDeep, knob("R2", 5), options_.max_terms);
+  } else if (options_.waves) {
+    const double before = archive_.best_score();
+    const Model start = best();
+    seek_waves(start, true);
+    seek_waves(start, false);
+    if (linear_) seek_waves(*linear_, true);
+    run_rounds(kPeriodic, knob("R3", 6), options_.max_terms);
+    if (archive_.best_score() < before - 0.3 * frame_.evidence && !best().is_exact()) {
+      seek_waves(Model(best()), false);
+      if (is_lawlike()) seek_laws(false);
+      run_rounds(kPeriodic, 3, options_.max_terms);
+    }
+  }
+  return ladder();
+}
+
+void Grower::probe() {
+  if (frame_.target_spread == 0) return;
+  grow_linear();
+  for (const Product& law : propose_power_laws(frame_, leading_columns(best(), kLawColumns, [&](int j) { return frame_.is_positive(j); }))) try_form({law});
+  run_rounds(kPlain, 3, std::min(options_.max_terms, 5));
+  seek_laws(false);
+}
+
+Terms Grower::polished(const Terms& terms) const {
+  const Model given = *fit_model(frame_, terms);
+  const Model fitted = simplified(frame_, tuned(frame_, given, 20));
+  const auto merit = [&](const Model& model) { return score_of(frame_, leave_one_out_error(frame_, model), model.cost); };
+  for (const Model* model : {&fitted, &given}) {
+    if (model == &fitted && merit(fitted) > merit(given)) continue;
+    if (Model result = rounded(frame_, *model); archive_.obeys_masks(result)) return result.terms;
+  }
+  return rounded(frame_, given, 0.01).terms;
+}
+
+void Grower::grow_linear() {
+  for (const TermPtr& column : columns_) archive_.add_candidate(column);
+  archive_.search(std::min(options_.max_linear_terms, std::max(options_.min_terms, count(frame_.rows) / 2)));
+  linear_ = archive_.best(0.5);
+}
+
+Indices Grower::leading_columns(const Model& model, int most, const std::function<bool(int)>& eligible) const {
+  std::vector<double> merits(columns_.size(), -kInfinity);
+  const Arr signal = model.residual * frame_.roots;
+  const Arr size = model.residual.square() - model.rss * frame_.weights;
+  const double size_norm = (size / frame_.roots.max(1e-150)).matrix().squaredNorm() + kExact * kExact;
+  int usable = 0;
+  for (int j = 0; j < count(columns_); ++j) {
+    if (!columns_[j] || !eligible(j) || frame_.info(j).kind == ColumnInfo::Kind::given) continue;
+    ++usable;
+    // What a cubic in the column explains of the residual, and a line of the residual's size.
+    const Arr z = ((frame_.columns[j] - columns_[j]->mean) / columns_[j]->spread).max(-3).min(3);
+    const double line = (z * signal).sum(), bowl = (z.square() * signal).sum(), bend = (z * (z.square() - 2) * signal).sum();
+    merits[j] = line * line + bowl * bowl + bend * bend + model.rss * std::pow((z * size).sum(), 2) / size_norm;
+  }
+  for (int t = 0; t < model.size(); ++t) {
+    for (int j : columns_of(model.terms[t]->product)) merits[j] += model.weights[t] * model.weights[t] + model.rss;
+  }
+  return top(merits, std::min(most, usable));
+}
+
+void Grower::expand(const Model& model, Vocabulary vocabulary, bool first, int keep) {
+  const Indices leading = leading_columns(model, 128, [](int) { return true; });
+  const int rich = knob("RI", 12);
+  Atoms atoms;
+  Terms extra;
+  for (int rank = 0; rank < count(leading); ++rank) {
+    dictionary_.append(leading[rank], rank < rich ? vocabulary : rank < 2 * rich ? kPlain : kLinear, atoms);
+    archive_.add_candidate(rank < 2 * rich ? columns_[leading[rank]] : nullptr);
+    if (first && rank < rich) extra.push_back(columns_[leading[rank]]);
+  }
+  for (Product& product : propose_products(frame_, model, atoms, extra, keep)) {
+    archive_.add_candidate(make_term(frame_, normalised(std::move(product))));
+  }
+  if (vocabulary >= kDeep) run_trials(propose_nestings(frame_, model, atoms, keep / 25));
+}
+
+void Grower::run_trials(const std::vector<Trial>& trials) {
+  for (const Trial& trial : trials) {
+    monitor_.check();
+    if (MaybeModel model = fit_model(frame_, trial.terms)) {
+      const Model fitted = tuned(frame_, std::move(*model), 10, trial.changed);
+      archive_.offer(fitted);
+      if (score_of(frame_, fitted) < archive_.best_score() + 0.1 * frame_.evidence) settle(fitted);
+    }
+  }
+}
+
+void Grower::settle(const Model& model) {
+  const auto tunable = [](const TermPtr& term) { return term->tunable; };
+  if (std::none_of(model.terms.begin(), model.terms.end(), tunable) || !settled_.insert(key_of(model.terms)).second) return;
+  const Model fitted = tuned(frame_, model, model.rss < 1e-3 ? 25 : 6);
+  const Model simple = simplified(frame_, fitted);
+  settled_.insert(key_of(simple.terms));
+  archive_.offer(simple);
+}
+
+void Grower::try_form(const Form& form) {
+  monitor_.check();
+  Terms terms = archive_.required();
+  for (const Product& product : form) {
+    const TermPtr term = make_term(frame_, normalised(product));
+    const auto same = [&](const TermPtr& other) { return other->key == term->key; };
+    if (term && std::none_of(terms.begin(), terms.end(), same)) terms.push_back(term);
+  }
+  if (const MaybeModel model = fit_model(frame_, std::move(terms))) archive_.offer(*model), settle(*model);
+}
+
+void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
+  const int fixed = count(archive_.required());
+  for (int round = 0, idle = 0; round < rounds && idle < 2 && !monitor_.out_of_time(); ++round) {
+    const bool wants_more = !archive_.at(options_.min_terms) && options_.min_terms > fixed;
+    if (best().is_exact() && !wants_more) break;
+    const double before = archive_.best_score();
+    // Growth works from a model a little longer than pays, and from the shortest, where a law shows most plainly.
+    int working = std::min(longest, std::max(archive_.best(knob("WT", 0.6)).size(), options_.min_terms));
+    while (!archive_.at(working)) --working;
+    bool fresh = false;
+    for (int length : {working, fixed + 1, fixed + 2}) {
+      if (length > working + 1 || !archive_.at(length) || !expanded_.insert(key_of(archive_.at(length)->terms)).second) continue;
+      expand(Model(*archive_.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : knob("KE", 100));
+      fresh = true;
+    }
+    if (!fresh && round > 0) break;
+
+    const std::vector<Model> found = archive_.search(std::min(longest, std::max(working + (int)knob("ST", 4), options_.min_terms)));
+    std::vector<double> merits;
+    for (const Model& model : found) merits.push_back(-score_of(frame_, model.rss, 0.6 * model.cost));
+    for (int m : top(merits, 1)) settle(found[m]);
+    for (const Model& model : found) {
+      if (model.size() <= fixed + 2) settle(model);
+    }
+    settle(Model(best()));
+    idle = archive_.best_score() < before - std::max(2.0, 0.005 * frame_.evidence) ? 0 : idle + 1 + !is_lawlike() * (round > 0);
+  }
+}
+
+void Grower::seek_laws(bool nested) {
+  if (!options_.powers || best().is_exact() || best().rss > 0.5) return;
+  const Indices columns = sorted(leading_columns(best(), kLawColumns, [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; }));
+  if (columns.empty()) return;
+  const Frame small(frame_.data, rows_, options_, frame_.transform, kLawRows);
+  std::vector<Form> starts;
+  for (int length = 1; length <= (is_lawlike() ? 3 : 1); ++length) {
+    if (const Model* model = archive_.at(length + count(archive_.required()))) starts.push_back(products_of(*model));
+  }
+  if (const Form laws = propose_power_laws(small, columns); !laws.empty()) starts.insert(starts.begin(), {laws[0]});
+  for (const Form& form : propose_laws(small, columns, starts, nested, monitor_)) try_form(form);
+  if (best().rss < 1e-3 && !best().is_exact()) {
+    // A polynomial's powers are collinear; the archive takes them only if they fit exactly.
+    for (int j : leading_columns(best(), 3, [&](int c) { return frame_.features[c].number; })) {
+      for (int power = 1; power <= 5; ++power) archive_.add_candidate(make_term(frame_, {column_factor(j, power)}));
+    }
+    archive_.search(std::min(options_.max_terms, 8), 1);
+  }
+}
+
+void Grower::seek_waves(const Model& model, bool afresh) {
+  if (best().is_exact()) return;
+  const auto varies = [&](int j) { return frame_.features[j].number && !frame_.features[j].two_valued; };
+  run_trials(propose_waves(frame_, model, leading_columns(model, 12, varies), afresh, 4));
+}
+
+}  // namespace termwise

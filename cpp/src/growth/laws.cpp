@@ -1,0 +1,188 @@
+#include "growth/gains.hpp"
+#include "growth/moves.hpp"
+#include "growth/tuning.hpp"
+#include "ridge.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr double kNudge = 1e-3;  // moves an exponent off the half-integers, which frees it
+constexpr int kGenerations = 5;
+constexpr int kMostTerms = 6;
+
+// Frees the exponents of the positive columns, and brings in the absent ones at an exponent of almost 0.
+Product loosened(const Frame& frame, Product product, const Indices& columns) {
+  Indices absent = columns;
+  for (Factor& factor : product) {
+    if (factor.column >= 0 && frame.is_positive(factor.column)) {
+      if (!has_free_power(factor)) factor.power += kNudge;
+      absent.erase(std::remove(absent.begin(), absent.end(), factor.column), absent.end());
+    }
+  }
+  for (int column : absent) product.push_back(column_factor(column, kNudge));
+  return product;
+}
+
+// Products of up to four columns and their reciprocals, and the squares of those of up to two.
+Form small_monomials(const Indices& columns) {
+  const int most = count(columns) <= 6 ? 4 : 3;
+  Form result{{}};
+  for (int column : columns) {
+    for (int m = 0, known = count(result); m < known; ++m) {
+      if (count(result[m]) == most) continue;
+      for (double power : {1.0, -1.0}) result.push_back(times(result[m], {column_factor(column, power)}));
+    }
+  }
+  result.erase(result.begin());
+  for (int m = 0, known = count(result); m < known; ++m) {
+    if (count(result[m]) <= 2) result.push_back(normalised(times(result[m], result[m])));
+  }
+  return result;
+}
+
+class LawSearch {
+ public:
+  LawSearch(const Frame& frame, const Indices& columns, bool nested, Monitor& monitor)
+      : frame_(frame), columns_(columns), nested_(nested), monitor_(monitor), monomials_(small_monomials(columns)) {
+    for (const Product& monomial : monomials_) {
+      const Arr values = frame.columns.evaluate(monomial);
+      scales_.push_back(values.mean());
+      values_.push_back(values / scales_.back());
+      squares_.push_back(values_.back().square());
+    }
+  }
+
+  void run(const Form& start) {
+    MaybeModel model = loose(start, 25);
+    if (!model || contains(visited_, signature(*model))) return;
+    visited_.push_back(signature(*model));
+    report(*model);
+    for (int generation = 0; generation < kGenerations && !solved_ && !monitor_.out_of_time(); ++generation) {
+      std::vector<Model> children;
+      for (const Form& form : variations(*model)) {
+        monitor_.check();
+        if (MaybeModel child = loose(form, 8)) children.push_back(std::move(*child));
+      }
+      std::vector<double> merits;
+      for (const Model& child : children) merits.push_back(-child.rss);
+      MaybeModel best;
+      double best_score = score_of(frame_, simplified(frame_, *model)) - 0.3 * frame_.evidence;
+      for (int c : top(merits, nested_ ? 4 : 2)) {
+        const Model child = tuned(frame_, children[c], 40);
+        const double score = report(child);
+        if (score < best_score) best_score = score, best = child;
+        if (solved_) break;
+      }
+      if (!best) break;
+      model = std::move(best);
+    }
+  }
+
+  bool solved() const { return solved_; }
+  std::vector<Form> found;
+
+ private:
+  static long signature(const Model& model) { return std::lround(100 * std::log(model.rss + kExact)); }
+
+  MaybeModel loose(Form form, int steps) const {
+    for (Product& product : form) product = loosened(frame_, std::move(product), columns_);
+    MaybeModel model = fit_products(frame_, form);
+    return model ? tuned(frame_, std::move(*model), steps) : model;
+  }
+
+  // Records the model's simple forms, and returns the best score among them.
+  double report(const Model& model) {
+    const Model simple = simplified(frame_, model), whole = simplified(frame_, simplified(frame_, simple, true));
+    found.push_back(products_of(whole));
+    if (whole.rss != simple.rss) found.push_back(products_of(simple));
+    solved_ = solved_ || whole.is_exact();
+    return std::min(score_of(frame_, simple), score_of(frame_, whole));
+  }
+
+  std::vector<Form> variations(const Model& model) const {
+    const GainMeter meter(frame_, model);
+    const Form form = products_of(model);
+    std::vector<Form> result;
+    for (int t = -1; t < model.size(); ++t) {
+      const Product parent = t < 0 ? Product{} : form[t];
+      const double weight = t < 0 ? 1 : model.weights[t] / model.terms[t]->spread;
+      const auto gains = meter.measure(weight * frame_.columns.evaluate(parent), pointers_to(values_), pointers_to(squares_));
+      for (int m : top(gains.gain, 3)) {
+        if (model.size() < kMostTerms) {
+          result.push_back(form);
+          result.back().push_back(times(parent, monomials_[m]));
+        }
+        if (t < 0 || !nested_ || count(form) > 2) continue;
+        for (Factor& factor : functions_of(m, gains.weight[m])) {
+          result.push_back(form);
+          result.back()[t].push_back(std::move(factor));
+        }
+      }
+    }
+    return result;
+  }
+
+  // Functions that start out like 1 + slope * monomial, with the monomial scaled to a mean of 1.
+  std::vector<Factor> functions_of(int m, double slope) const {
+    const Product inner = loosened(frame_, monomials_[m], {});
+    const double unit = 1 / scales_[m], highest = values_[m].maxCoeff();
+    const GrowthOptions& options = frame_.options;
+    std::vector<Factor> result;
+    if (options.exponentials) result.push_back(applied(Function::exp, 0, unit * std::clamp(slope, -1.0, 2 / highest), inner));
+    if (options.tanh) result.push_back(applied(Function::tanh, 0, unit, inner));
+    for (double power : {-0.75, 0.75}) {
+      const double rate = slope / power;
+      result.push_back(applied(Function::identity, 1, unit * std::clamp(rate, -0.6 / highest, 1.0), inner, power));
+    }
+    result.push_back(applied(Function::identity, 1, unit, inner, slope > 0 ? -0.75 : 0.75));
+    return result;
+  }
+
+  const Frame& frame_;
+  const Indices& columns_;
+  const bool nested_;
+  Monitor& monitor_;
+  const Form monomials_;
+  std::vector<Arr> values_, squares_;
+  std::vector<double> scales_;
+  std::vector<long> visited_;
+  bool solved_ = false;
+};
+
+}  // namespace
+
+Form propose_power_laws(const Frame& frame, const Indices& columns) {
+  const int exponent = exponent_of(frame.transform);
+  if (columns.empty() || exponent == 0) return {};
+  // Noise swamps the logarithm of a small target, so a second regression weighs rows by the target's size.
+  Form result;
+  const Arr size = frame.original.abs(), typical = Arr::Constant(frame.length(), (size * frame.original_weights).sum());
+  if (!(typical[0] > 0)) return {};
+  for (double cap : {0.01, 1.0}) {
+    Arr weights = frame.original_weights * (size / typical).min(cap).square();
+    weights /= weights.sum();
+    std::vector<Arr> logs;
+    for (int column : columns) logs.push_back(frame.columns[column].abs().log());
+    logs.push_back(exponent * size.max(1e-12 * typical).log());
+    for (Arr& values : logs) values = (values - (values * weights).sum()) * weights.sqrt();
+    const Mat gram = gram_of(pointers_to(logs), frame.length());
+    const int width = count(columns);
+    const Vec powers = solve_ridge(gram.topLeftCorner(width, width), gram.col(width).head(width), 0);
+    for (double grain : {0.5, 1.0}) {
+      Product& product = result.emplace_back();
+      for (int c = 0; c < width; ++c) product.push_back(column_factor(columns[c], grain * std::round(powers[c] / grain)));
+    }
+  }
+  return result;
+}
+
+std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested,
+                               Monitor& monitor) {
+  LawSearch search(frame, columns, nested, monitor);
+  for (const Form& start : starts) {
+    if (!search.solved()) search.run(start);
+  }
+  return std::move(search.found);
+}
+
+}  // namespace termwise

@@ -1,0 +1,38 @@
+// The ways in which new terms are proposed.
+#pragma once
+
+#include "growth/dictionary.hpp"
+#include "growth/model.hpp"
+#include "monitor.hpp"
+
+namespace termwise {
+
+using Atoms = std::vector<const Atom*>;
+using Form = std::vector<Product>;
+
+// A changed model, with the term at `changed` yet to be tuned.
+struct Trial {
+  Terms terms;
+  int changed;
+};
+
+// Products of the model's terms, and of their parts, with one more factor: the `keep` most promising. They are scored
+// from dot products alone, so the others are never formed. `extra` terms are multiplied too.
+Form propose_products(const Frame& frame, const Model& model, const Atoms& atoms, const Terms& extra, int keep);
+
+// Changes inside the model's functions and sums, and functions of a sum of its terms.
+std::vector<Trial> propose_nestings(const Frame& frame, const Model& model, const Atoms& atoms, int keep);
+
+// Sines of one column, and of a sum or a shifted product of two, found by periodograms. With `afresh`, the model's
+// terms over those columns make way first.
+std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, bool afresh, int keep);
+
+// Power laws from a regression of log|y| on the logarithms of the columns.
+Form propose_power_laws(const Frame& frame, const Indices& columns);
+
+// Sums of power laws and, if `nested`, power laws times a function of another, by freeing all exponents, tuning them,
+// and rounding them again. The search starts from each of `starts`.
+std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested,
+                               Monitor& monitor);
+
+}  // namespace termwise

@@ -1,0 +1,192 @@
+#include "growth/moves.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr Index kScanRows = 1024;
+
+struct Offer {
+  double merit;
+  int parent;  // -1 for none
+  int atom;
+  double shift;  // the parent is multiplied by atom + shift
+};
+
+// Something to multiply, and the residual that the product should explain.
+struct Parent {
+  Product product;
+  double cost;     // less that of any term it replaces
+  double regain;   // the fall in rss that only makes up for the term it replaces
+  double sum, moment;  // with the weights and with the residual, scaled to a sum of squares of 1
+  bool whole;      // it is a term of the model
+};
+
+double merit_of(const Frame& frame, double rss, double gain, double cost) {
+  return -frame.evidence * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
+}
+
+// Keeps the best offers of each parent and column, so that near-copies do not crowd out the rest.
+void add_best(std::vector<Offer>& offers, std::vector<Offer>& run, int keep) {
+  const auto end = run.begin() + std::min(keep, count(run));
+  std::partial_sort(run.begin(), end, run.end(), [](const Offer& a, const Offer& b) { return a.merit > b.merit; });
+  offers.insert(offers.end(), run.begin(), end);
+  run.clear();
+}
+
+// Atoms alone, priced exactly against the model. One that is masked by a near-copy among the terms joins that term.
+void offer_atoms(const Frame& frame, const Model& model, const Atoms& atoms, std::vector<Offer>& offers, Form& merged) {
+  std::vector<Arr> probes{model.residual * frame.roots, frame.weights};
+  for (const TermPtr& term : model.terms) probes.push_back(term->unit * frame.roots);
+  Pointers values;
+  for (const Atom* atom : atoms) values.push_back(atom->values.data());
+  const Mat found = dots(values, pointers_to(probes), frame.length());
+  const Mat overlap = found.rightCols(model.size()).transpose();
+  Mat mix = overlap;
+  model.solve(mix);
+
+  std::vector<Offer> run;
+  std::vector<double> merge_merit(model.size(), 0);
+  std::vector<Product> merges(model.size());
+  for (int a = 0; a < count(atoms); ++a) {
+    const double variance = 1 - found(a, 1) * found(a, 1), pivot = variance - overlap.col(a).dot(mix.col(a));
+    if (pivot > 1e-11) {
+      const double weight = found(a, 0) / pivot, merit = merit_of(frame, model.rss, found(a, 0) * weight, atoms[a]->cost);
+      run.push_back({merit, -1, a, 0});
+      for (int t = 0; t < model.size(); ++t) {
+        if (overlap(t, a) * overlap(t, a) < 0.9 * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0) continue;
+        const Term& term = *model.terms[t];
+        Factor sum = applied(Function::identity, 0, 1, term.product);
+        const Factor& first = term.product[0];
+        if (count(term.product) == 1 && first.column < 0 && first.function == Function::identity && first.power == 1) sum = first;
+        sum.addends.push_back({weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)), {atoms[a]->factor}});
+        merges[t] = {sum}, merge_merit[t] = merit;
+      }
+    }
+    if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(offers, run, 4);
+  }
+  for (Product& product : merges) {
+    if (!product.empty()) merged.push_back(std::move(product));
+  }
+}
+
+class ProductScan {
+ public:
+  ProductScan(const Frame& frame, const Model& model)
+      : frame_(frame),
+        model_(model),
+        length_(std::min(frame.length(), kScanRows)),
+        weights_(frame.weights.head(length_)),
+        total_(weights_.sum()),
+        residual_(centred(model.residual)),
+        rss_(residual_.matrix().squaredNorm()) {}
+
+  // `replaces` is the term that a product of this parent would push out, or -1.
+  void add(Product product, int replaces, double cost) {
+    const std::uint64_t key = key_of(product) + replaces;
+    if (contains(keys_, key)) return;
+    keys_.push_back(key);
+    Arr values = frame_.columns.evaluate(product).head(length_);
+    const double scale = std::sqrt((values.square() * weights_).sum());
+    if (!(scale > 0 && scale < kInfinity)) return;
+    values /= scale;
+    Arr residual = residual_;
+    if (replaces >= 0) residual += model_.weights[replaces] * centred(model_.terms[replaces]->unit);
+    const double regain = residual.matrix().squaredNorm() - rss_;
+    linear_.push_back(values * residual * frame_.roots.head(length_));
+    linear_.push_back(values * weights_);
+    linear_.push_back(values.square() * weights_);
+    const auto last = linear_.end();
+    const bool whole = replaces >= 0 && key == model_.terms[replaces]->key + replaces;
+    parents.push_back({std::move(product), cost, regain, last[-2].sum(), last[-3].sum(), whole});
+  }
+
+  void offer(const Atoms& atoms, std::vector<Offer>& offers) const {
+    Pointers values, squares, weighted_squares;
+    for (const Atom* atom : atoms) values.push_back(atom->values.data()), squares.push_back(atom->squares.data());
+    for (int p = 0; p < count(parents); ++p) weighted_squares.push_back(linear_[3 * p + 2].data());
+    const Mat first = dots(values, pointers_to(linear_), length_), second = dots(squares, weighted_squares, length_);
+
+    std::vector<Offer> plain, shifts, all;
+    for (int p = 0; p < count(parents); ++p) {
+      const Parent& parent = parents[p];
+      const double own = 1 - parent.sum * parent.sum / total_;
+      const double per_cost = rss_ / frame_.evidence;  // to first order
+      for (int a = 0; a < count(atoms); ++a) {
+        const double moment = first(a, 3 * p), sum = first(a, 3 * p + 1), variance = second(a, p) - sum * sum / total_;
+        const double cost = parent.cost + atoms[a]->cost;
+        if (variance > 1e-9 * second(a, p) && variance > 0) {
+          const double alone = moment * moment / variance - parent.regain;
+          plain.push_back({alone - cost * per_cost, p, a, 0});
+          const double covariance = first(a, 3 * p + 2) - sum * parent.sum / total_;
+          const double pivot = variance - covariance * covariance / own;
+          if (own > 1e-9 && pivot > 1e-9 * variance) {
+            const double weight = (moment - parent.moment * covariance / own) / pivot;
+            const double both = weight * weight * pivot + parent.moment * parent.moment / own - parent.regain;
+            const double shift = (parent.moment - weight * covariance) / own / weight;
+            if (std::isfinite(shift)) shifts.push_back({both - (cost + kConstantCost) * per_cost, p, a, shift});
+            // Beside its parent, the plain product gains as much as the shifted one does in its place.
+            if (parent.whole) plain.back().merit = std::max(plain.back().merit, both - (cost + kConstantCost) * per_cost);
+          }
+        }
+        if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(all, plain, 2), add_best(all, shifts, 1);
+      }
+      for (Offer& found : all) found.merit = merit_of(frame_, rss_, found.merit, 0);
+      add_best(offers, all, knob("PP", 8));
+    }
+  }
+
+  std::vector<Parent> parents;
+
+ private:
+  Arr centred(const Arr& unit) const {
+    const auto roots = frame_.roots.head(length_);
+    return unit.head(length_) - roots * ((unit.head(length_) * roots).sum() / total_);
+  }
+
+  const Frame& frame_;
+  const Model& model_;
+  const Index length_;
+  const Arr weights_;
+  const double total_;
+  const Arr residual_;
+  const double rss_;
+  std::vector<std::uint64_t> keys_;
+  std::vector<Arr> linear_;  // for each parent: times the residual, times the weights, and squared times the weights
+};
+
+}  // namespace
+
+Form propose_products(const Frame& frame, const Model& model, const Atoms& atoms, const Terms& extra, int keep) {
+  Form result;
+  std::vector<Offer> singles, offers, best;
+  offer_atoms(frame, model, atoms, singles, result);
+  add_best(best, singles, keep / 3);
+
+  ProductScan scan(frame, model);
+  for (int t = 0; t < model.size(); ++t) {
+    const Term& term = *model.terms[t];
+    const Factor& first = term.product[0];
+    if (first.column >= 0 && frame.info(first.column).kind == ColumnInfo::Kind::given) continue;
+    scan.add(term.product, t, 0);
+    const double share = term.cost / count(term.product);
+    for (int f = 0; f < count(term.product); ++f) {
+      const Product rest = without(term.product, f);
+      scan.add(rest, t, -share);
+      if (rest.empty()) continue;
+      scan.add(rest, -1, term.cost - share);
+      result.push_back(rest);
+    }
+  }
+  for (const TermPtr& term : extra) scan.add(term->product, -1, term->cost);
+  scan.offer(atoms, offers);
+  add_best(best, offers, keep - count(best));
+
+  for (const Offer& offer : best) {
+    const Atom& atom = *atoms[offer.atom];
+    const Factor factor = offer.shift == 0 ? atom.factor : applied(Function::identity, offer.shift * atom.scale, 1, {atom.factor});
+    result.push_back(times(offer.parent < 0 ? Product{} : scan.parents[offer.parent].product, {factor}));
+  }
+  return result;
+}
+
+}  // namespace termwise

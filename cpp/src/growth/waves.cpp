@@ -1,0 +1,170 @@
+// exp(i (p a b + q a + r b)) is a product of three one-frequency tables, so a whole grid of frequencies is one matrix
+// product. Columns a and b are standardised here.
+#include <complex>
+#include <map>
+
+#include "growth/moves.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr Index kWaveRows = 512;
+constexpr int kSteps = 7;  // of q and r, on each side of 0
+constexpr int kBends = 6;  // of p, from 0
+constexpr double kStep = 0.55, kBendStep = 0.35;
+constexpr int kFineSteps = 160;  // for a single column
+constexpr double kFineStep = 0.4;
+
+struct Phasor {
+  Arr re, im;
+  Phasor operator*(const Phasor& other) const { return {re * other.re - im * other.im, re * other.im + im * other.re}; }
+};
+
+// start * exp(i m angle) for m from 0 to size - 1.
+std::vector<Phasor> turns(Phasor start, const Arr& angle, int size) {
+  const Phasor turn{angle.cos(), angle.sin()};
+  std::vector<Phasor> result{std::move(start)};
+  while (count(result) < size) result.push_back(result.back() * turn);
+  return result;
+}
+
+Pointers parts(const std::vector<Phasor>& phasors) {
+  Pointers result;
+  for (const Phasor& phasor : phasors) result.push_back(phasor.re.data()), result.push_back(phasor.im.data());
+  return result;
+}
+
+struct Peak {
+  double power;
+  Terms rest;
+  Factor wave;  // without its phase
+};
+
+class WaveSearch {
+ public:
+  WaveSearch(const Frame& frame, const Model& model, bool afresh)
+      : frame_(frame), model_(model), afresh_(afresh), length_(std::min(frame.length(), kWaveRows)) {}
+
+  void single(int a) {
+    const Model rest = making_way({a});
+    const Arr angle = kFineStep * standard(a);
+    const Phasor turn{angle.cos(), angle.sin()};
+    Phasor phasor{signal(rest), Arr::Zero(length_)};
+    // Rows on a grid cannot tell a frequency from its aliases, so the scan stops at half a turn per gap.
+    Arr order = standard(a);
+    std::sort(order.begin(), order.end());
+    const Index levels = std::unique(order.begin(), order.end()) - order.begin();
+    const double highest = kPi * std::min<double>(levels - 1, length_ / 3.0) / (order[levels - 1] - order[0]);
+    double best = 0, rate = 0;
+    for (int m = 1; m < kFineSteps && m * kFineStep < highest; ++m) {
+      phasor = phasor * turn;
+      const double power = std::norm(std::complex(phasor.re.sum(), phasor.im.sum()));
+      if (power > best) best = power, rate = m * kFineStep;
+    }
+    if (rate > 0) note(best, rest, applied(Function::sin, 0, rate / frame_.features[a].spread, {column_factor(a)}));
+  }
+
+  void pair(int a, int b) {
+    const Model rest = making_way({a, b});
+    std::vector<Phasor> left;
+    for (const Phasor& bent : turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kBends)) {
+      left.push_back(bent);
+      for (int q = 1; q <= kSteps; ++q) {
+        const Phasor& turn = table(a)[q];
+        left.push_back(bent * turn), left.push_back(bent * Phasor{turn.re, -turn.im});
+      }
+    }
+    const Mat sums = dots(parts(left), parts(table(b)), length_);
+    struct Cell {
+      double power, p, q, r;
+    } best[2] = {};  // of sums, and of products
+    for (int row = 0; row < count(left); ++row) {
+      const int bend = row / (2 * kSteps + 1), turn = row % (2 * kSteps + 1), q = turn % 2 == 1 ? (turn + 1) / 2 : -turn / 2;
+      for (int r = -kSteps; r <= kSteps; ++r) {
+        const auto cell = sums.block<2, 2>(2 * row, 2 * std::abs(r));
+        const double sign = r < 0 ? -1 : 1;
+        const double power = std::norm(std::complex(cell(0, 0) - sign * cell(1, 1), cell(1, 0) + sign * cell(0, 1)));
+        if ((bend > 0 || q * r != 0) && power > best[bend > 0].power) best[bend > 0] = {power, bend * kBendStep, q * kStep, r * kStep};
+      }
+    }
+    const Feature &first = frame_.features[a], &second = frame_.features[b];
+    if (const Cell& cell = best[0]; cell.power > 0.7 * best[1].power) {
+      Factor wave = applied(Function::sin, 0, cell.q / first.spread, {column_factor(a)});
+      wave.addends.push_back({cell.r / second.spread, {column_factor(b)}});
+      note(cell.power, rest, wave);
+    }
+    if (const Cell& cell = best[1]; cell.power > 0) {
+      note(cell.power, rest,
+           applied(Function::sin, 0, cell.p / (first.spread * second.spread),
+                   {shifted(a, (cell.r / cell.p + 1e-3) * first.spread - first.mean),
+                    shifted(b, (cell.q / cell.p + 1e-3) * second.spread - second.mean)}));
+    }
+  }
+
+  std::vector<Trial> trials(int keep) {
+    std::stable_sort(peaks_.begin(), peaks_.end(), [](const Peak& a, const Peak& b) { return a.power > b.power; });
+    std::vector<Trial> result;
+    for (Peak& peak : peaks_) {
+      if (count(result) == keep) break;
+      // The phase comes from the weights of a sine and a cosine.
+      Terms terms = peak.rest;
+      for (Function function : {Function::cos, Function::sin}) peak.wave.function = function, terms.push_back(make_term(frame_, {peak.wave}));
+      const MaybeModel both = fit_model(frame_, terms);
+      if (!both) continue;
+      const int at = count(peak.rest);
+      peak.wave.offset = std::atan2(both->weights[at] / terms[at]->spread, both->weights[at + 1] / terms[at + 1]->spread);
+      peak.rest.push_back(make_term(frame_, normalised({peak.wave})));
+      result.push_back({peak.rest, at});
+    }
+    return result;
+  }
+
+ private:
+  Arr standard(int column) const {
+    return (frame_.columns[column].head(length_) - frame_.features[column].mean) / frame_.features[column].spread;
+  }
+  Arr signal(const Model& rest) const { return (rest.residual * frame_.roots).head(length_) / frame_.weights.head(length_).sum(); }
+
+  const std::vector<Phasor>& table(int column) {
+    std::vector<Phasor>& entry = tables_[column];
+    if (entry.empty()) entry = turns({Arr::Ones(length_), Arr::Zero(length_)}, kStep * standard(column), kSteps + 1);
+    return entry;
+  }
+
+  Model making_way(const Indices& columns) const {
+    Terms kept;
+    for (const TermPtr& term : model_.terms) {
+      const Indices used = columns_of(term->product);
+      if (!afresh_ || std::find_first_of(used.begin(), used.end(), columns.begin(), columns.end()) == used.end()) kept.push_back(term);
+    }
+    return count(kept) == model_.size() ? model_ : fit_model(frame_, std::move(kept)).value_or(model_);
+  }
+
+  // A peak is ranked by the share of the residual that it explains, if that is more than noise would give.
+  void note(double power, const Model& rest, Factor wave) {
+    const double share = 2 * power / rest.rss;
+    if (share * std::min<double>(length_, frame_.evidence) > 12) peaks_.push_back({share, rest.terms, std::move(wave)});
+  }
+
+  const Frame& frame_;
+  const Model& model_;
+  const bool afresh_;
+  const Index length_;
+  std::map<int, std::vector<Phasor>> tables_;
+  std::vector<Peak> peaks_;
+};
+
+}  // namespace
+
+std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, bool afresh, int keep) {
+  WaveSearch singles(frame, model, afresh), pairs(frame, model, afresh);
+  for (int i = 0; i < count(columns); ++i) {
+    singles.single(columns[i]);
+    for (int j = 0; j < i && i < 6; ++j) pairs.pair(std::min(columns[i], columns[j]), std::max(columns[i], columns[j]));
+  }
+  std::vector<Trial> trials = pairs.trials(keep);
+  for (Trial& trial : singles.trials(keep / 2)) trials.push_back(std::move(trial));
+  return trials;
+}
+
+}  // namespace termwise

@@ -1,0 +1,104 @@
+"""Choosing a vocabulary, a length and a penalty from out-of-fold errors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats
+from .growth import DEEP, LINEAR, PERIODIC, PLAIN, TRANSFORMED, Ladder
+from .scores import HeldOut
+
+K = lambda n, d: float(os.environ.get(n, d))
+# Errors below this share of the target's variance are all equally exact.
+_EXACT = 1e-14
+# A rival is clearly worse when it trails by more than these standard errors, or by this share of the error.
+_TOLERANCE = K("TOL", 0.5)
+_MOST_LOSS = K("ML", 0.1)
+# To be considered, a vocabulary must beat the simpler ones by these standard errors and by this share of the error.
+_MARGINS = {PLAIN: (K("M1", 0.5), 0.0), DEEP: (K("M2", 1.0), 0.01), PERIODIC: (2.0, 0.1), TRANSFORMED: (K("M4", 0.5), 0.0)}
+# The same for having any terms at all.
+_FIRST_TERM = K("FT", 1.0)
+_LAWLIKE = 0.03
+
+
+class Choice(NamedTuple):
+    ladder: Ladder
+    length: int
+    shrinkage: int
+
+
+class Judge:
+    """Compares every vocabulary, length and shrinkage on the same held-out rows."""
+
+    def __init__(self, held_out: HeldOut, ladders: Sequence[Ladder], n_terms: int | None) -> None:
+        self._held_out = held_out
+        self._floor = _EXACT * held_out.variance
+        self._fixed = n_terms is not None
+        self._errors: dict[int, dict[tuple[int, int], float]] = {}
+        self._costs = {ladder.vocabulary: ladder.costs() for ladder in ladders}
+        self._ladders = ladders
+        for ladder in ladders:
+            with np.errstate(over="ignore"):
+                errors = (held_out.actual - held_out.scored(ladder.predicted)) ** 2 @ held_out.shares
+            lengths = range(len(errors)) if n_terms is None else [min(n_terms, len(errors) - 1)]
+            self._errors[ladder.vocabulary] = {
+                (length, shrinkage): max(error, self._floor)
+                for length in lengths
+                for shrinkage, error in enumerate(errors[length].tolist())
+            }
+
+    def choose(self) -> Choice:
+        """The cheapest equation to state that is not clearly worse than the best."""
+        admitted = self._options(self._ladders[LINEAR])
+        for ladder in self._ladders[1:]:
+            options = self._options(ladder)
+            if self._is_preferred(min(options, key=self._error), min(admitted, key=self._error)):
+                admitted += options
+        best, empty = min(admitted, key=self._error), admitted[0]
+        if not self._fixed and self._lead(best, empty) <= _FIRST_TERM * self._noise(best, empty):
+            return empty
+        by_cost = sorted(admitted, key=lambda choice: (round(self._cost(choice), 6), choice.shrinkage))
+        return next(choice for choice in by_cost if not self._is_clearly_worse(choice, best))
+
+    def best_linear(self) -> Choice:
+        """The linear model of least error."""
+        return min(self._options(self._ladders[LINEAR]), key=self._error)
+
+    def _options(self, ladder: Ladder) -> list[Choice]:
+        return [Choice(ladder, *key) for key in self._errors[ladder.vocabulary]]
+
+    def _error(self, choice: Choice) -> float:
+        return self._errors[choice.ladder.vocabulary][choice.length, choice.shrinkage]
+
+    def _cost(self, choice: Choice) -> float:
+        # A transform is one more thing to read.
+        return float(self._costs[choice.ladder.vocabulary][choice.length]) + 4 * (choice.ladder.vocabulary == TRANSFORMED)
+
+    def _losses(self, choice: Choice) -> Floats:
+        predicted = choice.ladder.predicted[choice.length, choice.shrinkage]
+        return (self._held_out.actual - self._held_out.scored(predicted)) ** 2
+
+    def _lead(self, choice: Choice, rival: Choice) -> float:
+        return self._error(rival) - self._error(choice)
+
+    def _noise(self, choice: Choice, rival: Choice) -> float:
+        """The standard error of the lead."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._held_out.standard_error(self._losses(rival) - self._losses(choice))
+
+    def _is_clearly_worse(self, choice: Choice, best: Choice) -> bool:
+        loss = self._lead(best, choice)
+        return loss > 0 and (loss > _MOST_LOSS * self._error(best) or loss > _TOLERANCE * self._noise(best, choice))
+
+    def _is_preferred(self, choice: Choice, simpler: Choice) -> bool:
+        """Whether a richer vocabulary has earned its place: by a clear lead, or by a shorter law that is no worse."""
+        errors, share = _MARGINS[choice.ladder.vocabulary]
+        lead, error = self._lead(choice, simpler), self._error(simpler)
+        if error < _LAWLIKE * self._held_out.variance and lead > -_MOST_LOSS * error:
+            if self._cost(choice) < self._cost(simpler) or lead > 0.5 * error:
+                return True
+        return lead > share * error and lead > errors * self._noise(choice, simpler)

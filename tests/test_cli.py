@@ -1,0 +1,201 @@
+import inspect
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import termwise as tw
+from termwise.cli import main, terminal
+from termwise.equation import Equation
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "pumps.csv"
+MODEL = Equation(1, ["a/b", '[kind = "u"]'], [2, 10], levels={"kind": ["u", "v"]})
+
+
+@pytest.fixture
+def run(capsysbinary, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    MODEL.save("model.json")
+    Path("pumps.csv").write_bytes(EXAMPLE.read_bytes())
+
+    def run(*arguments):
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsysbinary.readouterr()
+        return status, out.decode(), err.decode()
+
+    return run
+
+
+def test_fit_prints_saves_and_reports_what_the_library_finds(run):
+    status, out, err = run("fit", "pumps.csv", "--target", "Power", "--save", "m.json", "--report", "r.html")
+    result = tw.fit(pd.read_csv(EXAMPLE), "power")
+    assert (status, err) == (0, "")
+    assert out.splitlines()[0] == str(result.equation) == str(Equation.load("m.json"))
+    assert set(result.equation.features) == {"flow", "head", "speed", "seal"}
+    assert f"{result.cv_r2:.4f} (a linear model: {result.linear_cv_r2:.4f})" in out
+    assert [line.split()[0] for line in out.splitlines() if "<- chosen" in line] == [str(result.equation.n_terms)]
+    assert "<math" in Path("r.html").read_text()
+
+
+def test_json_from_standard_input_names_what_was_left_out(run, monkeypatch):
+    frame = pd.read_csv(EXAMPLE).assign(site="A")
+    frame.loc[3, "flow"] = np.nan
+    text = frame.to_csv(sep=";", decimal=",") + "Total;1;1;1;;1;1;\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    status, out, _ = run("fit", "-", "-t", "power", "--json", "--n-terms", "2", "--ignore", "seal")
+    document = json.loads(out, parse_constant=pytest.fail)
+    assert (status, document["n_rows"], len(document["terms"])) == (0, 239, 2)
+    assert list(document["left_out_columns"]) == ["Unnamed: 0", "site"]
+    assert list(document["left_out_rows"].values()) == [1, 1]
+    assert str(Equation.from_dict(document["model"])) == document["equation"]
+
+
+def test_every_option_reaches_fit(run, monkeypatch):
+    seen = {}
+
+    def record(table, target, **settings):
+        seen.update(settings, columns=list(table))
+        raise KeyboardInterrupt
+
+    fit = tw.fit
+    monkeypatch.setattr(tw, "fit", record)
+    options = (
+        "--groups seal speed --sample-weight head --ignore air_temp --units flow=l/s --n-terms 2 --max-terms 3 --cv 4 "
+        "--max-term-size 5 --vocabulary classic --operators log exp --include flow --extra-terms flow^2 --penalty 0 "
+        "--transform log --jobs 2 --seed 7 --time-limit 1.5"
+    )
+    assert run("fit", "pumps.csv", "-t", "power", *options.split()) == (130, "", "termwise: error: interrupted\n")
+    assert seen.pop("columns") == ["flow", "head", "speed", "seal", "power"]
+    assert seen == {
+        **{"groups": ["seal", "speed"], "sample_weight": "head", "units": {"flow": "l/s"}, "n_terms": 2, "cv": 4},
+        **{"max_terms": 3, "max_term_size": 5, "vocabulary": "classic", "operators": ["log", "exp"], "penalty": 0},
+        **{"include": ["flow"], "extra_terms": ["flow^2"], "transform": "log", "n_jobs": 2, "random_state": 7},
+        **{"time_limit": 1.5, "progress": None},
+    }
+    assert set(seen) <= set(inspect.signature(fit).parameters)
+
+
+def test_predict_keeps_every_character_of_the_input(run):
+    rows = ["Title", "", 'id;A; b;kind;"note"', '007;1,50;3;U;"x;\ny"', "", "008;1;0;v;=1+1", "009;;2;v", "010;4;1;w;é"]
+    Path("new.csv").write_bytes("\r\n".join(rows).encode("cp1252"))
+    status, out, err = run("predict", "model.json", "new.csv", "--output", "out.csv")
+    added = ["", "", ";predicted_y", ";12,0", "", ";", ";;", ";9,0\n"]
+    assert (status, out) == (0, "")
+    assert Path("out.csv").read_bytes().decode("cp1252") == "\r\n".join(map(str.__add__, rows, added))
+    assert "2 of 4 predictions are NaN" in err
+    assert "'w'" in err
+
+
+def test_predict_from_a_workbook_writes_no_formula(run):
+    book = openpyxl.Workbook()
+    for row in ["a", "b", "kind", "note"], [-1, 2, "v", "=A1,B1"]:
+        book.active.append(row)
+    book.active["D2"].data_type = "s"
+    book.save("new.xlsx")
+    assert run("predict", "model.json", "new.xlsx")[1] == 'a,b,kind,note,predicted_y\n-1,2,v,"\'=A1,B1",0.0\n'
+
+
+def test_predict_from_parquet_and_without_terms(run):
+    pd.DataFrame({"a": [3], "b": [2.0], "kind": pd.Categorical(["u"])}).to_parquet("new.parquet")
+    assert run("predict", "model.json", "new.parquet")[1] == "a,b,kind,predicted_y\n3,2,u,14.0\n"
+    Equation(5, [], []).save("flat.json")
+    assert run("predict", "flat.json", "new.parquet")[1].endswith("u,5.0\n")
+
+
+@pytest.mark.parametrize("name", ["latex", "python", "c", "sql", "excel"])
+def test_export(run, name):
+    assert run("export", "model.json", "--format", name)[:2] == (0, getattr(MODEL, f"to_{name}")().rstrip() + "\n")
+
+
+def test_export_for_a_given_sheet(run):
+    Path("sheet.csv").write_text("kind,other,B,a\nu,1,2,3\n")
+    formula = run("export", "model.json", "-f", "excel", "--data", "sheet.csv")[1]
+    assert formula.strip() == MODEL.to_excel({"kind": "A2", "b": "C2", "a": "D2"})
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("", "required"),
+        ("fit pumps.csv", "--target"),
+        ("fit pumps.csv -t powr", "did you mean 'power'?"),
+        ("fit pumps.csv -t power --ignore sped", "did you mean 'speed'?"),
+        ("fit pumps.csv -t seal", "should hold numbers"),
+        ("fit pumps.csv -t power --n-terms many", "invalid int"),
+        ("fit pumps.csv -t power --n-terms -1", "n_terms"),
+        ("fit pumps.csv -t power --include flow*", "flow*"),
+        ("fit pumps.csv -t power --transform cube", "cube"),
+        ("fit pumps.csv -t power --encoding klingon", "klingon"),
+        ("fit absent.csv -t power", "'absent.csv': No such file"),
+        ("fit pumps.csv -t power --save pumps.csv", "would overwrite the input"),
+        ("fit pumps.csv -t power --report link.csv", "would overwrite the input"),
+        ("fit pumps.csv -t power --save same --report ./same", "would overwrite --save"),
+        ("fit pumps.csv -t power --save nowhere/m.json", "no folder 'nowhere'"),
+        ("predict model.json pumps.csv -o ./pumps.csv", "would overwrite the input"),
+        ("predict model.json pumps.csv -o model.json", "would overwrite the input"),
+        ("predict model.json pumps.csv", "no column 'a'"),
+        ("predict pumps.csv model.json", "cannot load the model"),
+        ("export model.json -f word", "invalid choice"),
+    ],
+)
+def test_a_mistake_is_one_line_and_loses_nothing(run, command, message):
+    os.link("pumps.csv", "link.csv")
+    status, out, err = run(*command.split())
+    assert status in (1, 2)
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+    assert "unexpected" not in err.partition("error: ")[2][:10]
+    assert Path("pumps.csv").read_bytes() == EXAMPLE.read_bytes()
+    assert Equation.load("model.json") == MODEL
+
+
+def test_a_missing_extra_is_named_before_the_fit(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    status, out, err = run("fit", "pumps.csv", "-t", "power", "--report", "r.html")
+    assert (status, out) == (1, "")
+    assert "termwise[plot]" in err
+
+
+def test_messages_cannot_drive_the_terminal(capsys):
+    terminal.tell("error", "a\x1b[2J\nb")
+    assert capsys.readouterr().err == "termwise: error: a\\x1b[2J b\n"
+
+
+def test_progress_shows_late_and_only_on_a_terminal(capsys, monkeypatch):
+    with terminal.progress_bar() as progress:
+        assert progress is None
+    clock = iter([0.0, 0.5, 2.0])
+    monkeypatch.setattr(terminal, "monotonic", lambda: next(clock))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with terminal.progress_bar() as progress:
+        progress(1, 4)
+        progress(2, 4)
+    _, bar, blank, _ = capsys.readouterr().err.split("\r")
+    assert "50%" in bar
+    assert blank == " " * len(bar)
+
+
+def test_version(run):
+    assert run("--version")[:2] == (0, f"termwise {tw.__version__} ({tw.instruction_set()})\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], {"clevercsv"}), (["fit", str(EXAMPLE), "-t", "power"], {"pyarrow", "python_calamine"})],
+)
+def test_the_command_imports_only_what_it_needs(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "termwise", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "termwise.cli" in imported
+    assert not imported & {"pandas", "polars", "matplotlib", "sklearn", "scipy", "sympy", *unwanted}
