@@ -1,69 +1,82 @@
 #include "buffer.hpp"
 
+#include <cstdint>
 #include <new>
-#include <vector>
 
 namespace termwise {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
+#if defined(__SANITIZE_ADDRESS__)
+constexpr std::size_t kLargestKept = 0;  // recycling would hide faults from the sanitizer
+#else
+constexpr std::size_t kLargestKept = std::size_t{16} << 20;
+#endif
 constexpr std::size_t kKeptBytes = std::size_t{32} << 20;
-constexpr int kBuckets = 160;
+constexpr int kBuckets = 68;
 
 // Four sizes to each doubling.
 constexpr std::size_t bucket_bytes(int bucket) { return std::size_t{64} * (4 + bucket % 4) << bucket / 4; }
 
-// Trivially destructible, so a buffer that outlives its thread's store can still read it.
-thread_local bool store_closed = false;
+int bucket_of(std::size_t bytes) {
+  if (bytes <= bucket_bytes(0)) return 0;
+  const std::uint64_t lines = (bytes - 1) / 64;
+  const int doublings = 61 - __builtin_clzll(lines);
+  return 4 * doublings + static_cast<int>(lines >> doublings) - 3;
+}
 
-struct Store {
-  ~Store() {
-    store_closed = true;
-    for (const auto& bucket : buckets) {
-      for (double* data : bucket) ::operator delete(data, kAlignment);
-    }
-  }
-  std::vector<double*> buckets[kBuckets];
-  std::size_t bytes = 0;
+struct Block {
+  Block* next;
 };
 
-Store& thread_store() {
-  thread_local Store kept;
-  return kept;
-}
+// Trivially destructible, so memory released late in a thread's exit still finds it.
+struct Store {
+  Block* take(int bucket) {
+    Block* block = buckets[bucket];
+    buckets[bucket] = block->next, bytes -= bucket_bytes(bucket);
+    return block;
+  }
+  void shrink_to(std::size_t most) {
+    for (int bucket = kBuckets - 1; bytes > most; --bucket) {
+      while (buckets[bucket] != nullptr) ::operator delete(take(bucket), kAlignment);
+    }
+  }
+
+  Block* buckets[kBuckets];
+  std::size_t bytes;
+  enum { unused, open, closed } state;
+};
+thread_local Store kept;
+
+struct Closer {
+  Closer() { kept.state = Store::open; }
+  ~Closer() { kept.shrink_to(0), kept.state = Store::closed; }
+};
 
 }  // namespace
 
-Buffer::Buffer(std::size_t size) {
-  while (bucket_bytes(bucket_) < size * sizeof(double)) {
-    if (++bucket_ == kBuckets) throw std::bad_alloc();
+double* acquire(std::size_t size) {
+  if (size == 0) return nullptr;
+  if (size > PTRDIFF_MAX / sizeof(double)) throw std::bad_alloc();
+  std::size_t bytes = size * sizeof(double);
+  if (bytes <= kLargestKept) {
+    const int bucket = bucket_of(bytes);
+    if (Store& own = kept; own.buckets[bucket] != nullptr) return reinterpret_cast<double*>(own.take(bucket));
+    bytes = bucket_bytes(bucket);
   }
-  if (store_closed || thread_store().buckets[bucket_].empty()) {
-    data_ = static_cast<double*>(::operator new(bucket_bytes(bucket_), kAlignment));
-    return;
-  }
-  Store& kept = thread_store();
-  data_ = kept.buckets[bucket_].back();
-  kept.buckets[bucket_].pop_back();
-  kept.bytes -= bucket_bytes(bucket_);
+  return static_cast<double*>(::operator new(bytes, kAlignment));
 }
 
-Buffer::~Buffer() {
-  if (data_ == nullptr) return;
-  if (store_closed || bucket_bytes(bucket_) > kKeptBytes / 2) {
-    ::operator delete(data_, kAlignment);
-    return;
-  }
-  Store& kept = thread_store();
-  // When full, make room: the sizes just released are the likeliest to be wanted next.
-  for (int other = kBuckets - 1; kept.bytes + bucket_bytes(bucket_) > kKeptBytes; --other) {
-    for (auto& bucket = kept.buckets[other]; !bucket.empty(); bucket.pop_back()) {
-      ::operator delete(bucket.back(), kAlignment);
-      kept.bytes -= bucket_bytes(other);
-    }
-  }
-  kept.buckets[bucket_].push_back(data_);
-  kept.bytes += bucket_bytes(bucket_);
+void release(double* data, std::size_t size) noexcept {
+  if (data == nullptr) return;
+  Store& own = kept;
+  if (own.state == Store::unused) [[maybe_unused]] thread_local const Closer closer;
+  if (own.state == Store::closed || size * sizeof(double) > kLargestKept) return ::operator delete(data, kAlignment);
+  const int bucket = bucket_of(size * sizeof(double));
+  // When full, make room: the size just released is the likeliest to be wanted next.
+  own.shrink_to(kKeptBytes - bucket_bytes(bucket));
+  own.buckets[bucket] = new (data) Block{own.buckets[bucket]};
+  own.bytes += bucket_bytes(bucket);
 }
 
 }  // namespace termwise

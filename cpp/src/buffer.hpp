@@ -1,4 +1,5 @@
-// Aligned scratch memory that is recycled between calls.
+// Aligned memory that is recycled. Touching fresh pages costs more than a whole small search, and the system's
+// allocator more than a small array operation, so each thread keeps up to 32 MiB of what it has released.
 #pragma once
 
 #include <cstddef>
@@ -6,17 +7,19 @@
 
 namespace termwise {
 
-// Touching fresh pages costs more than a whole small search, so each thread keeps up to 32 MiB of released buffers.
+double* acquire(std::size_t size);  // the content is undefined
+void release(double* data, std::size_t size) noexcept;
+
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size);  // the content is undefined
+  explicit Buffer(std::size_t size) : data_(acquire(size)), size_(size) {}
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
-    std::swap(data_, other.data_), std::swap(bucket_, other.bucket_);
+    std::swap(data_, other.data_), std::swap(size_, other.size_);
     return *this;
   }
-  ~Buffer();
+  ~Buffer() { release(data_, size_); }
 
   double* data() { return data_; }
   const double* data() const { return data_; }
@@ -24,7 +27,7 @@ class Buffer {
 
  private:
   double* data_ = nullptr;
-  int bucket_ = 0;
+  std::size_t size_ = 0;
 };
 
 }  // namespace termwise

@@ -19,6 +19,27 @@
 #include <numeric>
 #include <vector>
 
+#include "buffer.hpp"
+
+// Eigen's arrays of doubles take their storage through these three functions.
+namespace Eigen::internal {
+template <>
+inline double* conditional_aligned_new_auto<double, true>(std::size_t size) {
+  return termwise::acquire(size);
+}
+template <>
+inline void conditional_aligned_delete_auto<double, true>(double* data, std::size_t size) {
+  termwise::release(data, size);
+}
+template <>
+inline double* conditional_aligned_realloc_new_auto<double, true>(double* data, std::size_t size, std::size_t old_size) {
+  double* moved = termwise::acquire(size);
+  std::copy_n(data, std::min(size, old_size), moved);
+  termwise::release(data, old_size);
+  return moved;
+}
+}  // namespace Eigen::internal
+
 namespace termwise {
 
 using Index = Eigen::Index;

@@ -50,7 +50,7 @@ void Archive::offer(const Model& model) {
   if (!offered_.insert(key_of(model.terms)).second || !obeys_masks(model)) return;
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
-  for (Product product : products_of(model)) {
+  for (Product product : products_of(model.terms)) {
     std::vector<Constant> listed;
     list_constants(product, listed);
     constants += count(listed);
@@ -83,9 +83,11 @@ std::vector<Model> Archive::search(int longest, double max_correlation) {
   options.max_terms = longest, options.beam_width = knob("BW", 2), options.required = iota(count(required_));
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;
+  const double evidence = frame_.evidence_at(best().rss);
+  frame_.effort += count(pool) * longest * (0.12 * frame_.length() + 10 * longest);
   for (const TermPtr& term : pool) {
     groups.push_back(ids.emplace(term->group, count(ids)).first->second);
-    options.costs.push_back(std::min(term->cost / frame_.evidence, 10.0));
+    options.costs.push_back(std::min(term->cost / evidence, 10.0));
   }
   const Design design(units_of(pool), frame_.target);
   const Gram gram(design, iota(count(pool)), groups, {0, max_correlation});

@@ -4,6 +4,29 @@
 
 namespace termwise {
 
+namespace {
+
+std::vector<Factor> exact_factors(int column, const Feature& feature, Vocabulary vocabulary) {
+  const Product x{column_factor(column)};
+  std::vector<Factor> result;
+  if (vocabulary == kPlain) {
+    result = {column_factor(column, 2), column_factor(column, 3)};
+    if (feature.low > 0 || feature.high < 0) result.insert(result.end(), {column_factor(column, -1), column_factor(column, -2)});
+    if (feature.low >= 0) result.push_back(column_factor(column, 0.5));
+    if (feature.low > 0) result.insert(result.end(), {column_factor(column, -0.5), applied(Function::log, 0, 1, x)});
+  } else if (vocabulary == kPeriodic) {
+    // An angle in radians or in degrees, and its double.
+    for (double rate : {1.0, 2.0, kPi / 180, kPi / 90}) {
+      if (rate * feature.spread < 0.2 || rate * feature.spread > 8) continue;
+      result.insert(result.end(), {applied(Function::sin, 0, rate, x), applied(Function::cos, 0, rate, x)});
+      if (rate == 1 || rate == kPi / 180) result.insert(result.end(), {applied(Function::sin, 0, rate, x, 2), applied(Function::cos, 0, rate, x, 2)});
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
 // Those that the vocabulary adds to the ones before it.
 std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const {
   const Feature& feature = frame_.features[column];
@@ -14,17 +37,15 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
     return {shifted(column, -feature.low), shifted(column, -feature.high)};
   }
   if (!feature.number) return {};
+  std::vector<Factor> result = exact_factors(column, feature, vocabulary);
+  if (scope_ == Scope::laws) return result;
   Arr order = frame_.columns[column].head(std::min(count(frame_.rows), 1024));
   std::sort(order.begin(), order.end());
   const auto quantile = [&](double share) { return order[static_cast<Index>(share * (order.size() - 1) + 0.5)]; };
   const double mean = feature.mean, spread = feature.spread;
 
-  std::vector<Factor> result;
   if (vocabulary == kPlain) {
-    result = {column_factor(column, 2), column_factor(column, 3), shifted(column, -mean - 1e-3 * spread, 2)};
-    if (feature.low > 0 || feature.high < 0) result.insert(result.end(), {column_factor(column, -1), column_factor(column, -2)});
-    if (feature.low >= 0) result.push_back(column_factor(column, 0.5));
-    if (feature.low > 0) result.insert(result.end(), {column_factor(column, -0.5), applied(Function::log, 0, 1, x)});
+    result.push_back(shifted(column, -mean - 1e-3 * spread, 2));
     if (!feature.clear && feature.high - mean > 3 * (mean - feature.low)) {
       result.push_back(applied(Function::log, 0.3 * (mean - feature.low) - feature.low, 1, x));
     }
@@ -50,11 +71,8 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
       result.push_back(applied(Function::exp, 0, -1.5 / (spread * spread), {shifted(column, -centre, 2)}));
     }
   } else if (vocabulary == kPeriodic) {
-    // An angle in radians, and a wave about as long as the column's range.
-    for (double rate : {1.0, 2.0, 1.5 / spread}) {
-      if (rate * spread < 0.2 || rate * spread > 8) continue;
-      result.insert(result.end(), {applied(Function::sin, 0, rate, x), applied(Function::cos, 0, rate, x)});
-    }
+    // A wave about as long as the column's range.
+    for (Function wave : {Function::sin, Function::cos}) result.push_back(applied(wave, 0, 1.5 / spread, x));
   }
   return result;
 }

@@ -14,9 +14,12 @@ struct Atom {
   double scale;
 };
 
+// The factors of laws have no fitted constants, so no knots or shifts can imitate the true form.
+enum class Scope { laws, all };
+
 class Dictionary {
  public:
-  explicit Dictionary(const Frame& frame) : frame_(frame), atoms_(frame.columns.size()), extent_(atoms_.size(), -1) {}
+  Dictionary(const Frame& frame, Scope scope) : frame_(frame), scope_(scope), atoms_(frame.columns.size()), extent_(atoms_.size(), -1) {}
 
   // The column's factors within a vocabulary, the column itself first. A later call may move them.
   void append(int column, Vocabulary vocabulary, std::vector<const Atom*>& out);
@@ -25,6 +28,7 @@ class Dictionary {
   std::vector<Factor> factors(int column, Vocabulary vocabulary) const;
 
   const Frame& frame_;
+  const Scope scope_;
   std::vector<std::vector<std::pair<Vocabulary, Atom>>> atoms_;
   Indices extent_;  // the last vocabulary listed for each column
 };

@@ -42,7 +42,7 @@ struct Constant {
   enum Kind { power, offset, coefficient };
   Kind kind;
   double* value;
-  const Factor* owner;
+  Factor* owner;
 };
 
 // Appends the free constants, in the order in which `differentiate` visits them.

@@ -66,6 +66,7 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
   original_weights /= original_weights.sum();
   evidence = std::min(knob("EV", kMostEvidence), 1 / original_weights.square().sum());
   evidence = std::round(evidence * 1e6) / 1e6;
+  law_evidence = std::min(evidence / 2, knob("LE", 120));
 
   // These weights make an error in a power of y count as it would in y.
   const auto power = [](const Arr& base, int by) { return Arr(base.unaryExpr([by](double v) { return std::pow(v, by); })); };

@@ -11,6 +11,9 @@ inline int exponent_of(Transform transform) {
   return kExponents[static_cast<int>(transform)];
 }
 
+// Shares of the target's variance. An error below the first suggests a law, and below the second shows one.
+constexpr double kLawlikeError = 0.03, kLawError = 0.01;
+
 struct Feature {
   double low = 0, high = 0, mean = 0, spread = 0;
   bool number = false;    // a varying column of numbers, as opposed to an indicator or a given term
@@ -29,6 +32,8 @@ class Frame {
   // Whether any power of the column is defined.
   bool is_positive(int column) const { return features[column].number && features[column].low > 0; }
 
+  double evidence_at(double error) const { return error < kLawError ? law_evidence : evidence; }
+
   // Values times the roots of the weights, less their mean, which is returned.
   double centre(Arr& values) const;
   // The target, given its transformed value.
@@ -44,7 +49,11 @@ class Frame {
   Arr target;  // centred and scaled to length 1
   double target_mean = 0, target_spread = 0;
   double evidence = 0;  // the number of rows that a fall in error is credited with
+  // Below kLawError it is credited with fewer: what is left matters little, and a law should be stated plainly.
+  double law_evidence = 0;
   std::vector<Feature> features;
+  // The work done on these rows, in about nanoseconds. It bounds a search as a clock would, but repeatably.
+  mutable double effort = 0;
 };
 
 }  // namespace termwise

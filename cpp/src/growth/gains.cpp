@@ -24,6 +24,7 @@ GainMeter::GainMeter(const Frame& frame, const Model& model) : frame_(frame) {
 }
 
 GainMeter::Gains GainMeter::measure(const Arr& parent, const Pointers& columns, const Pointers& squares) const {
+  frame_.effort += (count(columns) + 8) * count(probes_) * 0.03 * frame_.length();
   std::vector<Arr> probes;
   for (const Arr& probe : probes_) probes.push_back(probe * parent);
   const Arr weighted = parent.square() * frame_.weights;

@@ -4,9 +4,8 @@
 
 #include "checks.hpp"
 #include "folds.hpp"
-#include "growth/grower.hpp"
-#include "growth/tuning.hpp"
-#include "ridge.hpp"
+#include "growth/course.hpp"
+#include "growth/predictor.hpp"
 
 namespace termwise {
 namespace {
@@ -54,85 +53,6 @@ Path to_path(const Ladder& ladder, Transform transform) {
   return path;
 }
 
-// Predicts other rows from a frame's forms.
-class Predictor {
- public:
-  Predictor(const Frame& frame, const Columns& test) : frame_(frame), test_(test) {}
-
-  std::vector<Arr> operator()(const Terms& terms, const std::vector<double>& shrinkages) {
-    const Pointers units = units_of(terms);
-    const Mat gram = gram_of(units, frame_.length());
-    const Vec moments = dots(units, {frame_.target.data()}, frame_.length());
-    std::vector<Arr> result;
-    for (double shrinkage : shrinkages) {
-      const Vec weights = solve_ridge(gram, moments, shrinkage) * frame_.target_spread;
-      Arr sum = Arr::Constant(test_.length(), frame_.target_mean);
-      for (int t = 0; t < count(terms); ++t) sum += weights[t] * standardised(*terms[t]);
-      result.push_back(frame_.restore(sum));
-      if (frame_.transform != Transform::log) continue;
-      // A fit of log y gives the median; the factor that makes the training sum right gives the mean.
-      Arr fitted = Arr::Zero(frame_.length());
-      for (int t = 0; t < count(terms); ++t) fitted += weights[t] * terms[t]->unit;
-      fitted = frame_.restore(fitted / frame_.roots.max(1e-150) + frame_.target_mean);
-      result.back() *= (frame_.original * frame_.weights).sum() / (fitted * frame_.weights).sum();
-    }
-    return result;
-  }
-
- private:
-  const Arr& standardised(const Term& term) {
-    Arr& values = cache_[term.key];
-    if (values.size() == 0) values = (test_.evaluate(term.product) - term.mean) / term.spread;
-    return values;
-  }
-
-  const Frame& frame_;
-  const Columns& test_;
-  std::map<std::uint64_t, Arr> cache_;
-};
-
-// The score of a grower's best model, by its error on the scale of the target itself.
-double original_score(const Grower& grower) {
-  const Frame& frame = grower.frame();
-  const Arr error = Predictor(frame, frame.columns)(grower.best().terms, {0})[0] - frame.original;
-  const Arr& weights = frame.original_weights;
-  const double variance = ((frame.original - (frame.original * weights).sum()).square() * weights).sum();
-  const double share = (error.square() * weights).sum() / variance;
-  return std::isfinite(share) ? score_of(frame, share, grower.best().cost) : kInfinity;
-}
-
-// Under a transform, only a law is worth the richer vocabularies.
-Ladder grow_as_needed(Grower& grower, const std::vector<Form>& seeds) {
-  grower.grow(kPlain, seeds);
-  if (grower.is_lawlike()) grower.grow(kDeep), grower.grow(kPeriodic);
-  return grower.ladder();
-}
-
-// The grower of the transform that suits the rows best, if any is worth a look.
-std::unique_ptr<Grower> grow_transformed(const Grower& plain, const Indices& rows, Monitor& monitor) {
-  const Frame& frame = plain.frame();
-  if (plain.best().is_exact() || frame.target_spread == 0) return nullptr;
-  const bool skewed = (frame.target.cube() / frame.roots.max(1e-150)).sum() > 0.75;
-  // A lone power law is the same law under any power of the target.
-  const bool lone = plain.best().size() == 1 && !plain.best().terms[0]->tunable;
-  std::unique_ptr<Grower> winner;
-  double winning = kInfinity;
-  for (int t = 1; t < count(frame.options.transforms) && !monitor.out_of_time(); ++t) {
-    const Transform transform = frame.options.transforms[t];
-    const bool lawful = plain.is_lawlike() && !lone;
-    if (!lawful && !(transform == Transform::log && skewed)) continue;
-    auto grower = std::make_unique<Grower>(frame.data, rows, frame.options, transform, monitor);
-    grower->probe();
-    if (const double score = original_score(*grower); score < winning) winning = score, winner = std::move(grower);
-    if (winner && winner->best().is_exact()) break;
-  }
-  if (!winner) return nullptr;
-  const bool logarithm = winner->frame().transform == Transform::log;
-  if (winning > original_score(plain) + frame.evidence * (logarithm ? 1 : 0.5) && (logarithm || plain.best().size() < 4)) return nullptr;
-  grow_as_needed(*winner, {});
-  return winner;
-}
-
 struct FoldOutcome {
   Path path;
   std::vector<std::vector<Arr>> predictions;  // [length][shrinkage]
@@ -148,16 +68,7 @@ std::vector<FoldOutcome> run_fold(const Data& data, const GrowthOptions& options
     Predictor predict(frame, held_out);
     for (const Terms& terms : ladder.forms) outcome.predictions.push_back(predict(terms, options.shrinkages));
   };
-  Grower grower(data, training, options, options.transforms[0], monitor);
-  for (Vocabulary vocabulary : {kLinear, kPlain, kDeep, kPeriodic}) {
-    record(grower.frame(), grower.grow(vocabulary));
-    if (count(outcomes) == options.vocabularies) return outcomes;
-  }
-  if (const auto transformed = grow_transformed(grower, training, monitor)) {
-    record(transformed->frame(), transformed->ladder());
-  } else {
-    outcomes.push_back(FoldOutcome(outcomes[grower.is_lawlike() ? kPeriodic : kPlain]));
-  }
+  Course(data, training, options, monitor).run_all(record);
   return outcomes;
 }
 
@@ -210,21 +121,9 @@ Path grow(const Data& data, const GrowthOptions& settings, Vocabulary vocabulary
     for (const Product& product : forms.back()) require_indices(columns_of(product), data.values.columns, "a seed's columns");
   }
   Monitor nested(&monitor);
-  Grower grower(data, iota(data.values.rows), options, options.transforms[0], nested);
-  Ladder ladder;
-  if (vocabulary == kTransformed) {
-    grower.probe();
-    ladder = grow_as_needed(grower, forms);
-  } else {
-    for (int stage = kLinear; stage <= vocabulary; ++stage) {
-      ladder = grower.grow(static_cast<Vocabulary>(stage), stage == vocabulary && knob("SEED", 1) ? forms : std::vector<Form>{});
-    }
-  }
-  for (Terms& terms : ladder.forms) {
-    monitor.check();
-    terms = grower.polished(terms);
-  }
-  Path path = to_path(ladder, options.transforms[0]);
+  Path path;
+  const auto record = [&](const Frame& frame, const Ladder& ladder) { path = to_path(ladder, frame.transform); };
+  Course(data, iota(data.values.rows), options, nested).run_one(vocabulary, forms, record);
   path.stopped_early = monitor.stopped_early();
   return path;
 }

@@ -5,64 +5,95 @@
 namespace termwise {
 namespace {
 
-constexpr int kLawRows = 400;
+constexpr int kLawRows = 256;
 constexpr int kLawColumns = 10;
+constexpr int kLawTerms = 6;
 
 }  // namespace
 
-Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Monitor& monitor)
-    : rows_(rows),
-      options_(options),
+Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope, Monitor& monitor)
+    : options_(options),
       monitor_(monitor),
-      frame_(data, rows, options, transform, options.max_rows),
-      dictionary_(frame_),
+      frame_(data, rows, options, transform, scope == Scope::laws ? kLawRows : options.max_rows),
+      dictionary_(frame_, scope),
       archive_(frame_, monitor) {
   for (int j = 0; j < frame_.columns.size(); ++j) columns_.push_back(make_term(frame_, {column_factor(j)}));
 }
 
-bool Grower::is_lawlike() const { return best().rss < 0.03; }
+bool Grower::is_lawlike() const { return best().rss < kLawlikeError; }
 
-Ladder Grower::ladder() const { return archive_.ladder(std::max(archive_.best(knob("LT", 1)).size(), options_.min_terms)); }
+Ladder Grower::ladder(double thrift) const { return archive_.ladder(std::max(archive_.best(thrift).size(), options_.min_terms)); }
 
-Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds) {
+Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share) {
   if (frame_.target_spread == 0) return archive_.ladder(0);
   if (vocabulary == kLinear) {
-    grow_linear();
+    grow_linear(options_.max_linear_terms);
     return archive_.ladder(options_.max_linear_terms);
   }
-  if (best().is_exact() && best().size() >= options_.min_terms) return ladder();
+  const double effort = share * knob("EF", 10000) * (frame_.length() + 400);
+  allow(effort);
   expanded_.clear();
   for (const Form& form : seeds) try_form(form);
+  if (best().is_exact() && best().size() >= options_.min_terms) return ladder(1);
+  allow(effort);
   if (vocabulary == kPlain) {
-    const auto divides = [&](int j) { return frame_.features[j].number && (frame_.columns[j] != 0).all(); };
-    for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides))) try_form({law});
+    try_power_laws();
     run_rounds(kPlain, knob("R1", 8), options_.max_terms);
+    try_polynomials();
   } else if (vocabulary == kDeep) {
-    seek_laws(is_lawlike());
+    allow(effort * knob("ED", 0.5));
     if (linear_) run_trials(propose_nestings(frame_, *linear_, {}, 0));
     run_rounds(kDeep, knob("R2", 5), options_.max_terms);
   } else if (options_.waves) {
-    const double before = archive_.best_score();
     const Model start = best();
+    const double before = archive_.best_score();
     seek_waves(start, true);
     seek_waves(start, false);
     if (linear_) seek_waves(*linear_, true);
-    run_rounds(kPeriodic, knob("R3", 6), options_.max_terms);
-    if (archive_.best_score() < before - 0.3 * frame_.evidence && !best().is_exact()) {
+    // Where neither a peak nor a law shows, one round settles whether waves matter.
+    const auto gain = [&] { return (before - archive_.best_score()) / frame_.evidence; };
+    allow(effort);
+    run_rounds(kPeriodic, 1, options_.max_terms);
+    if (gain() > 0.05 || is_lawlike()) run_rounds(kPeriodic, knob("R3", 5), options_.max_terms);
+    if (gain() > 0.3 && !is_spent()) {
       seek_waves(Model(best()), false);
-      if (is_lawlike()) seek_laws(false);
-      run_rounds(kPeriodic, 3, options_.max_terms);
+      run_rounds(kPeriodic, 2, options_.max_terms);
     }
   }
-  return ladder();
+  return ladder(knob("LT", 1));
 }
 
-void Grower::probe() {
-  if (frame_.target_spread == 0) return;
-  grow_linear();
-  for (const Product& law : propose_power_laws(frame_, leading_columns(best(), kLawColumns, [&](int j) { return frame_.is_positive(j); }))) try_form({law});
-  run_rounds(kPlain, 3, std::min(options_.max_terms, 5));
-  seek_laws(false);
+bool Grower::look_for_law() {
+  const int longest = std::min(options_.max_terms, count(archive_.required()) + kLawTerms);
+  if (frame_.target_spread == 0) return false;
+  grow_linear(longest);
+  allow(knob("EL", 4e6));
+  try_power_laws();
+  run_rounds(kPeriodic, 2, longest);
+  if (best().rss < 0.3) run_rounds(kPeriodic, 5, longest);
+  seek_laws();
+  try_polynomials();
+  if (options_.waves && best().rss < 0.3 && !best().is_exact()) {
+    allow(knob("EL", 4e6));
+    const double before = archive_.best_score();
+    seek_waves(Model(best()), false);
+    if (archive_.best_score() < before) run_rounds(kPeriodic, 4, longest);
+  }
+  return best().size() > 0;
+}
+
+void Grower::try_power_laws() {
+  const auto divides = [&](int j) { return frame_.features[j].number && (frame_.columns[j] != 0).all(); };
+  for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides))) try_form({law});
+}
+
+// A polynomial's powers are collinear; the archive takes them only if they fit exactly.
+void Grower::try_polynomials() {
+  if (best().rss > kLawError || best().is_exact()) return;
+  for (int j : leading_columns(best(), 3, [&](int c) { return frame_.features[c].number; })) {
+    for (int power = 1; power <= 5; ++power) archive_.add_candidate(make_term(frame_, {column_factor(j, power)}));
+  }
+  archive_.search(std::min(options_.max_terms, 8), 1);
 }
 
 Terms Grower::polished(const Terms& terms) const {
@@ -76,9 +107,9 @@ Terms Grower::polished(const Terms& terms) const {
   return rounded(frame_, given, 0.01).terms;
 }
 
-void Grower::grow_linear() {
+void Grower::grow_linear(int longest) {
   for (const TermPtr& column : columns_) archive_.add_candidate(column);
-  archive_.search(std::min(options_.max_linear_terms, std::max(options_.min_terms, count(frame_.rows) / 2)));
+  archive_.search(std::min(longest, std::max(options_.min_terms, count(frame_.rows) / 2)));
   linear_ = archive_.best(0.5);
 }
 
@@ -120,11 +151,11 @@ void Grower::expand(const Model& model, Vocabulary vocabulary, bool first, int k
 
 void Grower::run_trials(const std::vector<Trial>& trials) {
   for (const Trial& trial : trials) {
-    monitor_.check();
+    if (is_spent()) return;
     if (MaybeModel model = fit_model(frame_, trial.terms)) {
       const Model fitted = tuned(frame_, std::move(*model), 10, trial.changed);
       archive_.offer(fitted);
-      if (score_of(frame_, fitted) < archive_.best_score() + 0.1 * frame_.evidence) settle(fitted);
+      if (score_of(frame_, fitted) < archive_.best_score() + knob("TS", 0.1) * frame_.evidence_at(fitted.rss)) settle(fitted);
     }
   }
 }
@@ -140,6 +171,7 @@ void Grower::settle(const Model& model) {
 
 void Grower::try_form(const Form& form) {
   monitor_.check();
+  if (best().is_exact() && count(form) > best().size()) return;
   Terms terms = archive_.required();
   for (const Product& product : form) {
     const TermPtr term = make_term(frame_, normalised(product));
@@ -151,9 +183,9 @@ void Grower::try_form(const Form& form) {
 
 void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
   const int fixed = count(archive_.required());
-  for (int round = 0, idle = 0; round < rounds && idle < 2 && !monitor_.out_of_time(); ++round) {
+  for (int round = 0, idle = 0; round < rounds && idle < 2; ++round) {
     const bool wants_more = !archive_.at(options_.min_terms) && options_.min_terms > fixed;
-    if (best().is_exact() && !wants_more) break;
+    if ((best().is_exact() || is_spent()) && !wants_more) break;
     const double before = archive_.best_score();
     // Growth works from a model a little longer than pays, and from the shortest, where a law shows most plainly.
     int working = std::min(longest, std::max(archive_.best(knob("WT", 0.6)).size(), options_.min_terms));
@@ -178,24 +210,19 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
   }
 }
 
-void Grower::seek_laws(bool nested) {
+void Grower::seek_laws() {
   if (!options_.powers || best().is_exact() || best().rss > 0.5) return;
   const Indices columns = sorted(leading_columns(best(), kLawColumns, [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; }));
   if (columns.empty()) return;
-  const Frame small(frame_.data, rows_, options_, frame_.transform, kLawRows);
   std::vector<Form> starts;
-  for (int length = 1; length <= (is_lawlike() ? 3 : 1); ++length) {
-    if (const Model* model = archive_.at(length + count(archive_.required()))) starts.push_back(products_of(*model));
+  for (int length = 1; length <= std::min(best().size(), is_lawlike() ? 3 : 1); ++length) {
+    if (const Model* model = archive_.at(length + count(archive_.required()))) starts.push_back(products_of(model->terms));
   }
-  if (const Form laws = propose_power_laws(small, columns); !laws.empty()) starts.insert(starts.begin(), {laws[0]});
-  for (const Form& form : propose_laws(small, columns, starts, nested, monitor_)) try_form(form);
-  if (best().rss < 1e-3 && !best().is_exact()) {
-    // A polynomial's powers are collinear; the archive takes them only if they fit exactly.
-    for (int j : leading_columns(best(), 3, [&](int c) { return frame_.features[c].number; })) {
-      for (int power = 1; power <= 5; ++power) archive_.add_candidate(make_term(frame_, {column_factor(j, power)}));
-    }
-    archive_.search(std::min(options_.max_terms, 8), 1);
-  }
+  if (const Form laws = propose_power_laws(frame_, columns); !laws.empty()) starts.insert(starts.begin(), {laws[0]});
+  // Functions inside a law are sought for the target itself; a transform is such a function already.
+  const bool nested = is_lawlike() && frame_.transform == Transform::identity;
+  allow(nested ? knob("EN", 3e7) : knob("EP", 6e6));
+  for (const Form& form : propose_laws(frame_, columns, starts, nested, [&] { return is_spent(); })) try_form(form);
 }
 
 void Grower::seek_waves(const Model& model, bool afresh) {

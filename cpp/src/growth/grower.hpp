@@ -8,35 +8,39 @@ namespace termwise {
 
 class Grower {
  public:
-  Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Monitor& monitor);
+  Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope, Monitor& monitor);
 
-  // Vocabularies must come in order. `seeds` are forms to try as well.
-  Ladder grow(Vocabulary vocabulary, const std::vector<Form>& seeds = {});
-  // A quick look for a short sum of power laws, in place of the plain vocabulary.
-  void probe();
+  // Vocabularies must come in order. `seeds` are forms to try as well; `share` is of the usual effort.
+  Ladder grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share);
+  // Looks for a short law in any vocabulary, and says whether it found any term at all.
+  bool look_for_law();
   // The terms with their constants tuned and rounded.
   Terms polished(const Terms& terms) const;
 
   const Frame& frame() const { return frame_; }
   const Model& best() const { return archive_.best(); }
-  Ladder ladder() const;
+  // Up to the best length when costs count `thrift` times.
+  Ladder ladder(double thrift) const;
   // Whether the target follows the columns so closely that a law may be behind it.
   bool is_lawlike() const;
 
  private:
-  void grow_linear();
+  void allow(double effort) { limit_ = frame_.effort + effort; }
+  bool is_spent() const { return frame_.effort > limit_ || monitor_.out_of_time(); }
+  void grow_linear(int longest);
+  void try_power_laws();
+  void try_polynomials();
   void run_rounds(Vocabulary vocabulary, int rounds, int longest);
   void expand(const Model& model, Vocabulary vocabulary, bool first, int keep);
   void run_trials(const std::vector<Trial>& trials);
   void settle(const Model& model);
   void try_form(const Form& form);
-  void seek_laws(bool nested);
+  void seek_laws();
   void seek_waves(const Model& model, bool afresh);
 
   // Columns by how much they may matter: those of the model, then by their relation to its residual.
   Indices leading_columns(const Model& model, int most, const std::function<bool(int)>& eligible) const;
 
-  const Indices rows_;
   const GrowthOptions& options_;
   Monitor& monitor_;
   const Frame frame_;
@@ -44,6 +48,7 @@ class Grower {
   Archive archive_;
   Terms columns_;  // each as a term, or null
   MaybeModel linear_;
+  double limit_ = 0;  // on the frame's effort
   std::unordered_set<std::uint64_t> expanded_, settled_;
 };
 

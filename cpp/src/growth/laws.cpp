@@ -9,6 +9,7 @@ namespace {
 constexpr double kNudge = 1e-3;  // moves an exponent off the half-integers, which frees it
 constexpr int kGenerations = 5;
 constexpr int kMostTerms = 6;
+constexpr double kChanceGain = 16;  // in chi-square: about the most that one of the monomials takes from noise
 
 // Frees the exponents of the positive columns, and brings in the absent ones at an exponent of almost 0.
 Product loosened(const Frame& frame, Product product, const Indices& columns) {
@@ -42,8 +43,8 @@ Form small_monomials(const Indices& columns) {
 
 class LawSearch {
  public:
-  LawSearch(const Frame& frame, const Indices& columns, bool nested, Monitor& monitor)
-      : frame_(frame), columns_(columns), nested_(nested), monitor_(monitor), monomials_(small_monomials(columns)) {
+  LawSearch(const Frame& frame, const Indices& columns, bool nested, const std::function<bool()>& is_spent)
+      : frame_(frame), columns_(columns), nested_(nested), is_spent_(is_spent), monomials_(small_monomials(columns)) {
     for (const Product& monomial : monomials_) {
       const Arr values = frame.columns.evaluate(monomial);
       scales_.push_back(values.mean());
@@ -57,16 +58,16 @@ class LawSearch {
     if (!model || contains(visited_, signature(*model))) return;
     visited_.push_back(signature(*model));
     report(*model);
-    for (int generation = 0; generation < kGenerations && !solved_ && !monitor_.out_of_time(); ++generation) {
+    for (int generation = 0; generation < kGenerations && !solved_ && !is_spent_(); ++generation) {
       std::vector<Model> children;
       for (const Form& form : variations(*model)) {
-        monitor_.check();
+        if (is_spent_()) break;
         if (MaybeModel child = loose(form, 8)) children.push_back(std::move(*child));
       }
       std::vector<double> merits;
       for (const Model& child : children) merits.push_back(-child.rss);
       MaybeModel best;
-      double best_score = score_of(frame_, simplified(frame_, *model)) - 0.3 * frame_.evidence;
+      double best_score = score_of(frame_, simplified(frame_, *model)) - 0.3 * frame_.evidence_at(model->rss);
       for (int c : top(merits, nested_ ? 4 : 2)) {
         const Model child = tuned(frame_, children[c], 40);
         const double score = report(child);
@@ -93,21 +94,22 @@ class LawSearch {
   // Records the model's simple forms, and returns the best score among them.
   double report(const Model& model) {
     const Model simple = simplified(frame_, model), whole = simplified(frame_, simplified(frame_, simple, true));
-    found.push_back(products_of(whole));
-    if (whole.rss != simple.rss) found.push_back(products_of(simple));
+    found.push_back(products_of(whole.terms));
+    if (whole.rss != simple.rss) found.push_back(products_of(simple.terms));
     solved_ = solved_ || whole.is_exact();
     return std::min(score_of(frame_, simple), score_of(frame_, whole));
   }
 
   std::vector<Form> variations(const Model& model) const {
     const GainMeter meter(frame_, model);
-    const Form form = products_of(model);
+    const Form form = products_of(model.terms);
     std::vector<Form> result;
     for (int t = -1; t < model.size(); ++t) {
       const Product parent = t < 0 ? Product{} : form[t];
       const double weight = t < 0 ? 1 : model.weights[t] / model.terms[t]->spread;
       const auto gains = meter.measure(weight * frame_.columns.evaluate(parent), pointers_to(values_), pointers_to(squares_));
       for (int m : top(gains.gain, 3)) {
+        if (gains.gain[m] * frame_.evidence < kChanceGain * model.rss) break;
         if (model.size() < kMostTerms) {
           result.push_back(form);
           result.back().push_back(times(parent, monomials_[m]));
@@ -141,7 +143,7 @@ class LawSearch {
   const Frame& frame_;
   const Indices& columns_;
   const bool nested_;
-  Monitor& monitor_;
+  const std::function<bool()>& is_spent_;
   const Form monomials_;
   std::vector<Arr> values_, squares_;
   std::vector<double> scales_;
@@ -176,11 +178,10 @@ Form propose_power_laws(const Frame& frame, const Indices& columns) {
   return result;
 }
 
-std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested,
-                               Monitor& monitor) {
-  LawSearch search(frame, columns, nested, monitor);
+std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested, const std::function<bool()>& is_spent) {
+  LawSearch search(frame, columns, nested, is_spent);
   for (const Form& start : starts) {
-    if (!search.solved()) search.run(start);
+    if (!search.solved() && !is_spent()) search.run(start);
   }
   return std::move(search.found);
 }

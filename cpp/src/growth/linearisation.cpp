@@ -14,6 +14,7 @@ Linearisation::Linearisation(const Frame& frame, const Model& model, int only) :
     list_constants(products_[m], constants_);
     frame.columns.differentiate(products_[m], Arr::Constant(frame.length(), weight), slopes);
   }
+  frame.effort += size() * ((0.8 + 0.02 * (size() + model.size())) * frame.length() + 300 + 0.3 * size() * size());
   for (Arr& slope : slopes) frame.centre(slope);
   const Pointers columns = pointers_to(slopes);
   const Mat overlap = dots(units_of(model.terms), columns, frame.length());

@@ -9,6 +9,7 @@ MaybeModel fit_model(const Frame& frame, Terms terms) {
   Model model;
   model.terms = std::move(terms);
   const int size = model.size();
+  frame.effort += 300 + size * (size + 10) * (0.015 * frame.length() + 5);
   const Pointers units = units_of(model.terms);
   model.factor = model.gram = gram_of(units, frame.length());
   model.weights.setZero(size);
@@ -48,9 +49,9 @@ Mat Model::basis() const {
   return result;
 }
 
-std::vector<Product> products_of(const Model& model) {
+std::vector<Product> products_of(const Terms& terms) {
   std::vector<Product> products;
-  for (const TermPtr& term : model.terms) products.push_back(term->product);
+  for (const TermPtr& term : terms) products.push_back(term->product);
   return products;
 }
 
@@ -73,7 +74,7 @@ Pointers pointers_to(const std::vector<Arr>& columns) {
 }
 
 double score_of(const Frame& frame, double error, double cost) {
-  return frame.evidence * std::log(std::max(error, kExact)) + cost;
+  return frame.evidence_at(error) * std::log(std::max(error, kExact) / kLawError) + cost;
 }
 
 double leave_one_out_error(const Frame& frame, const Model& model) {

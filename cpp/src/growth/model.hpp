@@ -32,7 +32,7 @@ using MaybeModel = std::optional<Model>;
 MaybeModel fit_model(const Frame& frame, Terms terms);
 MaybeModel fit_products(const Frame& frame, const std::vector<Product>& products);
 
-std::vector<Product> products_of(const Model& model);
+std::vector<Product> products_of(const Terms& terms);
 Pointers units_of(const Terms& terms);
 Pointers pointers_to(const Mat& columns);
 Pointers pointers_to(const std::vector<Arr>& columns);

@@ -34,7 +34,7 @@ std::vector<Nesting> extensions(const Frame& frame, const Model& model, const At
       const auto best_with = [&](const Arr& parent, const auto& change) {
         const GainMeter::Gains gains = meter->measure(parent, values, squares);
         Vec merits(count(simple));
-        for (int a = 0; a < count(simple); ++a) merits[a] = frame.evidence * gains.gain[a] / model.rss - simple[a]->cost - kConstantCost;
+        for (int a = 0; a < count(simple); ++a) merits[a] = frame.evidence_at(model.rss) * gains.gain[a] / model.rss - simple[a]->cost - kConstantCost;
         const int best = top(merits, 1)[0];
         if (!(merits[best] > 0)) return;
         result.push_back({merits[best], t, product});

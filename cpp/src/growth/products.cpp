@@ -22,7 +22,7 @@ struct Parent {
 };
 
 double merit_of(const Frame& frame, double rss, double gain, double cost) {
-  return -frame.evidence * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
+  return -frame.evidence_at(rss) * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
 }
 
 // Keeps the best offers of each parent and column, so that near-copies do not crowd out the rest.
@@ -106,11 +106,13 @@ class ProductScan {
     for (int p = 0; p < count(parents); ++p) weighted_squares.push_back(linear_[3 * p + 2].data());
     const Mat first = dots(values, pointers_to(linear_), length_), second = dots(squares, weighted_squares, length_);
 
+    frame_.effort += count(atoms) * count(parents) * (0.1 * length_ + 30);
+
     std::vector<Offer> plain, shifts, all;
     for (int p = 0; p < count(parents); ++p) {
       const Parent& parent = parents[p];
       const double own = 1 - parent.sum * parent.sum / total_;
-      const double per_cost = rss_ / frame_.evidence;  // to first order
+      const double per_cost = rss_ / frame_.evidence_at(model_.rss);  // to first order
       for (int a = 0; a < count(atoms); ++a) {
         const double moment = first(a, 3 * p), sum = first(a, 3 * p + 1), variance = second(a, p) - sum * sum / total_;
         const double cost = parent.cost + atoms[a]->cost;

@@ -50,7 +50,7 @@ double cost_of(const Frame& frame, const Factor& factor) {
                                        : 1 + 0.5 * magnitude + (magnitude != std::round(magnitude));
   const auto edge_cost = [&](int column) {
     // An edge near a column's values is admitted only as part of a law: it must cut the error to a fraction.
-    return frame.features[column].clear ? 0 : frame.evidence;
+    return frame.features[column].clear ? 0 : 2 * frame.law_evidence;
   };
   const bool bounded = factor.power < 0 || magnitude != std::round(magnitude);
   if (factor.column >= 0) {
@@ -90,7 +90,11 @@ void describe(const Frame& frame, Term& term) {
       if (!contains(features, feature)) features.push_back(feature);
     }
   });
-  term.allowed = term.allowed && (options.products || count(product) == 1);
+  // Each further bend in one term is harder to read than the last.
+  const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
+  const int bends = static_cast<int>(std::count_if(product.begin(), product.end(), is_bend));
+  term.cost *= 1 + knob("BE", 0.1) * std::max(bends - 1, 0);
+  term.allowed = term.allowed && bends <= knob("MB", 3) && (options.products || count(product) == 1);
   if (count(features) > 1 && options.one_term_per_combination) {
     for (int feature : features) term.group += scramble(feature);
   }
@@ -127,7 +131,9 @@ TermPtr make_term(const Frame& frame, Product product) {
   if (product.empty()) return nullptr;
   auto term = std::make_shared<Term>();
   bool tame = true;
-  for_each_factor(product, [&](const Factor& factor) {  // a divisor keeps to one side of zero
+  for_each_factor(product, [&](const Factor& factor) {  
+    frame.effort += 150 + (factor.column < 0 ? 0.6 : 0.3) * frame.length();
+    // A divisor keeps to one side of zero.
     if (factor.column >= 0 && factor.power < 0) tame = tame && (frame.features[factor.column].low > 0 || frame.features[factor.column].high < 0);
   });
   term->unit = frame.columns.evaluate(product, &tame);

@@ -46,7 +46,7 @@ double simplest(double value, double near, double far) {
   }
   if (std::abs(with_digits(value, 1) - value) <= near) return with_digits(value, 1);
   constexpr double kKnown[] = {0.25,    0.75,    1.0 / 3, 2.0 / 3, 4.0 / 3,       5.0 / 3,       kPi,
-                               2 * kPi, 4 * kPi, kPi / 2, 1 / kPi, 1 / (2 * kPi), 1 / (4 * kPi), kPi * kPi};
+                               2 * kPi, 4 * kPi, kPi / 2, 1 / kPi, 1 / (2 * kPi), 1 / (4 * kPi), kPi * kPi, kPi / 180, kPi / 90};
   for (double known : kKnown) {
     if (far < 0.02 * size && std::abs(known - size) <= far) return std::copysign(known, value);
   }
@@ -54,6 +54,10 @@ double simplest(double value, double near, double far) {
     if (std::abs(with_digits(value, digits) - value) <= near) return with_digits(value, digits);
   }
   return value;
+}
+
+bool is_mostly_offset(const Frame& frame, const Factor& factor) {
+  return factor.function == Function::identity && (frame.columns.argument(factor) - factor.offset).abs().mean() < std::abs(factor.offset);
 }
 
 Model in_normal_form(const Frame& frame, Model model) {
@@ -78,7 +82,7 @@ Model simplified(const Frame& frame, Model model, bool all_powers) {
   // The second-order view may mislead far from the fit, so a batch that fails is halved.
   for (int most = 64; most > 0;) {
     Linearisation local(frame, model);
-    const double chi_square = std::max(model.rss, kExact) / frame.evidence;
+    const double chi_square = std::max(model.rss, kExact) / frame.evidence_at(model.rss);
     int fixed = 0;
     for (; fixed < most; ++fixed) {
       int best = -1;
@@ -92,10 +96,14 @@ Model simplified(const Frame& frame, Model model, bool all_powers) {
           value = std::round(local.values[i] / (kPi / 2)) * (kPi / 2);
         }
         const double price = std::pow(value - local.values[i], 2) * local.stiffness(i) /
-                             (chi_square * (power ? kFreePowerCost : 2 * kConstantCost));
+                             (chi_square * (power ? kFreePowerCost : 3 * kConstantCost));
         if (price < best_price && (price < 1 || (power && all_powers))) best = i, best_price = price, best_value = value;
       }
       if (best < 0) break;
+      // An offset that the data cannot pin down is idle if it is small; if it dwarfs the rest, its factor is.
+      if (const Constant& constant = local.constant(best); constant.kind == Constant::offset && is_mostly_offset(frame, *constant.owner)) {
+        constant.owner->power = 0, best_value = local.values[best];
+      }
       local.fix(best, best_value);
     }
     if (fixed == 0) break;

@@ -1,0 +1,87 @@
+"""How many known laws the default fit recovers: the Feynman formulas, and random sums of two power laws."""
+
+import json
+import warnings
+from itertools import combinations
+
+import common
+import numpy as np
+
+import termwise as tw
+
+ROWS = 2000
+FUNCTIONS = {name: getattr(np, name) for name in "sqrt exp sin cos tanh arcsin arccos pi log".split()}
+FUNCTIONS |= {"ln": np.log, "asin": np.arcsin, "acos": np.arccos}
+# The target's unit is under "y".
+UNITS = {}
+
+
+def draw(formula, ranges, rng):
+    table = {name: rng.uniform(low, high, ROWS) for name, (low, high) in ranges.items()}
+    return table, eval(formula, dict(FUNCTIONS), table)
+
+
+def is_recovered(equation, table, target):
+    """Whether new weights alone make the equation exact, with no idle term."""
+    try:
+        refitted = equation.refit(table, target, penalty=0)
+    except ValueError:
+        return False
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        error = np.sqrt(np.mean((refitted.predict(table) - target) ** 2))
+    weights = np.abs(refitted.standardized_weights)
+    return bool(error < 1e-7 * target.std() and (weights > 1e-6 * weights.max()).all())
+
+
+def attempt(formula, ranges, noise, seed, units=None):
+    """Whether the law was recovered, the seconds that the fit took, and its equation."""
+    rng = np.random.default_rng(seed)
+    table, target = draw(formula, ranges, rng)
+    noisy = target + rng.normal(0, noise * np.sqrt(np.mean(target**2)), ROWS)
+    seconds, result = common.timed(lambda: tw.fit(table, noisy, units=units))
+    return is_recovered(result.equation, *draw(formula, ranges, rng)), seconds, result.equation
+
+
+def two_power_laws(rng):
+    """Each is over a different three of five variables; the sixth column is unrelated."""
+    triples = list(combinations("abcde", 3))
+    laws = []
+    for index in rng.choice(len(triples), 2, replace=False):
+        powers = rng.choice([-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2], 3)
+        weight = rng.choice([-1, 1]) * rng.uniform(0.5, 3)
+        laws.append(f"{weight}*" + "*".join(f"{name}**{power}" for name, power in zip(triples[index], powers)))
+    return " + ".join(laws), dict.fromkeys("abcdef", (1, 5))
+
+
+def main():
+    options = common.arguments(__doc__, operon_sets=8, seed=0, verbose=False)
+    laws = json.loads((options.data / "feynman.json").read_text())
+    for noise in (0, 0.01):
+        runs = {law["name"]: attempt(law["formula"], law["ranges"], noise, options.seed) for law in laws}
+        for law in laws:
+            found, seconds, equation = runs[law["name"]]
+            if options.verbose and not found:
+                print(f"  missed {law['formula']} in {seconds:.2f} s: {str(equation)[:150]}")
+        found, seconds, _ = zip(*runs.values())
+        print(f"noise {noise}: {sum(found)} of {len(laws)}; median {np.median(seconds):.3f} s, most {max(seconds):.2f} s")
+        known = [law for law in laws if law["name"] in UNITS]
+        given = [attempt(law["formula"], law["ranges"], noise, options.seed, UNITS[law["name"]])[0] for law in known]
+        print(f"  of {len(known)} with units: {sum(given)}; without them: {sum(runs[law['name']][0] for law in known)}")
+
+        if options.operon_sets:
+            ratios = []
+            for law in laws[:: len(laws) // options.operon_sets][: options.operon_sets]:
+                rng = np.random.default_rng(options.seed)
+                table, target = draw(law["formula"], law["ranges"], rng)
+                target = target + rng.normal(0, noise * np.sqrt(np.mean(target**2)), ROWS)
+                ratios.append(common.operon_seconds(np.column_stack(list(table.values())), target) / runs[law["name"]][1])
+            print(f"  pyoperon's time over ours on {len(ratios)}: median {np.median(ratios):.0f}, least {min(ratios):.0f}")
+
+        rng = np.random.default_rng(options.seed)
+        found = [attempt(*two_power_laws(rng), noise, seed)[0] for seed in range(100)]
+        print(f"  sums of two power laws: {sum(found)} of {len(found)}")
+
+
+if __name__ == "__main__":
+    main()
