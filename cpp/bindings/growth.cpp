@@ -48,6 +48,7 @@ void bind_growth(py::module_& module) {
       .def_readwrite("waves", &GrowthOptions::waves)
       .def_readwrite("tanh", &GrowthOptions::tanh)
       .def_readwrite("one_term_per_combination", &GrowthOptions::one_term_per_combination)
+      .def_readwrite("row_groups", &GrowthOptions::row_groups)
       .def_readwrite("columns", &GrowthOptions::columns)
       .def_readwrite("target_dimension", &GrowthOptions::target_dimension)
       .def_readwrite("transforms", &GrowthOptions::transforms)

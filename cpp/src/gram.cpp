@@ -49,7 +49,8 @@ void Gram::set_mask(int term, GramColumn& column) const {
 
 std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const std::function<Indices()>& likely) const {
   // Reading the data costs as much as this many columns of arithmetic, which is more once they outgrow the cache.
-  const int batch = design.length() * size() > 100000 ? (int)knob("BA", 12) : 4;
+  const Index cells = design.length() * size();
+  const int batch = cells > 100000 ? (int)knob("BA", 12) : cells > 50000 ? 4 : 1;
   std::vector<ColumnPtr> result;
   Indices missing;
   {
@@ -60,7 +61,7 @@ std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const
     }
     if (missing.empty()) return result;
   }
-  for (int term : likely ? likely() : Indices{}) {
+  for (int term : likely && count(missing) % batch != 0 ? likely() : Indices{}) {
     if (count(missing) % batch != 0 && !has(term) && !contains(missing, term)) missing.push_back(term);
   }
   std::vector<std::shared_ptr<GramColumn>> fresh;

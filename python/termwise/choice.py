@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,16 +11,17 @@ from .arrays import Floats
 from .growth import DEEP, LINEAR, PERIODIC, PLAIN, TRANSFORMED, Ladder
 from .scores import HeldOut
 
-K = lambda n, d: float(os.environ.get(n, d))
 # Errors below this share of the target's variance are all equally exact.
 _EXACT = 1e-14
 # A rival is clearly worse when it trails by more than these standard errors, or by this share of the error.
-_TOLERANCE = K("TOL", 0.5)
-_MOST_LOSS = K("ML", 0.1)
+_TOLERANCE = 0.2
+_MOST_LOSS = 0.1
+# Below this share it never is.
+_LEAST_LOSS = 0.002
 # To be considered, a vocabulary must beat the simpler ones by these standard errors and by this share of the error.
-_MARGINS = {PLAIN: (K("M1", 0.5), 0.0), DEEP: (K("M2", 1.0), 0.01), PERIODIC: (2.0, 0.1), TRANSFORMED: (K("M4", 0.5), 0.0)}
+_MARGINS = {PLAIN: (0.5, 0.0), DEEP: (1.0, 0.01), PERIODIC: (2.0, 0.1), TRANSFORMED: (1.0, 0.0)}
 # The same for having any terms at all.
-_FIRST_TERM = K("FT", 1.0)
+_FIRST_TERM = 1.0
 _LAWLIKE = 0.03
 
 
@@ -92,7 +92,9 @@ class Judge:
 
     def _is_clearly_worse(self, choice: Choice, best: Choice) -> bool:
         loss = self._lead(best, choice)
-        return loss > 0 and (loss > _MOST_LOSS * self._error(best) or loss > _TOLERANCE * self._noise(best, choice))
+        if loss <= _LEAST_LOSS * self._error(best):
+            return False
+        return loss > _MOST_LOSS * self._error(best) or loss > _TOLERANCE * self._noise(best, choice)
 
     def _is_preferred(self, choice: Choice, simpler: Choice) -> bool:
         """Whether a richer vocabulary has earned its place: by a clear lead, or by a shorter law that is no worse."""

@@ -100,10 +100,9 @@ def fit(
     shrinkages = _SHRINKAGES if penalty is None else (penalty / total_weight,)
     plain, given = plain_leaves(sample), given_leaves(final_rows, settings)
     growth = Growth(rows, plain, given, settings, parsed_units, shrinkages)
-    data = growth.data(sample)
-    judge = Judge(held_out, growth.validate(data, folds, run.validation(len(folds))), n_terms)
+    judge = Judge(held_out, growth.validate(sample, folds, run.validation(len(folds))), n_terms)
     choice = judge.choose()
-    grown = growth.grow(data if positions is None else growth.data(final_rows), choice.ladder, run.rest())
+    grown = growth.grow(final_rows, choice.ladder, run.rest())
 
     curve = [
         CrossValidation(held_out, predicted[choice.shrinkage].copy(), forms)
@@ -171,7 +170,7 @@ def _best_linear(
     """The linear model to compare with, where the user's settings kept the main search from finding it."""
     free = replace(settings, n_terms=None, max_terms=None, vocabulary="classic", include=(), transform="identity")
     growth = Growth(rows, plain, (), free, None, _SHRINKAGES)
-    return Judge(held_out, growth.validate(growth.data(rows), folds, run.rest()), None).best_linear()
+    return Judge(held_out, growth.validate(rows, folds, run.rest()), None).best_linear()
 
 
 def _effects(equation: Equation, rows: Dataset) -> tuple[float, ...]:

@@ -16,8 +16,9 @@ from .dataset import Dataset
 
 DEFAULT_FOLDS = 5
 _MOST_GROUP_FOLDS = 20
-_MOST_REPEATS = 4
-_ENOUGH_PREDICTIONS = 300
+_MOST_REPEATS = 3
+_ENOUGH_PREDICTIONS = 200
+_MANY_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +91,10 @@ def quick_folds(rows: Dataset, cv: Any, random: np.random.Generator) -> Folds:
     if cv is not None:
         return make_folds(rows, cv, random)
     if not rows.groups:
+        if n_rows <= 2 * DEFAULT_FOLDS:
+            return make_folds(rows, "loo")
         repeats = min(_MOST_REPEATS, -(-_ENOUGH_PREDICTIONS // n_rows))
-        return make_folds(rows, n_rows if n_rows <= 2 * DEFAULT_FOLDS else None, random, repeats if n_rows > 10 else 1)
+        return make_folds(rows, DEFAULT_FOLDS if n_rows < _MANY_ROWS else 3, random, repeats)
     most, otherwise = (_MOST_GROUP_FOLDS, 2 * DEFAULT_FOLDS) if len(rows.groups) == 1 else (DEFAULT_FOLDS,) * 2
     return _grouped([_group_folds(codes, otherwise if codes.max() >= most else None) for codes in rows.groups])
 

@@ -107,23 +107,23 @@ class Growth:
         for operator, switch in _SWITCHES.items():
             setattr(options, switch, operator in settings.operators)
 
-    def data(self, rows: Dataset) -> _core.Data:
-        """The leaves' values on some rows, with their target."""
+    def _data(self, rows: Dataset) -> _core.Data:
+        self._options.row_groups = rows.groups[0].tolist() if rows.groups else []
         values = defined_values(self._leaves, rows.columns, len(rows.target))
         return core_data(values, self.sign * rows.target, rows.weights)
 
-    def validate(self, data: _core.Data, folds: Folds, run: _core.Control) -> list[Ladder]:
+    def validate(self, rows: Dataset, folds: Folds, run: _core.Control) -> list[Ladder]:
         """Grow every vocabulary afresh in each fold."""
         self._options.transforms = [_core.Transform.__members__[name] for name in self._transforms]
-        predicted, paths = _core.validate_growth(data, self._options, folds.for_core(), run)
+        predicted, paths = _core.validate_growth(self._data(rows), self._options, folds.for_core(), run)
         shape = (-1, self._n_shrinkages, len(folds.entry_rows))
         return [Ladder(v, self.sign * predicted[v].reshape(shape), paths[v]) for v in range(len(paths))]
 
-    def grow(self, data: _core.Data, ladder: Ladder, run: _core.Control) -> Grown:
+    def grow(self, rows: Dataset, ladder: Ladder, run: _core.Control) -> Grown:
         """Grow the ladder's vocabulary on all rows, under the transform that most folds chose."""
         transform = Counter(path.transform for path in ladder.paths).most_common(1)[0][0]
         self._options.transforms = [transform]
-        path = _core.grow(data, self._options, ladder.vocabulary, ladder.paths, run)
+        path = _core.grow(self._data(rows), self._options, ladder.vocabulary, ladder.paths, run)
         forms = [list(dict.fromkeys(map(self._translate, form))) for form in forms_of(path)]
         stopped_early = path.stopped_early or any(fold.stopped_early for fold in ladder.paths)
         return Grown(forms, transform.name, path.exact, stopped_early)

@@ -50,11 +50,7 @@ void Archive::offer(const Model& model) {
   if (!offered_.insert(key_of(model.terms)).second || !obeys_masks(model)) return;
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
-  for (Product product : products_of(model.terms)) {
-    std::vector<Constant> listed;
-    list_constants(product, listed);
-    constants += count(listed);
-  }
+  for (const TermPtr& term : model.terms) constants += term->constants;
   if (2 * constants > count(frame_.rows) + 1 && model.size() > frame_.options.min_terms) return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);
   std::optional<Entry>& entry = entries_[model.size()];
@@ -80,7 +76,7 @@ std::vector<Model> Archive::search(int longest, double max_correlation) {
   if (pool.empty() || longest <= count(required_)) return {};
 
   SearchOptions options;
-  options.max_terms = longest, options.beam_width = knob("BW", 2), options.required = iota(count(required_));
+  options.max_terms = longest, options.beam_width = 2, options.required = iota(count(required_));
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;
   const double evidence = frame_.evidence_at(best().rss);

@@ -27,7 +27,7 @@ Ladder grow_stage(Grower& grower, Vocabulary vocabulary, const Lead& lead, std::
   return grower.grow(vocabulary, seeds, outdone || awaited ? 0.1 : 1);
 }
 
-bool is_skewed(const Frame& frame) { return (frame.target.cube() / frame.roots.max(1e-150)).sum() > knob("SK", 0.75); }
+bool is_skewed(const Frame& frame) { return (frame.target.cube() / frame.roots.max(1e-150)).sum() > 0.75; }
 
 }  // namespace
 
@@ -37,14 +37,14 @@ Lead Course::look(Transform transform) const {
   const Model& best = scout.best();
   Lead lead{transform, {}, original_error(scout.frame(), best)};
   lead.score = score_of(scout.frame(), lead.error, best.cost) / scout.frame().law_evidence;
-  for (const Terms& terms : scout.ladder(1).forms) lead.forms.push_back(products_of(terms));
-  lead.lone = best.size() == 1 && !best.terms[0]->tunable;
+  for (const Terms& terms : scout.ladder().forms) lead.forms.push_back(products_of(terms));
+  lead.lone = best.size() == 1 && best.terms[0]->constants == 0;
   return lead;
 }
 
 Lead Course::best_transformed(const Lead& plain) const {
   Lead winner;
-  if (plain.error > kLawlikeError || plain.error < kExact || (plain.lone && plain.error < kLawError)) return winner;
+  if (plain.error > 1.5 * kLawError || plain.error < kExact || (plain.lone && plain.error < kLawError)) return winner;
   for (int t = 1; t < count(options_.transforms) && winner.error > kExact && !monitor_.out_of_time(); ++t) {
     Lead lead = look(options_.transforms[t]);
     if (lead.score < std::min(winner.score, plain.score - 0.01)) winner = std::move(lead);
@@ -92,7 +92,7 @@ void Course::run_one(Vocabulary vocabulary, const std::vector<Form>& seeds, cons
   } else {
     for (Vocabulary stage : {kLinear, kPlain, kDeep, kPeriodic}) {
       const bool last = stage == vocabulary || stage == kPeriodic;
-      ladder = grow_stage(grower, stage, lead, last && knob("SEED", 1) ? seeds : std::vector<Form>{}, false);
+      ladder = grow_stage(grower, stage, lead, last ? seeds : std::vector<Form>{}, false);
       if (last) break;
     }
   }

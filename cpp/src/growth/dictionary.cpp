@@ -59,9 +59,9 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
       result.insert(result.end(), {applied(Function::hinge, -knot, 1, x), applied(Function::hinge, knot, -1, x)});
       previous = knot;
     }
-    // A few whole values that recur are likely to be codes.
+    // A few consecutive whole values that recur are likely to be codes.
     const Index levels = std::unique(order.begin(), order.end()) - order.begin();
-    if (levels <= 32 && 4 * levels <= order.size() && (order == order.round()).all()) {
+    if (levels <= 32 && 4 * levels <= order.size() && feature.high - feature.low < 1.5 * levels && (order == order.round()).all()) {
       for (double level : order.head(levels)) result.push_back(applied(Function::is_zero, -level, 1, x));
     }
   } else if (vocabulary == kDeep) {

@@ -56,19 +56,23 @@ Arr raised(Arr base, double power) {
     return function_of(Function::exp, power * function_of(Function::log, std::move(base)));
   }
   const int halves = static_cast<int>(2 * std::abs(power));
-  Arr result = halves % 2 == 1 ? Arr(base.sqrt()) : Arr::Ones(base.size());
-  for (int i = 0; i < halves / 2; ++i) result *= base;
+  Arr result = halves % 2 == 1 ? Arr(base.sqrt()) : halves > 0 ? base : Arr::Ones(base.size());
+  for (int i = 0; i < (halves - 1) / 2; ++i) result *= base;
   if (power < 0) result = result.inverse();
   return result;
 }
 
-// Whether it is positive wherever its columns are.
-bool is_positive_by_form(const Factor& factor) {
-  if (factor.column >= 0 || factor.function == Function::exp) return true;
-  if (factor.function != Function::identity || factor.offset < 0) return false;
-  return std::all_of(factor.addends.begin(), factor.addends.end(), [](const Addend& addend) {
-    return addend.coefficient > 0 && std::all_of(addend.product.begin(), addend.product.end(), is_positive_by_form);
-  });
+// Whether the factor's argument adds up positive parts only.
+bool is_positive_by_form(const Columns& columns, const Factor& factor) {
+  bool positive = factor.offset >= 0;
+  for (const Addend& addend : factor.addends) {
+    positive = positive && addend.coefficient > 0;
+    for (const Factor& inner : addend.product) {
+      if (!positive || inner.function == Function::exp) continue;
+      positive = inner.column >= 0 ? columns[inner.column].minCoeff() > 0 : inner.function == Function::identity && is_positive_by_form(columns, inner);
+    }
+  }
+  return positive;
 }
 
 bool is_clear_of_zero(const Arr& values, bool either_side) {
@@ -92,8 +96,13 @@ const Arr& Columns::logarithm(int column) const {
 }
 
 Arr Columns::argument(const Factor& factor, bool* tame) const {
-  Arr u = Arr::Constant(length(), factor.offset);
-  for (const Addend& addend : factor.addends) u += addend.coefficient * evaluate(addend.product, tame);
+  Arr u;
+  for (const Addend& addend : factor.addends) {
+    const auto add = [&](const auto& values) {
+      u.size() == 0 ? u = factor.offset + addend.coefficient * values : u += addend.coefficient * values;
+    };
+    is_bare(addend.product) ? add((*this)[addend.product[0].column]) : add(evaluate(addend.product, tame));
+  }
   return u;
 }
 
@@ -103,10 +112,7 @@ Arr Columns::evaluate(const Factor& factor, bool* tame) const {
   const bool whole = factor.power == std::round(factor.power), bounded = factor.power < 0 || !whole;
   if (tame && (bounded || factor.function == Function::log)) {
     // Positive columns answer for their own distance from zero.
-    Factor sum = factor;
-    sum.function = Function::identity;
-    bool positive = is_positive_by_form(sum);
-    for (int column : columns_of({sum})) positive = positive && (*this)[column].minCoeff() > 0;
+    const bool positive = is_positive_by_form(*this, factor);
     if (factor.function == Function::log) *tame = *tame && (positive || is_clear_of_zero(u, false));
     if (bounded && !(positive && factor.function == Function::identity)) {
       *tame = *tame && is_clear_of_zero(function_of(factor.function, u), whole);
@@ -115,9 +121,10 @@ Arr Columns::evaluate(const Factor& factor, bool* tame) const {
   return raised(function_of(factor.function, std::move(u)), factor.power);
 }
 
-Arr Columns::evaluate(const Product& product, bool* tame) const {
+Arr Columns::evaluate(const Product& product, bool* tame, const Factor* skip) const {
   Arr result, exponent;  // columns with free powers share one exponential
   for (const Factor& factor : product) {
+    if (&factor == skip) continue;
     if (factor.column >= 0 && has_free_power(factor)) {
       if (exponent.size() == 0) exponent.setZero(length());
       exponent += factor.power * logarithm(factor.column);
@@ -144,7 +151,7 @@ Arr Columns::slope(const Factor& factor) const {
 
 Arr Columns::sensitivity(const Product& product, int position) const {
   Arr result = slope(product[position]);
-  if (count(product) > 1) result *= evaluate(without(product, position));
+  if (count(product) > 1) result *= evaluate(product, nullptr, &product[position]);
   return result;
 }
 

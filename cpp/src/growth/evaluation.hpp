@@ -16,7 +16,7 @@ class Columns {
   const Mat& matrix() const { return x_; }
 
   // `tame`, if given, turns false when a pole or the edge of a domain lies near the values that an inner part takes.
-  Arr evaluate(const Product& product, bool* tame = nullptr) const;
+  Arr evaluate(const Product& product, bool* tame = nullptr, const Factor* skip = nullptr) const;
   Arr evaluate(const Factor& factor, bool* tame = nullptr) const;
   Arr argument(const Factor& factor, bool* tame = nullptr) const;
 

@@ -6,7 +6,7 @@ namespace termwise {
 namespace {
 
 // Past this, more rows would let ever longer terms pay for ever smaller gains.
-constexpr double kMostEvidence = 1500;
+constexpr double kMostEvidence = 3000, kMostLawEvidence = 120;
 
 double weight_of(const Data& data, int row) { return data.weights.empty() ? 1 : data.weights[row]; }
 
@@ -64,9 +64,10 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
   for (int i = 0; i < length(); ++i) original[i] = data.target[rows[i < size ? i : 0]];
   for (int i = 0; i < size; ++i) original_weights[i] = repeats ? 1 : weight_of(data, rows[i]);
   original_weights /= original_weights.sum();
-  evidence = std::min(knob("EV", kMostEvidence), 1 / original_weights.square().sum());
+  evidence = std::min(kMostEvidence, 1 / original_weights.square().sum());
   evidence = std::round(evidence * 1e6) / 1e6;
-  law_evidence = std::min(evidence / 2, knob("LE", 120));
+  column_cost = 1.5 * std::log(columns.size() + 1);
+  law_evidence = std::min(evidence / 2, kMostLawEvidence);
 
   // These weights make an error in a power of y count as it would in y.
   const auto power = [](const Arr& base, int by) { return Arr(base.unaryExpr([by](double v) { return std::pow(v, by); })); };
@@ -79,6 +80,8 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
   target_spread = target.matrix().norm();
   if (!std::isfinite(target_spread) || is_constant(target_mean, target_spread * target_spread)) target_spread = 0;
   target = target_spread > 0 ? Arr(target / target_spread) : Arr::Zero(length());
+
+  for (int id : options.row_groups) groups_ = std::max(groups_, id + 1);
 
   for (int j = 0; j < columns.size(); ++j) {
     Feature& feature = features.emplace_back();
@@ -96,6 +99,13 @@ double Frame::centre(Arr& values) const {
   const double origin = values[0], shift = ((values - origin) * weights).sum();
   values = (values - origin - shift) * roots;
   return origin + shift;
+}
+
+double Frame::group_leverage(const Arr& unit) const {
+  if (groups_ == 0) return 0;
+  Arr sums = Arr::Zero(groups_);
+  for (int i = 0; i < count(rows); ++i) sums[options.row_groups[rows[i]]] += unit[i] * unit[i] - weights[i];
+  return sums.maxCoeff();
 }
 
 Arr Frame::restore(const Arr& transformed) const {

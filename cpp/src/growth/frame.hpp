@@ -36,6 +36,8 @@ class Frame {
 
   // Values times the roots of the weights, less their mean, which is returned.
   double centre(Arr& values) const;
+  // The largest share of a unit column's variance that lies in one group, beyond that group's share of the rows.
+  double group_leverage(const Arr& unit) const;
   // The target, given its transformed value.
   Arr restore(const Arr& transformed) const;
 
@@ -51,9 +53,14 @@ class Frame {
   double evidence = 0;  // the number of rows that a fall in error is credited with
   // Below kLawError it is credited with fewer: what is left matters little, and a law should be stated plainly.
   double law_evidence = 0;
+  double column_cost = 0;  // naming one column out of d is as much a free choice as the best of d tries
+  Arr noise;  // each row's squared error under a first model, over the mean; empty where noise is no concern
   std::vector<Feature> features;
   // The work done on these rows, in about nanoseconds. It bounds a search as a clock would, but repeatably.
   mutable double effort = 0;
+
+ private:
+  int groups_ = 0;
 };
 
 }  // namespace termwise

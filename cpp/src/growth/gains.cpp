@@ -7,7 +7,7 @@ GainMeter::GainMeter(const Frame& frame, const Model& model) : frame_(frame) {
   const Mat spanned = model.basis();
   for (int t = 0; t < model.size(); ++t) {
     basis.push_back(spanned.col(t));
-    if (model.terms[t]->tunable) frame.columns.differentiate(model.terms[t]->product, frame.roots, slopes);
+    if (model.terms[t]->constants > 0) frame.columns.differentiate(model.terms[t]->product, frame.roots, slopes);
   }
   const auto remove_basis = [&](Arr& column) {
     for (const Arr& axis : basis) column -= axis * axis.matrix().dot(column.matrix());

@@ -27,6 +27,10 @@ GrowthOptions checked(const Data& data, GrowthOptions options) {
       if (!std::isfinite(data.values(i, j))) reject_column(j);
     }
   }
+  if (!options.row_groups.empty()) {
+    require_length(options.row_groups.size(), data.values.rows, "options.row_groups", "rows");
+    for (int id : options.row_groups) require(id >= 0 && id < data.values.rows, "a row's group id is out of range");
+  }
   if (options.columns.empty()) {
     for (int j = 0; j < data.values.columns; ++j) options.columns.push_back({ColumnInfo::Kind::number, {j}, 1, false, {}});
   }

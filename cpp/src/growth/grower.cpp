@@ -8,6 +8,12 @@ namespace {
 constexpr int kLawRows = 256;
 constexpr int kLawColumns = 10;
 constexpr int kLawTerms = 6;
+constexpr int kRichColumns = 12;  // so many get every factor, as many again the plain ones, and the rest only themselves
+constexpr int kProposals = 100;  // kept from each expansion
+
+// Bounds on a frame's effort.
+constexpr double kStageEffortPerRow = 5000;
+constexpr double kLawEffort = 5e6, kNestedLawEffort = 3e7;
 
 }  // namespace
 
@@ -22,7 +28,7 @@ Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& optio
 
 bool Grower::is_lawlike() const { return best().rss < kLawlikeError; }
 
-Ladder Grower::ladder(double thrift) const { return archive_.ladder(std::max(archive_.best(thrift).size(), options_.min_terms)); }
+Ladder Grower::ladder() const { return archive_.ladder(std::max(best().size(), options_.min_terms)); }
 
 Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share) {
   if (frame_.target_spread == 0) return archive_.ladder(0);
@@ -30,20 +36,21 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
     grow_linear(options_.max_linear_terms);
     return archive_.ladder(options_.max_linear_terms);
   }
-  const double effort = share * knob("EF", 10000) * (frame_.length() + 400);
+  const double effort = share * kStageEffortPerRow * (frame_.length() + 400) * std::clamp(frame_.length() / 1000.0, 1.0, 1.5);
   allow(effort);
   expanded_.clear();
   for (const Form& form : seeds) try_form(form);
-  if (best().is_exact() && best().size() >= options_.min_terms) return ladder(1);
+  if (best().is_exact() && best().size() >= options_.min_terms) return ladder();
   allow(effort);
   if (vocabulary == kPlain) {
+    if (best().rss > kLawError && linear_->rss > kExact) frame_.noise = linear_->residual.square() / (frame_.weights.max(1e-300) * linear_->rss);
     try_power_laws();
-    run_rounds(kPlain, knob("R1", 8), options_.max_terms);
+    run_rounds(kPlain, 8, options_.max_terms);
     try_polynomials();
   } else if (vocabulary == kDeep) {
-    allow(effort * knob("ED", 0.5));
+    allow(effort * 0.5);
     if (linear_) run_trials(propose_nestings(frame_, *linear_, {}, 0));
-    run_rounds(kDeep, knob("R2", 5), options_.max_terms);
+    run_rounds(kDeep, 5, options_.max_terms);
   } else if (options_.waves) {
     const Model start = best();
     const double before = archive_.best_score();
@@ -54,27 +61,27 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
     const auto gain = [&] { return (before - archive_.best_score()) / frame_.evidence; };
     allow(effort);
     run_rounds(kPeriodic, 1, options_.max_terms);
-    if (gain() > 0.05 || is_lawlike()) run_rounds(kPeriodic, knob("R3", 5), options_.max_terms);
+    if (gain() > 0.05 || is_lawlike()) run_rounds(kPeriodic, 5, options_.max_terms);
     if (gain() > 0.3 && !is_spent()) {
       seek_waves(Model(best()), false);
       run_rounds(kPeriodic, 2, options_.max_terms);
     }
   }
-  return ladder(knob("LT", 1));
+  return ladder();
 }
 
 bool Grower::look_for_law() {
   const int longest = std::min(options_.max_terms, count(archive_.required()) + kLawTerms);
   if (frame_.target_spread == 0) return false;
   grow_linear(longest);
-  allow(knob("EL", 4e6));
+  allow(kLawEffort);
   try_power_laws();
-  run_rounds(kPeriodic, 2, longest);
-  if (best().rss < 0.3) run_rounds(kPeriodic, 5, longest);
+  run_rounds(kPeriodic, 2, std::min(longest, count(archive_.required()) + 3));
+  if (best().rss < 0.15) run_rounds(kPeriodic, 5, longest);
   seek_laws();
   try_polynomials();
-  if (options_.waves && best().rss < 0.3 && !best().is_exact()) {
-    allow(knob("EL", 4e6));
+  if (options_.waves && best().rss < 0.05 && !best().is_exact()) {
+    allow(kLawEffort);
     const double before = archive_.best_score();
     seek_waves(Model(best()), false);
     if (archive_.best_score() < before) run_rounds(kPeriodic, 4, longest);
@@ -135,13 +142,12 @@ Indices Grower::leading_columns(const Model& model, int most, const std::functio
 
 void Grower::expand(const Model& model, Vocabulary vocabulary, bool first, int keep) {
   const Indices leading = leading_columns(model, 128, [](int) { return true; });
-  const int rich = knob("RI", 12);
   Atoms atoms;
   Terms extra;
   for (int rank = 0; rank < count(leading); ++rank) {
-    dictionary_.append(leading[rank], rank < rich ? vocabulary : rank < 2 * rich ? kPlain : kLinear, atoms);
-    archive_.add_candidate(rank < 2 * rich ? columns_[leading[rank]] : nullptr);
-    if (first && rank < rich) extra.push_back(columns_[leading[rank]]);
+    dictionary_.append(leading[rank], rank < kRichColumns ? vocabulary : rank < 2 * kRichColumns ? kPlain : kLinear, atoms);
+    archive_.add_candidate(rank < 2 * kRichColumns ? columns_[leading[rank]] : nullptr);
+    if (first && rank < kRichColumns) extra.push_back(columns_[leading[rank]]);
   }
   for (Product& product : propose_products(frame_, model, atoms, extra, keep)) {
     archive_.add_candidate(make_term(frame_, normalised(std::move(product))));
@@ -155,13 +161,13 @@ void Grower::run_trials(const std::vector<Trial>& trials) {
     if (MaybeModel model = fit_model(frame_, trial.terms)) {
       const Model fitted = tuned(frame_, std::move(*model), 10, trial.changed);
       archive_.offer(fitted);
-      if (score_of(frame_, fitted) < archive_.best_score() + knob("TS", 0.1) * frame_.evidence_at(fitted.rss)) settle(fitted);
+      if (score_of(frame_, fitted) < archive_.best_score() + 0.1 * frame_.evidence_at(fitted.rss)) settle(fitted);
     }
   }
 }
 
 void Grower::settle(const Model& model) {
-  const auto tunable = [](const TermPtr& term) { return term->tunable; };
+  const auto tunable = [](const TermPtr& term) { return term->constants > 0; };
   if (std::none_of(model.terms.begin(), model.terms.end(), tunable) || !settled_.insert(key_of(model.terms)).second) return;
   const Model fitted = tuned(frame_, model, model.rss < 1e-3 ? 25 : 6);
   const Model simple = simplified(frame_, fitted);
@@ -188,17 +194,17 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
     if ((best().is_exact() || is_spent()) && !wants_more) break;
     const double before = archive_.best_score();
     // Growth works from a model a little longer than pays, and from the shortest, where a law shows most plainly.
-    int working = std::min(longest, std::max(archive_.best(knob("WT", 0.6)).size(), options_.min_terms));
+    int working = std::min(longest, std::max(archive_.best(0.6).size(), options_.min_terms));
     while (!archive_.at(working)) --working;
     bool fresh = false;
     for (int length : {working, fixed + 1, fixed + 2}) {
       if (length > working + 1 || !archive_.at(length) || !expanded_.insert(key_of(archive_.at(length)->terms)).second) continue;
-      expand(Model(*archive_.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : knob("KE", 100));
+      expand(Model(*archive_.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : kProposals);
       fresh = true;
     }
     if (!fresh && round > 0) break;
 
-    const std::vector<Model> found = archive_.search(std::min(longest, std::max(working + (int)knob("ST", 4), options_.min_terms)));
+    const std::vector<Model> found = archive_.search(std::min(longest, std::max(working + 4 + working / 3, options_.min_terms)));
     std::vector<double> merits;
     for (const Model& model : found) merits.push_back(-score_of(frame_, model.rss, 0.6 * model.cost));
     for (int m : top(merits, 1)) settle(found[m]);
@@ -221,7 +227,7 @@ void Grower::seek_laws() {
   if (const Form laws = propose_power_laws(frame_, columns); !laws.empty()) starts.insert(starts.begin(), {laws[0]});
   // Functions inside a law are sought for the target itself; a transform is such a function already.
   const bool nested = is_lawlike() && frame_.transform == Transform::identity;
-  allow(nested ? knob("EN", 3e7) : knob("EP", 6e6));
+  allow(nested ? kNestedLawEffort : kLawEffort);
   for (const Form& form : propose_laws(frame_, columns, starts, nested, [&] { return is_spent(); })) try_form(form);
 }
 

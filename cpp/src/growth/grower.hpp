@@ -19,8 +19,8 @@ class Grower {
 
   const Frame& frame() const { return frame_; }
   const Model& best() const { return archive_.best(); }
-  // Up to the best length when costs count `thrift` times.
-  Ladder ladder(double thrift) const;
+  // Up to the length past which terms stop paying.
+  Ladder ladder() const;
   // Whether the target follows the columns so closely that a law may be behind it.
   bool is_lawlike() const;
 
@@ -43,7 +43,7 @@ class Grower {
 
   const GrowthOptions& options_;
   Monitor& monitor_;
-  const Frame frame_;
+  Frame frame_;
   Dictionary dictionary_;
   Archive archive_;
   Terms columns_;  // each as a term, or null

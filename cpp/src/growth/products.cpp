@@ -25,6 +25,24 @@ double merit_of(const Frame& frame, double rss, double gain, double cost) {
   return -frame.evidence_at(rss) * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
 }
 
+// The best one or two of a run of offers.
+class Leaders {
+ public:
+  void add(const Offer& offer) {
+    if (!(offer.merit > second_.merit)) return;
+    second_ = offer;
+    if (second_.merit > first_.merit) std::swap(first_, second_);
+  }
+  void move_to(std::vector<Offer>& offers, bool both) {
+    if (first_.merit > -kInfinity) offers.push_back(first_);
+    if (both && second_.merit > -kInfinity) offers.push_back(second_);
+    *this = {};
+  }
+
+ private:
+  Offer first_{-kInfinity, 0, 0, 0}, second_ = first_;
+};
+
 // Keeps the best offers of each parent and column, so that near-copies do not crowd out the rest.
 void add_best(std::vector<Offer>& offers, std::vector<Offer>& run, int keep) {
   const auto end = run.begin() + std::min(keep, count(run));
@@ -100,6 +118,7 @@ class ProductScan {
     parents.push_back({std::move(product), cost, regain, last[-2].sum(), last[-3].sum(), whole});
   }
 
+  // The merit of these offers is their fall in rss, less the worth of their cost.
   void offer(const Atoms& atoms, std::vector<Offer>& offers) const {
     Pointers values, squares, weighted_squares;
     for (const Atom* atom : atoms) values.push_back(atom->values.data()), squares.push_back(atom->squares.data());
@@ -108,7 +127,8 @@ class ProductScan {
 
     frame_.effort += count(atoms) * count(parents) * (0.1 * length_ + 30);
 
-    std::vector<Offer> plain, shifts, all;
+    Leaders plain, shifts;
+    std::vector<Offer> all;
     for (int p = 0; p < count(parents); ++p) {
       const Parent& parent = parents[p];
       const double own = 1 - parent.sum * parent.sum / total_;
@@ -117,23 +137,22 @@ class ProductScan {
         const double moment = first(a, 3 * p), sum = first(a, 3 * p + 1), variance = second(a, p) - sum * sum / total_;
         const double cost = parent.cost + atoms[a]->cost;
         if (variance > 1e-9 * second(a, p) && variance > 0) {
-          const double alone = moment * moment / variance - parent.regain;
-          plain.push_back({alone - cost * per_cost, p, a, 0});
+          double alone = moment * moment / variance - parent.regain - cost * per_cost;
           const double covariance = first(a, 3 * p + 2) - sum * parent.sum / total_;
           const double pivot = variance - covariance * covariance / own;
           if (own > 1e-9 && pivot > 1e-9 * variance) {
             const double weight = (moment - parent.moment * covariance / own) / pivot;
             const double both = weight * weight * pivot + parent.moment * parent.moment / own - parent.regain;
             const double shift = (parent.moment - weight * covariance) / own / weight;
-            if (std::isfinite(shift)) shifts.push_back({both - (cost + kConstantCost) * per_cost, p, a, shift});
+            if (std::isfinite(shift)) shifts.add({both - (cost + kConstantCost) * per_cost, p, a, shift});
             // Beside its parent, the plain product gains as much as the shifted one does in its place.
-            if (parent.whole) plain.back().merit = std::max(plain.back().merit, both - (cost + kConstantCost) * per_cost);
+            if (parent.whole) alone = std::max(alone, both - (cost + kConstantCost) * per_cost);
           }
+          plain.add({alone, p, a, 0});
         }
-        if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(all, plain, 2), add_best(all, shifts, 1);
+        if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) plain.move_to(all, true), shifts.move_to(all, false);
       }
-      for (Offer& found : all) found.merit = merit_of(frame_, rss_, found.merit, 0);
-      add_best(offers, all, knob("PP", 8));
+      add_best(offers, all, 8);
     }
   }
 

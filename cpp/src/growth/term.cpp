@@ -3,6 +3,10 @@
 namespace termwise {
 namespace {
 
+constexpr double kThrift = 1.3;  // a search tries so many terms that some gain more than their share by chance
+constexpr double kLeverageCost = 30;
+constexpr int kMostBends = 3;
+
 bool same_dimension(const std::vector<double>& a, const std::vector<double>& b, double scale = 1) {
   const auto close = [&](double x, double y) { return std::abs(x - scale * y) < 1e-9; };
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), close);
@@ -47,22 +51,28 @@ double cost_of(const Frame& frame, const Factor& factor) {
   const double magnitude = std::abs(factor.power);
   double cost = has_free_power(factor) ? kFreePowerCost
                 : factor.power == 1    ? 0
-                                       : 1 + 0.5 * magnitude + (magnitude != std::round(magnitude));
+                                       : 1 + 0.5 * magnitude + (magnitude != std::rint(magnitude));
   const auto edge_cost = [&](int column) {
     // An edge near a column's values is admitted only as part of a law: it must cut the error to a fraction.
     return frame.features[column].clear ? 0 : 2 * frame.law_evidence;
   };
-  const bool bounded = factor.power < 0 || magnitude != std::round(magnitude);
+  const bool bounded = factor.power < 0 || magnitude != std::rint(magnitude);
   if (factor.column >= 0) {
-    // Naming one column out of d is as much a free choice as the best of d tries.
-    return cost + (frame.info(factor.column).size - 1) + knob("CC", 1.5) * std::log(frame.columns.size() + 1) + (bounded ? edge_cost(factor.column) : 0);
+    return cost + (frame.info(factor.column).size - 1) + frame.column_cost + (bounded ? edge_cost(factor.column) : 0);
   }
   constexpr double kFunctionCosts[] = {0, 2, 3, 6, 6, 2, 4, 6};
   cost += kFunctionCosts[static_cast<int>(factor.function)] + kConstantCost * has_free_offset(factor);
   for (int a = 0; a < count(factor.addends); ++a) cost += kConstantCost * has_free_coefficient(factor, a);
+  if (is_wave(factor.function) && has_free_coefficient(factor, 0)) {
+    // Every further turn over the data is another chance to fit noise.
+    const Arr angle = frame.columns.argument(factor);
+    cost += kConstantCost * std::log(std::max((angle.maxCoeff() - angle.minCoeff()) / (2 * kPi), 1.0));
+  }
   if (factor.offset == 0 && (bounded || factor.function == Function::log)) {
     double worst = 0;
-    for (int column : columns_of({factor})) worst = std::max(worst, edge_cost(column));
+    for (const Addend& addend : factor.addends) {
+      for (int column : columns_of(addend.product)) worst = std::max(worst, edge_cost(column));
+    }
     cost += worst;
   }
   return cost;
@@ -71,7 +81,7 @@ double cost_of(const Frame& frame, const Factor& factor) {
 void describe(const Frame& frame, Term& term) {
   const GrowthOptions& options = frame.options;
   const Product& product = term.product;
-  const bool bare = count(product) == 1 && product[0].column >= 0 && product[0].power == 1;
+  const bool bare = is_bare(product);
   term.allowed = bare || size_of(frame, product) <= options.max_term_size;
   term.cost = 1;
   Indices features;
@@ -79,8 +89,8 @@ void describe(const Frame& frame, Term& term) {
     term.cost += cost_of(frame, factor);
     term.allowed = term.allowed && is_enabled(options, factor.function) && std::abs(factor.power) <= 8 &&
                    (options.powers || factor.power == 1 || (factor.power == -1 && options.products && count(product) > 1));
-    term.tunable = term.tunable || has_free_power(factor) || has_free_offset(factor) || count(factor.addends) > 1 ||
-                   (factor.column < 0 && has_free_coefficient(factor, 0));
+    term.constants += has_free_power(factor) + has_free_offset(factor);
+    for (int a = 0; a < count(factor.addends); ++a) term.constants += has_free_coefficient(factor, a);
     for (const Addend& addend : factor.addends) term.allowed = term.allowed && (options.products || count(addend.product) == 1);
     if (factor.column < 0) return;
     const ColumnInfo& info = frame.info(factor.column);
@@ -93,8 +103,8 @@ void describe(const Frame& frame, Term& term) {
   // Each further bend in one term is harder to read than the last.
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
   const int bends = static_cast<int>(std::count_if(product.begin(), product.end(), is_bend));
-  term.cost *= 1 + knob("BE", 0.1) * std::max(bends - 1, 0);
-  term.allowed = term.allowed && bends <= knob("MB", 3) && (options.products || count(product) == 1);
+  term.cost *= 1 + 0.1 * std::max(bends - 1, 0);
+  term.allowed = term.allowed && bends <= kMostBends && (options.products || count(product) == 1);
   if (count(features) > 1 && options.one_term_per_combination) {
     for (int feature : features) term.group += scramble(feature);
   }
@@ -104,10 +114,20 @@ void describe(const Frame& frame, Term& term) {
     term.allowed = term.allowed && (bare || !dimension.empty());
     if (!options.target_dimension.empty() && !same_dimension(dimension, options.target_dimension, exponent_of(frame.transform))) term.cost += 2 * kConstantCost;
   }
-  term.cost *= knob("CS", 1);
-  // A term that lives on a row or two extrapolates wildly.
-  const double leverage = term.unit.square().maxCoeff();
-  if (!bare) term.cost += knob("LV", 20) * leverage / (1.02 - std::min(leverage, 1.0));
+  term.cost *= kThrift;
+}
+
+// Raises the cost of a term whose fit the data cannot vouch for.
+void charge_risk(const Frame& frame, Term& term) {
+  const bool bare = is_bare(term.product), noisy = frame.noise.size() > 0;
+  // Chance gains are larger for a term that lives where the errors are.
+  if (!bare && noisy) term.cost *= std::sqrt(std::max(1.0, (term.unit.square() * frame.noise).sum()));
+  // A term that lives on a row or a group extrapolates wildly, and all the more inside an exponential.
+  const auto odds = [](double share) { return share / (1.02 - std::min(share, 1.0)); };
+  const double wariness = frame.transform == Transform::log ? 3 * kLeverageCost : bare ? 0 : kLeverageCost;
+  term.cost += wariness * (noisy ? std::max(1.0, frame.evidence / 100) : 1) * odds(term.unit.square().maxCoeff());
+  const double lonely = frame.group_leverage(term.unit);
+  term.cost += kLeverageCost * lonely * odds(lonely);
 }
 
 }  // namespace
@@ -139,12 +159,13 @@ TermPtr make_term(const Frame& frame, Product product) {
   term->unit = frame.columns.evaluate(product, &tame);
   term->mean = frame.centre(term->unit);
   term->spread = term->unit.matrix().norm();
-  const bool bare = count(product) == 1 && product[0].column >= 0 && product[0].power == 1;
+  const bool bare = is_bare(product);
   const double least = (bare ? 1e-14 : 1e-7) * std::abs(term->mean);
   if (!tame || !(term->spread > std::max(least, 1e-120) && term->spread < 1e120)) return nullptr;
   term->unit *= 1 / term->spread;
   term->product = std::move(product);
   describe(frame, *term);
+  charge_risk(frame, *term);
   return term;
 }
 

@@ -15,7 +15,7 @@ struct Term {
   std::uint64_t key = 0;
   std::uint64_t group = 0;  // of its set of features; 0 for a single feature
   bool allowed = false;     // by the user's operators, size limit and units
-  bool tunable = false;
+  int constants = 0;  // that tuning may move
 };
 using TermPtr = std::shared_ptr<const Term>;
 using Terms = std::vector<TermPtr>;

@@ -64,7 +64,7 @@ Model in_normal_form(const Frame& frame, Model model) {
   Terms terms = model.terms;
   bool changed = false;
   for (TermPtr& term : terms) {
-    if (!term->tunable) continue;
+    if (term->constants == 0) continue;
     Product product = normalised(term->product);
     if (key_of(product) != term->key) term = make_term(frame, std::move(product)), changed = true;
   }
@@ -80,7 +80,7 @@ Model tuned(const Frame& frame, Model model, int steps, int only) {
 
 Model simplified(const Frame& frame, Model model, bool all_powers) {
   // The second-order view may mislead far from the fit, so a batch that fails is halved.
-  for (int most = 64; most > 0;) {
+  for (int most = 64, pass = 0; most > 0 && pass < 8; ++pass) {
     Linearisation local(frame, model);
     const double chi_square = std::max(model.rss, kExact) / frame.evidence_at(model.rss);
     int fixed = 0;
