@@ -2,7 +2,7 @@
 
 import warnings
 
-import common
+import common  # isort: skip
 import numpy as np
 import pandas as pd
 import sympy
@@ -34,7 +34,6 @@ def measure(train, test, y_train, y_test):
         "size": sum(1 for _ in sympy.preorder_traversal(result.equation.to_sympy())),
         "terms": result.equation.n_terms,
         "seconds": seconds,
-        **({"eq": str(result.equation), "lin": result.linear_cv_r2} if __name__ != "__main__" else {}),
     }
 
 

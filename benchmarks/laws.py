@@ -4,7 +4,7 @@ import json
 import warnings
 from itertools import combinations
 
-import common
+import common  # isort: skip
 import numpy as np
 
 import termwise as tw

@@ -22,7 +22,7 @@ class ClassicSearch {
       Indices added;
       for (const Child& child : children) added.push_back(child.term);
       const int width = std::min(options_.beam_width, count(children));
-      const auto columns = gram_.fetch({added.begin(), added.begin() + width}, monitor_, [&] { return added; });
+      const auto columns = gram_.fetch({added.begin(), added.begin() + width}, monitor_);
       std::vector<StatePool::Handle> next;
       for (int c = 0; c < width; ++c) {
         next.push_back(states_.take());
@@ -159,7 +159,7 @@ class ClassicSearch {
         }
         if (better.empty()) continue;
         std::sort(better.begin(), better.end(), [&](int a, int b) { return stronger(a, b); });
-        state.assign(state, {slot, better[0]}, gram_.fetch({better[0]}, monitor_, [&] { return likely(better); })[0]);
+        state.assign(state, {slot, better[0]}, gram_.fetch({better[0]}, monitor_)[0]);
         slots = slots_by_index();
         settled.assign(state.size(), false);
       }

@@ -3,6 +3,12 @@
 #include "ridge.hpp"
 
 namespace termwise {
+namespace {
+
+constexpr Index kPartCells = 1 << 14;
+constexpr Index kThreadedWork = 1 << 23;  // multiplications that pay for starting a thread
+
+}  // namespace
 
 Gram::Gram(const Design& data, Indices terms, const Indices& groups, const SelectorOptions& options, Source source)
     : design(data),
@@ -15,21 +21,36 @@ Gram::Gram(const Design& data, Indices terms, const Indices& groups, const Selec
       source_(std::move(source)),
       columns_(pool.size()) {}
 
-bool Gram::has(int term) const {
-  const std::lock_guard lock(mutex_);
-  return columns_[term] != nullptr;
-}
-
 void Gram::multiply(const Indices& terms, double* const* out, Monitor& monitor) const {
+  if (count(terms) == size() && std::is_sorted(terms.begin(), terms.end())) return multiply_all(out, monitor);
   const Pointers wanted = pick(pointers_, terms);
-  // Parts are large enough to pay for a thread, and small enough for a prompt interruption.
-  const int share = static_cast<int>(round_up((Index{1} << 23) / (design.length() * count(terms)) + 1, 24));
-  monitor.parallel_for((size() + share - 1) / share, [&](int part) {
-    const int first = part * share;
+  const int share = static_cast<int>(round_up(kPartCells / design.length() + 1, 12)), parts = (size() + share - 1) / share;
+  // Passes go back and forth, so that each starts with what the last one left in the cache.
+  const bool backward = passes_++ % 2 == 1;
+  Monitor alone(&monitor);
+  (design.length() * size() * count(terms) > kThreadedWork ? monitor : alone).parallel_for(parts, [&](int part) {
+    const int first = (backward ? parts - 1 - part : part) * share;
     std::vector<double*> shifted(out, out + terms.size());
     for (double*& column : shifted) column += first;
     dots({pointers_.begin() + first, pointers_.begin() + std::min(size(), first + share)}, wanted, design.length(), shifted.data());
   });
+}
+
+void Gram::multiply_all(double* const* out, Monitor& monitor) const {
+  constexpr int kWidth = 12;
+  Monitor alone(&monitor);
+  (design.length() * size() * size() > kThreadedWork ? monitor : alone).parallel_for((size() + kWidth - 1) / kWidth, [&](int part) {
+    const int first = part * kWidth, end = std::min(size(), first + kWidth);
+    dots({pointers_.begin(), pointers_.begin() + end}, {pointers_.begin() + first, pointers_.begin() + end}, design.length(), out + first);
+    for (int i = 0; i < first; ++i) {
+      for (int j = first; j < end; ++j) out[i][j] = out[j][i];
+    }
+  });
+}
+
+// One column at a time is bound by the memory's speed; all at once, by the processor's, at half the work.
+void Gram::expect(double columns, Monitor& monitor) const {
+  if (!source_ && size() < 4 * columns && static_cast<std::size_t>(size()) <= capacity_) fetch(iota(size()), monitor);
 }
 
 void Gram::set_mask(int term, GramColumn& column) const {
@@ -47,10 +68,7 @@ void Gram::set_mask(int term, GramColumn& column) const {
   column.mask.set(term);
 }
 
-std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const std::function<Indices()>& likely) const {
-  // Reading the data costs as much as this many columns of arithmetic, which is more once they outgrow the cache.
-  const Index cells = design.length() * size();
-  const int batch = cells > 100000 ? (int)knob("BA", 12) : cells > 50000 ? 4 : 1;
+std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor) const {
   std::vector<ColumnPtr> result;
   Indices missing;
   {
@@ -60,9 +78,6 @@ std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const
       if (!columns_[term] && !contains(missing, term)) missing.push_back(term);
     }
     if (missing.empty()) return result;
-  }
-  for (int term : likely && count(missing) % batch != 0 ? likely() : Indices{}) {
-    if (count(missing) % batch != 0 && !has(term) && !contains(missing, term)) missing.push_back(term);
   }
   std::vector<std::shared_ptr<GramColumn>> fresh;
   std::vector<double*> out;
@@ -76,10 +91,10 @@ std::vector<ColumnPtr> Gram::fetch(const Indices& terms, Monitor& monitor, const
 
   const std::lock_guard lock(mutex_);
   for (int m = 0; m < count(missing); ++m) {
-    for (int t = 0; t < count(terms); ++t) {
-      if (terms[t] == missing[m]) result[t] = fresh[m];
-    }
     if (!columns_[missing[m]]) columns_[missing[m]] = fresh[m], arrivals_.push_back(missing[m]);
+  }
+  for (int t = 0; t < count(terms); ++t) {
+    if (!result[t]) result[t] = columns_[terms[t]];
   }
   for (; arrivals_.size() > capacity_; arrivals_.pop_front()) columns_[arrivals_.front()] = nullptr;
   return result;

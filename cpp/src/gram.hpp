@@ -30,8 +30,10 @@ class Gram {
   Gram(const Design& design, Indices pool, const Indices& groups, const SelectorOptions& options, Source source = {});
 
   int size() const { return count(pool); }
-  // The columns of `terms`. If any must be computed, the first few of `likely()` share the pass over the data.
-  std::vector<ColumnPtr> fetch(const Indices& terms, Monitor& monitor, const std::function<Indices()>& likely = {}) const;
+  // The columns of `terms`. Those that must be computed share one pass over the data.
+  std::vector<ColumnPtr> fetch(const Indices& terms, Monitor& monitor) const;
+  // Says that about this many columns will be fetched, so that all can be computed now if that is quicker.
+  void expect(double columns, Monitor& monitor) const;
   // The ridge fit of these terms, under their indices in the design.
   Subset fit(Indices terms, Monitor& monitor) const;
 
@@ -40,8 +42,8 @@ class Gram {
   const double penalty;
 
  private:
-  bool has(int term) const;
   void multiply(const Indices& terms, double* const* out, Monitor& monitor) const;
+  void multiply_all(double* const* out, Monitor& monitor) const;
   void set_mask(int term, GramColumn& column) const;
 
   Pointers pointers_;
@@ -49,6 +51,7 @@ class Gram {
   double collinear_;
   std::size_t capacity_;
   Source source_;
+  mutable std::atomic<unsigned> passes_{0};
   mutable std::mutex mutex_;
   mutable std::vector<ColumnPtr> columns_;
   mutable std::deque<int> arrivals_;

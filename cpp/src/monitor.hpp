@@ -20,6 +20,7 @@ class Monitor {
   void check();
   // Whether the time limit has passed; a true answer is remembered as `stopped_early`.
   bool out_of_time();
+  bool has_time_limit() const { return control_.time_limit < std::numeric_limits<double>::infinity(); }
   bool stopped_early() const { return root_->stopped_early_; }
 
   void expect(int steps) { total_ = steps; }

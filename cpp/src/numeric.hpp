@@ -88,8 +88,6 @@ inline unsigned positive_lanes(Pack value) {
 }
 inline bool any_positive(Pack value) { return positive_lanes(value) != 0; }
 
-#define knob(n, d) ([] { static const double value = std::getenv(n) ? std::atof(std::getenv(n)) : double(d); return value; }())
-
 // Spreads the bits of a number, as the SplitMix64 generator does.
 inline std::uint64_t scramble(std::uint64_t bits) {
   bits = (bits + 1) * 0x9e3779b97f4a7c15;

@@ -25,19 +25,6 @@ std::vector<PricedMove> Pricing::removals(const State& state, int fixed) const {
   return moves;
 }
 
-Indices Pricing::promising(const State& state, int fixed) const {
-  const int kKeep = knob("KP", 24);
-  const std::vector<PricedMove> lists[] = {scan_without(state, -1, 0, kKeep, kInfinity, {}),
-                                           scan_without(state, fixed, state.size(), kKeep, kInfinity, {})};
-  Indices terms;
-  for (int rank = 0; rank < kKeep; ++rank) {
-    for (const auto& moves : lists) {
-      if (rank < count(moves)) terms.push_back(moves[rank].move.term);
-    }
-  }
-  return terms;
-}
-
 // Dependence is rare and costs a factorisation to rule out, so only the winners are tested.
 std::vector<PricedMove> Pricing::scan(const State& state, int first_slot, int end_slot, int keep, double bar) const {
   for (std::vector<Move> banned;;) {

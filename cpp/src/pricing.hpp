@@ -25,9 +25,6 @@ class Pricing {
   }
   std::vector<PricedMove> removals(const State& state, int fixed) const;
 
-  // Terms that a search from this state may soon add, likeliest first.
-  Indices promising(const State& state, int fixed) const;
-
  private:
   std::vector<PricedMove> scan(const State& state, int first_slot, int end_slot, int keep, double bar) const;
   std::vector<PricedMove> scan_without(const State& state, int first_slot, int end_slot, int keep, double bar,

@@ -18,6 +18,7 @@ SearchResult search(const Gram& gram, const SearchOptions& options, Monitor& mon
   for (int& term : local.required) {
     term = static_cast<int>(std::find(gram.pool.begin(), gram.pool.end(), term) - gram.pool.begin());
   }
+  if (!monitor.has_time_limit()) gram.expect(local.max_terms * std::min(options.beam_width, 6), monitor);
   const auto strategy = options.strategy == Strategy::classic ? classic_search : thorough_search;
   for (const std::vector<Indices>& ranking : strategy(gram, local, monitor)) {
     result.best.push_back(gram.fit(ranking[0], monitor));

@@ -14,7 +14,7 @@ class ThoroughSearch {
         options_(options),
         monitor_(monitor),
         pricing_(gram, options.costs),
-        longest_(std::min(gram.size(), options.max_terms + (int)knob("OV",1))),
+        longest_(std::min(gram.size(), options.max_terms + kOvershoot)),
         states_(gram, longest_),
         sizes_(longest_ + 1) {}
 
@@ -38,8 +38,8 @@ class ThoroughSearch {
   }
 
  private:
-  static constexpr int kOvershoot = 2;  // going past max_terms lets the backward pass improve the longest sizes
-  static constexpr int kNeighbours = 8;
+  static constexpr int kOvershoot = 1;  // going past max_terms lets the backward pass improve the longest sizes
+  static constexpr int kNeighbours = 4;
   using Beam = std::vector<StatePool::Handle>;
 
   struct Size {
@@ -56,7 +56,7 @@ class ThoroughSearch {
   // The three passes together do the work of a wider beam, so each takes half the width; a small problem, where
   // width costs little, takes up to four times it.
   int beam() const {
-    const double share = std::clamp(knob("SB", 8000) / (double(gram_.size()) * longest_ * longest_), 0.5, 4.0);
+    const double share = std::clamp(3000 / (double(gram_.size()) * longest_ * longest_), 0.5, 4.0);
     return options_.beam_width <= 2 ? options_.beam_width : static_cast<int>(std::min(1e9, std::ceil(options_.beam_width * share)));
   }
 
@@ -122,8 +122,7 @@ class ThoroughSearch {
       for (const Step& step : steps) {
         if (step.priced.move.term >= 0) added.push_back(step.priced.move.term);
       }
-      const auto likely = [&] { return pricing_.promising(*(*sources)[steps[0].from], fixed_); };
-      const std::vector<ColumnPtr> columns = gram_.fetch(added, monitor_, likely);
+      const std::vector<ColumnPtr> columns = gram_.fetch(added, monitor_);
       moves.resize(active.size());
       for_each(count(active), [&](int a) {
         State& state = *beam[active[a]];
@@ -155,7 +154,7 @@ class ThoroughSearch {
   // and the leader's nearest neighbours.
   std::vector<Indices> rank(Size& size) {
     const State& leader = *size.leader;
-    const int neighbours = options_.runners_up + (gram_.penalty > 0 && !monitor_.stopped_early() ? (int)knob("NB",4) : 0);
+    const int neighbours = options_.runners_up + (gram_.penalty > 0 && !monitor_.stopped_early() ? kNeighbours : 0);
     if (neighbours > 0) {
       for (const PricedMove& priced : pricing_.swaps(leader, fixed_, neighbours, kInfinity)) {
         if (!claim(leader, priced.move)) continue;

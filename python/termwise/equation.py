@@ -112,6 +112,29 @@ class Equation:
             amplification=_size("amplification", amplification),
         )
 
+    def _with_fit(
+        self,
+        terms: tuple[Term, ...],
+        intercept: float,
+        weights: Floats,
+        standardized: Floats,
+        magnitudes: tuple[float, ...],
+        levels: dict[str, tuple[str, ...]],
+    ) -> Equation:
+        """A copy with the outcome of a fit, which needs none of the constructor's checks. It takes the arrays over."""
+        weights.flags.writeable = standardized.flags.writeable = False
+        fitted = object.__new__(Equation)
+        vars(fitted).update(
+            {name: vars(self)[name] for name in self.__dataclass_fields__},
+            terms=terms,
+            intercept=intercept,
+            weights=weights,
+            standardized_weights=standardized,
+            magnitudes=magnitudes,
+            levels=MappingProxyType(levels) if levels else None,
+        )
+        return fitted
+
     @property
     def n_terms(self) -> int:
         """The number of terms, the intercept aside."""

@@ -79,25 +79,15 @@ class FormFitter:
         if self._target.transform == "log":
             solutions = self._calibrated(forms, solutions)
         target, magnitudes, scale = self._target, self.system.magnitudes.tolist(), float(self.system.spreads[-1])
+        if not np.isfinite(np.concatenate([[s.intercept for s in solutions], *(s.weights for s in solutions)])).all():
+            raise ValueError("a weight is too large for a number; rescale the target or the columns")
+        # What the equations share is checked once.
+        empty = Equation(0, (), (), None, target.name, target.transform, target.sign, None, None, None, scale, None, self._amplification)
         equations = []
         for form, solution in zip(forms, solutions):
-            terms = [self._terms[j] for j in form]
-            levels = {name: seen for name, seen in target.levels.items() if any(name in t.features for t in terms)}
-            equations.append(
-                Equation(
-                    solution.intercept,
-                    terms,
-                    solution.weights,
-                    solution.standardized,
-                    name=target.name,
-                    transform=target.transform,
-                    sign=target.sign,
-                    levels=levels or None,
-                    scale=scale,
-                    magnitudes=[magnitudes[j] for j in form],
-                    amplification=self._amplification,
-                )
-            )
+            terms = tuple([self._terms[j] for j in form])
+            levels = {name: tuple(seen) for name, seen in target.levels.items() if any(name in t.features for t in terms)}
+            equations.append(empty._with_fit(terms, *solution[:3], tuple([magnitudes[j] for j in form]), levels))
         return equations
 
     def _calibrated(self, forms: Sequence[Sequence[int]], solutions: Sequence[Solution]) -> list[Solution]:
