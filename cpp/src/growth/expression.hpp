@@ -35,8 +35,8 @@ inline bool is_scale_free(Function function) { return function == Function::iden
 inline bool has_free_power(const Factor& factor) { return !is_half_integer(factor.power); }
 inline bool has_free_offset(const Factor& factor) { return factor.offset != 0 && factor.function != Function::is_zero; }
 inline bool has_free_coefficient(const Factor& factor, int addend) {
-  return addend > 0 || !(is_scale_free(factor.function) || factor.function == Function::is_zero ||
-                         factor.function == Function::log);
+  if (addend == 0 && factor.function == Function::log) return std::abs(factor.addends[0].coefficient) != 1;
+  return addend > 0 || !(is_scale_free(factor.function) || factor.function == Function::is_zero);
 }
 
 struct Constant {

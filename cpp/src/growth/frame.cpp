@@ -6,7 +6,7 @@ namespace termwise {
 namespace {
 
 // Past this, more rows would let ever longer terms pay for ever smaller gains.
-constexpr double kMostEvidence = 3000, kMostLawEvidence = 120;
+constexpr double kMostEvidence = 3000, kMostLawEvidence = 400;
 
 double weight_of(const Data& data, int row) { return data.weights.empty() ? 1 : data.weights[row]; }
 
