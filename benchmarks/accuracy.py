@@ -65,7 +65,9 @@ def main():
 
     corpus = common.corpus(options.data)[0]
     result = tw.fit(corpus, "MCC", groups="Dataset", ignore=["Model"])
-    print(f"corpus, leave-one-dataset-out: cv_r2 {result.cv_r2:.4f} with {result.equation.n_terms} terms (study 0.3804)")
+    print(
+        f"corpus, leave-one-dataset-out: cv_r2 {result.cv_r2:.4f} with {result.equation.n_terms} terms (study 0.3804)"
+    )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 import termwise as tw
 
 ROWS = 2000
-FUNCTIONS = {name: getattr(np, name) for name in "sqrt exp sin cos tanh arcsin arccos pi log".split()}
+FUNCTIONS = {name: getattr(np, name) for name in ["sqrt", "exp", "sin", "cos", "tanh", "arcsin", "arccos", "pi", "log"]}
 FUNCTIONS |= {"ln": np.log, "asin": np.arcsin, "acos": np.arccos}
 # The target's unit is under "y".
 UNITS = {}
@@ -64,7 +64,9 @@ def main():
             if options.verbose and not found:
                 print(f"  missed {law['formula']} in {seconds:.2f} s: {str(equation)[:150]}")
         found, seconds, _ = zip(*runs.values())
-        print(f"noise {noise}: {sum(found)} of {len(laws)}; median {np.median(seconds):.3f} s, most {max(seconds):.2f} s")
+        print(
+            f"noise {noise}: {sum(found)} of {len(laws)}; median {np.median(seconds):.3f} s, most {max(seconds):.2f} s"
+        )
         known = [law for law in laws if law["name"] in UNITS]
         given = [attempt(law["formula"], law["ranges"], noise, options.seed, UNITS[law["name"]])[0] for law in known]
         print(f"  of {len(known)} with units: {sum(given)}; without them: {sum(runs[law['name']][0] for law in known)}")
@@ -75,8 +77,12 @@ def main():
                 rng = np.random.default_rng(options.seed)
                 table, target = draw(law["formula"], law["ranges"], rng)
                 target = target + rng.normal(0, noise * np.sqrt(np.mean(target**2)), ROWS)
-                ratios.append(common.operon_seconds(np.column_stack(list(table.values())), target) / runs[law["name"]][1])
-            print(f"  pyoperon's time over ours on {len(ratios)}: median {np.median(ratios):.0f}, least {min(ratios):.0f}")
+                ratios.append(
+                    common.operon_seconds(np.column_stack(list(table.values())), target) / runs[law["name"]][1]
+                )
+            print(
+                f"  pyoperon's time over ours on {len(ratios)}: median {np.median(ratios):.0f}, least {min(ratios):.0f}"
+            )
 
         rng = np.random.default_rng(options.seed)
         found = [attempt(*two_power_laws(rng), noise, seed)[0] for seed in range(100)]

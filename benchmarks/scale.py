@@ -28,7 +28,9 @@ def measure(rows, features, with_peer):
         before = int(status.read().split()[1]) * resource.getpagesize() / 2**20
     seconds, result = timed(lambda: tw.fit(x, y))
     line = f"{rows:,} x {features:,}: {seconds:.2f} s, {peak_mib() - before:.0f} MiB beyond the input"
-    line += f", {result.equation.n_terms} terms, fresh R² {1 - np.var(truth - result.predict(fresh)) / np.var(truth):.4f}"
+    line += (
+        f", {result.equation.n_terms} terms, fresh R² {1 - np.var(truth - result.predict(fresh)) / np.var(truth):.4f}"
+    )
     if with_peer:
         from sklearn.ensemble import HistGradientBoostingRegressor
 

@@ -11,7 +11,11 @@ from sklearn.metrics import r2_score
 import termwise as tw
 
 PENALTY, POOL, LENGTHS = 0.3, 600, 30
-PROTOCOLS = {"leave_one_dataset_out": "Dataset", "leave_one_model_out": "Model", "doubly_held_out": ["Dataset", "Model"]}
+PROTOCOLS = {
+    "leave_one_dataset_out": "Dataset",
+    "leave_one_model_out": "Model",
+    "doubly_held_out": ["Dataset", "Model"],
+}
 
 
 def published(data):
@@ -50,7 +54,9 @@ def speed(data):
 
     slow, _ = timed(searched_by_baseline, 2)
     (fast, curve), (two, _) = (timed(lambda n=n: searched(n), 15) for n in (1, 2))
-    print(f"searched in every fold: {fast * 1e3:.1f} ms, {slow / fast:.0f}x the baseline; two threads {fast / two:.2f}x")
+    print(
+        f"searched in every fold: {fast * 1e3:.1f} ms, {slow / fast:.0f}x the baseline; two threads {fast / two:.2f}x"
+    )
     print(f"  clipped R² {curve[17].r2:.4f} at 17 terms, at best {max(scores.r2 for scores in curve.values()):.4f}")
 
 
@@ -71,7 +77,9 @@ def honesty():
             low, high = result.predict_interval(x, 0.9)
             gaps.append(result.cv_r2 - r2_score(y, result.predict(x)))
             covered.append(np.mean((low <= y) & (y <= high)))
-        print(f"signal, {rows} rows: cv_r2 less fresh R² {np.mean(gaps):+.3f}; 90% intervals cover {np.mean(covered):.1%}")
+        print(
+            f"signal, {rows} rows: cv_r2 less fresh R² {np.mean(gaps):+.3f}; 90% intervals cover {np.mean(covered):.1%}"
+        )
 
 
 if __name__ == "__main__":

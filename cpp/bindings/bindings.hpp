@@ -21,7 +21,7 @@ struct HeldData : Data {
 };
 
 // Replaces `array` with an aligned copy if its strides are not whole elements.
-Matrix view(Array& array);
+Matrix view(Array& array, int dimensions = 2);
 
 template <class Value>
 py::array_t<Value> to_array(const std::vector<Value>& values) {
@@ -41,5 +41,6 @@ void bind_common(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_validation(py::module_& module);
 void bind_growth(py::module_& module);
+void bind_program(py::module_& module);
 
 }  // namespace termwise::bindings

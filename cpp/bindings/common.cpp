@@ -42,12 +42,15 @@ Control make_control(int threads, double time_limit, const std::optional<py::fun
 
 }  // namespace
 
-Matrix view(Array& array) {
-  if (array.ndim() != 2) throw py::value_error("the matrix must be two-dimensional");
+Matrix view(Array& array, int dimensions) {
+  if (array.ndim() != dimensions)
+    throw py::value_error(dimensions == 2 ? "the matrix must be two-dimensional" : "a column must be one-dimensional");
   constexpr py::ssize_t kBytes = sizeof(double);
-  if ((array.strides(0) | array.strides(1) | reinterpret_cast<std::intptr_t>(array.data())) % kBytes != 0) {
+  if ((array.strides(0) | array.strides(dimensions - 1) | reinterpret_cast<std::intptr_t>(array.data())) % kBytes !=
+      0) {
     array = Array(array.attr("copy")());
   }
+  if (dimensions == 1) return {array.data(), array.shape(0), 1, array.strides(0) / kBytes, 0};
   return {array.data(), array.shape(0), array.shape(1), array.strides(0) / kBytes, array.strides(1) / kBytes};
 }
 

@@ -59,20 +59,23 @@ void bind_growth(py::module_& module) {
       .def_readonly("costs", &Path::costs)
       .def_readonly("exact", &Path::exact)
       .def_readonly("stopped_early", &Path::stopped_early)
-      .def_property_readonly("terms", [](const Path& path) { py::list terms;
- for (const Product& product : path.terms) terms.append(to_tuple(product));
- return terms; });
+      .def_property_readonly("terms", [](const Path& path) {
+        py::list terms;
+        for (const Product& product : path.terms) terms.append(to_tuple(product));
+        return terms;
+      });
 
   module.def("validate_growth",
              [](const HeldData& data, const GrowthOptions& options, const Folds& folds, const Control& control) {
                GrownFolds found = unlocked([&] { return engine().validate_growth(data, options, folds, control); });
                py::list predictions;
- for (const auto& flat : found.predictions) predictions.append(to_array(flat));
- return py::make_tuple(predictions, std::move(found.paths));
+               for (const auto& flat : found.predictions) predictions.append(to_array(flat));
+               return py::make_tuple(predictions, std::move(found.paths));
              });
   module.def(
       "grow",
-      [](const HeldData& data, const GrowthOptions& options, int vocabulary, const std::vector<Path>& seeds, const Control& control) {
+      [](const HeldData& data, const GrowthOptions& options, int vocabulary, const std::vector<Path>& seeds,
+         const Control& control) {
         return engine().grow(data, options, static_cast<Vocabulary>(vocabulary), seeds, control);
       },
       Unlocked());

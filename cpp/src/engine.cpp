@@ -2,6 +2,7 @@
 #include "checks.hpp"
 #include "fixed_folds.hpp"
 #include "growth/grow.hpp"
+#include "program.hpp"
 #include "qr.hpp"
 #include "screening.hpp"
 #include "searched_folds.hpp"
@@ -80,6 +81,8 @@ class VariantEngine final : public Engine {
     Monitor monitor(control);
     return termwise::grow(data, options, vocabulary, seeds, monitor);
   }
+
+  std::ptrdiff_t run(const Program& program, const ProgramRun& run) const override { return run_program(program, run); }
 };
 
 }  // namespace

@@ -24,7 +24,8 @@ Gram::Gram(const Design& data, Indices terms, const Indices& groups, const Selec
 void Gram::multiply(const Indices& terms, double* const* out, Monitor& monitor) const {
   if (count(terms) == size() && std::is_sorted(terms.begin(), terms.end())) return multiply_all(out, monitor);
   const Pointers wanted = pick(pointers_, terms);
-  const int share = static_cast<int>(round_up(kPartCells / design.length() + 1, 12)), parts = (size() + share - 1) / share;
+  const int share = static_cast<int>(round_up(kPartCells / design.length() + 1, 12)),
+            parts = (size() + share - 1) / share;
   // Passes go back and forth, so that each starts with what the last one left in the cache.
   const bool backward = passes_++ % 2 == 1;
   Monitor alone(&monitor);
@@ -32,20 +33,23 @@ void Gram::multiply(const Indices& terms, double* const* out, Monitor& monitor) 
     const int first = (backward ? parts - 1 - part : part) * share;
     std::vector<double*> shifted(out, out + terms.size());
     for (double*& column : shifted) column += first;
-    dots({pointers_.begin() + first, pointers_.begin() + std::min(size(), first + share)}, wanted, design.length(), shifted.data());
+    dots({pointers_.begin() + first, pointers_.begin() + std::min(size(), first + share)}, wanted, design.length(),
+         shifted.data());
   });
 }
 
 void Gram::multiply_all(double* const* out, Monitor& monitor) const {
   constexpr int kWidth = 12;
   Monitor alone(&monitor);
-  (design.length() * size() * size() > kThreadedWork ? monitor : alone).parallel_for((size() + kWidth - 1) / kWidth, [&](int part) {
-    const int first = part * kWidth, end = std::min(size(), first + kWidth);
-    dots({pointers_.begin(), pointers_.begin() + end}, {pointers_.begin() + first, pointers_.begin() + end}, design.length(), out + first);
-    for (int i = 0; i < first; ++i) {
-      for (int j = first; j < end; ++j) out[i][j] = out[j][i];
-    }
-  });
+  (design.length() * size() * size() > kThreadedWork ? monitor : alone)
+      .parallel_for((size() + kWidth - 1) / kWidth, [&](int part) {
+        const int first = part * kWidth, end = std::min(size(), first + kWidth);
+        dots({pointers_.begin(), pointers_.begin() + end}, {pointers_.begin() + first, pointers_.begin() + end},
+             design.length(), out + first);
+        for (int i = 0; i < first; ++i) {
+          for (int j = first; j < end; ++j) out[i][j] = out[j][i];
+        }
+      });
 }
 
 // One column at a time is bound by the memory's speed; all at once, by the processor's, at half the work.

@@ -20,9 +20,13 @@ Monitor::Monitor(const Control& control) : control_(control) {
   require(control.time_limit >= 0, "time_limit must not be negative");
 }
 
-Monitor::Monitor(Monitor* parent, double share) : root_(parent->root_) { control_.time_limit = share * parent->seconds_left(); }
+Monitor::Monitor(Monitor* parent, double share) : root_(parent->root_) {
+  control_.time_limit = share * parent->seconds_left();
+}
 
-double Monitor::seconds_left() const { return control_.time_limit - std::chrono::duration<double>(Clock::now() - start_).count(); }
+double Monitor::seconds_left() const {
+  return control_.time_limit - std::chrono::duration<double>(Clock::now() - start_).count();
+}
 
 void Monitor::check() {
   if (root_ != this) return root_->check();

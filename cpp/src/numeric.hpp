@@ -32,7 +32,8 @@ inline void conditional_aligned_delete_auto<double, true>(double* data, std::siz
   termwise::release(data, size);
 }
 template <>
-inline double* conditional_aligned_realloc_new_auto<double, true>(double* data, std::size_t size, std::size_t old_size) {
+inline double* conditional_aligned_realloc_new_auto<double, true>(double* data, std::size_t size,
+                                                                  std::size_t old_size) {
   double* moved = termwise::acquire(size);
   std::copy_n(data, std::min(size, old_size), moved);
   termwise::release(data, old_size);

@@ -27,7 +27,7 @@ class State {
 
   int size() const { return count(members_); }
   const Indices& members() const { return members_; }
-  Indices members_after(Move move) const;          // ascending
+  Indices members_after(Move move) const;  // ascending
   // Equal for equal subsets and, but for a chance of 2^-64, different for others.
   std::uint64_t key_after(Move move) const;
   double objective() const { return objective_; }  // rss + penalty |w|^2

@@ -57,7 +57,8 @@ class ThoroughSearch {
   // width costs little, takes up to four times it.
   int beam() const {
     const double share = std::clamp(3000 / (double(gram_.size()) * longest_ * longest_), 0.5, 4.0);
-    return options_.beam_width <= 2 ? options_.beam_width : static_cast<int>(std::min(1e9, std::ceil(options_.beam_width * share)));
+    return options_.beam_width <= 2 ? options_.beam_width
+                                    : static_cast<int>(std::min(1e9, std::ceil(options_.beam_width * share)));
   }
 
   double score(const State& state) const { return pricing_.score(state.members(), state.objective()); }
@@ -100,8 +101,7 @@ class ThoroughSearch {
   Beam advance(const Beam& parents, int direction) {
     std::vector<std::vector<PricedMove>> moves(parents.size());
     for_each(count(parents), [&](int p) {
-      moves[p] =
-          direction > 0 ? pricing_.additions(*parents[p], width_) : pricing_.removals(*parents[p], fixed_);
+      moves[p] = direction > 0 ? pricing_.additions(*parents[p], width_) : pricing_.removals(*parents[p], fixed_);
     });
     std::vector<Step> offers, steps;
     for (int p = 0; p < count(parents); ++p) {

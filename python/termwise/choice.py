@@ -76,7 +76,9 @@ class Judge:
 
     def _cost(self, choice: Choice) -> float:
         # A transform is one more thing to read.
-        return float(self._costs[choice.ladder.vocabulary][choice.length]) + 4 * (choice.ladder.vocabulary == TRANSFORMED)
+        return float(self._costs[choice.ladder.vocabulary][choice.length]) + 4 * (
+            choice.ladder.vocabulary == TRANSFORMED
+        )
 
     def _losses(self, choice: Choice) -> Floats:
         predicted = choice.ladder.predicted[choice.length, choice.shrinkage]
@@ -100,7 +102,7 @@ class Judge:
         """Whether a richer vocabulary has earned its place: by a clear lead, or by a shorter law that is no worse."""
         errors, share = _MARGINS[choice.ladder.vocabulary]
         lead, error = self._lead(choice, simpler), self._error(simpler)
-        if error < _LAWLIKE * self._held_out.variance and lead > -_MOST_LOSS * error:
-            if self._cost(choice) < self._cost(simpler) or lead > 0.5 * error:
-                return True
+        lawlike = error < _LAWLIKE * self._held_out.variance and lead > -_MOST_LOSS * error
+        if lawlike and (self._cost(choice) < self._cost(simpler) or lead > 0.5 * error):
+            return True
         return lead > share * error and lead > errors * self._noise(choice, simpler)

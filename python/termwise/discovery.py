@@ -115,7 +115,9 @@ def fit(
     goal = Target(rows.target, rows.weights, rows.target_name, grown.transform, sign, rows.levels)
     form = grown.forms[min(length, len(grown.forms) - 1)]
     if n_terms is None:
-        form = pruned(form, final_rows, goal, math.sqrt(max(1 - validation.r2, 0)) * (not grown.exact), settings.include)
+        form = pruned(
+            form, final_rows, goal, math.sqrt(max(1 - validation.r2, 0)) * (not grown.exact), settings.include
+        )
     if penalty is None:
         penalty = 0.0 if grown.exact else shrinkages[choice.shrinkage] * total_weight
     *others, equation = equations_for([*grown.forms, form], rows, goal, penalty, parsed_units, given)
@@ -130,7 +132,9 @@ def fit(
         equation=equation,
         equations=equations,
         validation=validation,
-        curve={size: validation if e is equation else curve[min(size, len(curve) - 1)] for size, e in equations.items()},
+        curve={
+            size: validation if e is equation else curve[min(size, len(curve) - 1)] for size, e in equations.items()
+        },
         linear_cv_r2=CrossValidation(held_out, linear.ladder.predicted[linear.length, linear.shrinkage]).r2,
         penalty=float(penalty),
         effects=_effects(equation, sample),

@@ -91,10 +91,10 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _table(self, X: Any, reset: bool) -> Any:
         """A frame as it is, so that its text and its names survive; anything else as a checked array."""
         named = hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
-        if named and not reset and hasattr(self, "feature_names_in_"):
-            if sorted(column_names(X)) == sorted(self.feature_names_in_):
-                return X  # The equation reads columns by name, so their order does not matter.
-        if named and (reset or hasattr(self, "feature_names_in_")):
+        has_names = not reset and hasattr(self, "feature_names_in_")
+        if named and has_names and sorted(column_names(X)) == sorted(self.feature_names_in_):
+            return X  # The equation reads columns by name, so their order does not matter.
+        if named and (reset or has_names):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         is_plain = not reset and type(X) is np.ndarray and X.dtype == np.float64
         if not (is_plain and X.shape[1:] == (self.n_features_in_,) and len(X)):

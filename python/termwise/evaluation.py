@@ -1,4 +1,4 @@
-"""Evaluation of terms: a flat list of array operations, run over cache-sized blocks of rows."""
+"""Evaluation of terms: a flat list of steps, which the core runs over cache-sized blocks of rows."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _core
 from .arrays import Floats
 from .layout import Power, as_fraction
 from .operators import OPERATORS
@@ -15,12 +16,15 @@ from .operators import OPERATORS
 if TYPE_CHECKING:
     from .terms import Term
 
-_BLOCK_ROWS = 32768
+_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _SQRT, _MAXIMUM, _MINIMUM, _EQUAL, _FINITE, _OUTPUT, _EXTERNAL = range(11)
 _NONE = -1
+# Arithmetic is quickest in the innermost cache; a call back to NumPy needs more rows to pay for itself.
+_BLOCK_ROWS = 512
+_NUMPY_BLOCK_ROWS = 8192
 
-# A function that fills `out`, the slots of its one or two operands, and the slot of its result. Two steps are
-# special: `_without_infinities` has no result but replaces its operand, and None copies it to an output column.
-_Step = tuple[Callable[..., Any] | None, int, int, int]
+# One of the core's operations or a function that fills `out`, the values of its operands, and that of its result.
+_Operation = int | Callable[..., Any]
+_Step = tuple[_Operation, int, int, int]
 
 
 class Plan:
@@ -32,58 +36,36 @@ class Plan:
 
     def __init__(self, terms: Iterable[Term]) -> None:
         compiler = _Compiler()
-        self._width = 0
-        for term in terms:
-            compiler.steps.append((None, compiler.term(term), _NONE, self._width))
-            self._width += 1
-        self._inputs = compiler.inputs
-        self._slots = compiler.slots
-        self._codes = compiler.codes
-        self._steps, self._scratch = _reuse_slots(compiler.steps, compiler.slots, {*compiler.inputs.values()})
+        width = 0
+        for width, term in enumerate(terms, 1):
+            value = compiler.term(term)
+            compiler.steps.append((_OUTPUT, value, value, width - 1))
+        self._inputs, self._codes = list(compiler.inputs), compiler.codes
+        self._functions = {at: step[0] for at, step in enumerate(compiler.steps) if callable(step[0])}
+        steps, scratch = _placed(compiler.steps, [*compiler.inputs.values(), *compiler.constants.values()])
+        self._program = _core.Program(len(self._inputs), list(compiler.constants), scratch, width, steps)
         self.features = sorted({name for name, _ in self._inputs})
         self.numeric = sorted(name for name, is_text in self._inputs if not is_text)
         self.text = sorted(name for name, is_text in self._inputs if is_text)
 
     def run(self, columns: Mapping[str, Any], n_rows: int) -> tuple[Floats, int]:
         """The (rows, terms) values in Fortran order, and how many of them are NaN. Columns are 1-D arrays."""
-        out = np.empty((n_rows, self._width), order="F")
-        scratch = np.empty((len(self._scratch), min(n_rows, _BLOCK_ROWS)))
-        slots = self._slots.copy()
-        undefined = 0
+        inputs = [
+            _as_codes(columns[name], self._codes) if is_text else _as_floats(name, columns[name])
+            for name, is_text in self._inputs
+        ]
+        block = max(1, min(n_rows, _NUMPY_BLOCK_ROWS if self._functions else _BLOCK_ROWS))
         with np.errstate(all="ignore"):
-            for start in range(0, n_rows, _BLOCK_ROWS):
-                rows = slice(start, start + _BLOCK_ROWS)
-                block = out[rows]
-                for (name, is_text), slot in self._inputs.items():
-                    cells = columns[name][rows]
-                    slots[slot] = _as_codes(cells, self._codes) if is_text else _as_floats(name, cells)
-                for slot, buffer in zip(self._scratch, scratch[:, : len(block)]):
-                    slots[slot] = buffer
-                if self._width == 1 and self._scratch:  # A lone result is built where it belongs.
-                    slots[self._steps[-1][1]] = block[:, 0]
-                for function, left, right, result in self._steps:
-                    if right != _NONE:
-                        function(slots[left], slots[right], out=slots[result])  # type: ignore[misc]
-                    elif function is None:
-                        block[:, result] = slots[left]
-                    elif result == _NONE:
-                        slots[left] = function(slots[left])
-                    else:
-                        function(slots[left], out=slots[result])
-                if not _all_finite(block):
-                    gaps = ~np.isfinite(block)
-                    block[gaps] = np.nan
-                    undefined += int(np.count_nonzero(gaps))
-        return out, undefined
+            return self._program.run(inputs, n_rows, block, lambda step, u: self._functions[step](u, out=u))
 
 
 class _Compiler:
-    """Gives each distinct value a slot. Constants sit in `slots` from the start; the other slots hold None."""
+    """Numbers each distinct value, and lists the steps that compute them."""
 
     def __init__(self) -> None:
-        self.slots: list[Any] = []
         self.steps: list[_Step] = []
         self.inputs: dict[tuple[str, bool], int] = {}
+        self.constants: dict[float, int] = {}
         self.codes: dict[str | None, float] = {None: np.nan}  # Text is compared by a number for each level.
         self._known: dict[Any, int] = {}
 
@@ -106,97 +88,85 @@ class _Compiler:
             for addend in term.args[1:]:
                 coefficient, numerator, divisors = as_fraction(addend)
                 if coefficient == -1:
-                    slot = self._call(np.subtract, slot, self._fraction(1.0, numerator, divisors))
+                    slot = self._call(_SUBTRACT, slot, self._fraction(1.0, numerator, divisors))
                 else:
-                    slot = self._call(np.add, slot, self.term(addend))
+                    slot = self._call(_ADD, slot, self.term(addend))
             return slot
         if op == "indicator":
             name, level = term.value
             cells = self._input(name, isinstance(level, str))
             code = self.codes.setdefault(level, float(len(self.codes))) if isinstance(level, str) else level
-            gaps = self._call(np.subtract, cells, cells)  # NaN for a missing or infinite cell, else zero
-            return self._call(np.add, self._call(np.equal, cells, self._constant(code)), gaps)
+            return self._call(_EQUAL, cells, self._constant(code))
         argument = self.term(term.args[0])
         if op == "clip":
             low, high = map(self._constant, term.value)
-            return self._call(np.minimum, self._call(np.maximum, self._guarded(argument), low), high)
+            return self._call(_MINIMUM, self._call(_MAXIMUM, self._call(_FINITE, argument), low), high)
         if OPERATORS[op].absorbs_infinity:
-            argument = self._guarded(argument)
+            argument = self._call(_FINITE, argument)
         return self._call(OPERATORS[op].evaluate, argument)
 
     def _fraction(self, coefficient: float, numerator: list[Power], divisors: list[list[Power]]) -> int:
         slot = self._product(numerator, _NONE if coefficient == 1 and numerator else self._constant(coefficient))
         for divisor in divisors:
             if divisor:
-                slot = self._call(np.divide, slot, self._guarded(self._product(divisor, _NONE)))
+                slot = self._call(_DIVIDE, slot, self._product(divisor, _NONE))
         return slot
 
     def _product(self, powers: list[Power], slot: int) -> int:
         for base, exponent in powers:
             factor = self._power(self.term(base), exponent)
-            slot = factor if slot == _NONE else self._call(np.multiply, slot, factor)
+            slot = factor if slot == _NONE else self._call(_MULTIPLY, slot, factor)
         return slot
 
     def _power(self, base: int, exponent: float) -> int:
         if exponent == 1:
             return base
         if exponent == 0.5:
-            return self._call(np.sqrt, base)
+            return self._call(_SQRT, base)
         if exponent in (2, 4):
-            return self._call(np.square, self._power(base, exponent / 2))
+            root = self._power(base, exponent / 2)
+            return self._call(_MULTIPLY, root, root)
         if exponent in (1.5, 2.5, 3, 5):
-            return self._call(np.multiply, self._power(base, exponent - 1), base)
-        return self._call(np.power, base, self._constant(exponent))
+            return self._call(_MULTIPLY, self._power(base, exponent - 1), base)
+        return self._call(lambda u, out: np.power(u, exponent, out=out), base)
+
+    def _next(self) -> int:
+        return len(self.steps) + len(self.inputs) + len(self.constants)
 
     def _input(self, name: str, is_text: bool) -> int:
-        if (name, is_text) not in self.inputs:
-            self.inputs[name, is_text] = self._new_slot(None)
-        return self.inputs[name, is_text]
+        return self.inputs.setdefault((name, is_text), self._next())
 
     def _constant(self, value: float) -> int:
-        if value not in self._known:
-            self._known[value] = self._new_slot(np.array(value, np.float64))
-        return self._known[value]
+        return self.constants.setdefault(value, self._next())
 
-    def _call(self, function: Callable[..., Any], left: int, right: int = _NONE) -> int:
-        key = (function, left, right)
+    def _call(self, operation: _Operation, left: int, right: int = _NONE) -> int:
+        key = (operation, left, left if right == _NONE else right)
         slot = self._known.get(key)
         if slot is None:
-            slot = self._known[key] = self._new_slot(None)
-            self.steps.append((function, left, right, slot))
+            slot = self._known[key] = self._next()
+            self.steps.append((*key, slot))
         return slot
 
-    def _guarded(self, slot: int) -> int:
-        if (_without_infinities, slot) not in self._known:
-            self._known[_without_infinities, slot] = slot
-            self.steps.append((_without_infinities, slot, _NONE, _NONE))
-        return slot
 
-    def _new_slot(self, content: Any) -> int:
-        self.slots.append(content)
-        return len(self.slots) - 1
-
-
-def _reuse_slots(steps: list[_Step], slots: list[Any], inputs: set[int]) -> tuple[list[_Step], list[int]]:
-    """The steps with each result placed over a value that is no longer needed, and the slots that then hold results."""
-    places = {slot: slot for slot, content in enumerate(slots) if content is not None or slot in inputs}
-    places[_NONE] = _NONE
+def _placed(steps: list[_Step], fixed: list[int]) -> tuple[list[tuple[int, int, int, int]], int]:
+    """The steps in the core's slots, each result over a value that is no longer needed; and the scratch slots used."""
+    places = {value: slot for slot, value in enumerate(fixed)}
     free: list[int] = []
     placed = []
-    for function, left, right, result in reversed(steps):  # Backwards, a value is first met at its last use.
-        if function is not None and result != _NONE:
+    for operation, left, right, result in reversed(steps):  # Backwards, a value is first met at its last use.
+        if operation != _OUTPUT:
             result = places.pop(result)
             free.append(result)
         for operand in (left, right):
             if operand not in places:
-                places[operand] = free.pop() if free else operand
-        placed.append((function, places[left], places[right], result))
-    return placed[::-1], free
+                places[operand] = free.pop() if free else len(places)
+        placed.append((_EXTERNAL if callable(operation) else operation, places[left], places[right], result))
+    return placed[::-1], len(free)
 
 
 def _as_floats(name: str, cells: Any) -> Any:
     try:
-        return np.ascontiguousarray(cells, np.float64)
+        return np.asarray(cells, np.float64)
     except (TypeError, ValueError):
         raise ValueError(f"column {name!r} is used as a number but is not numeric") from None
 
@@ -204,11 +174,3 @@ def _as_floats(name: str, cells: Any) -> Any:
 def _as_codes(cells: Any, codes: Mapping[str | None, float]) -> Any:
     """Each cell's code, and zero for a level that has none."""
     return np.fromiter(map(codes.get, cells.tolist(), repeat(0.0)), np.float64, len(cells))
-
-
-def _all_finite(values: Any) -> bool:
-    return bool(np.count_nonzero(np.isfinite(values)) == values.size)
-
-
-def _without_infinities(values: Any) -> Any:
-    return values if _all_finite(values) else np.where(np.isinf(values), np.nan, values)

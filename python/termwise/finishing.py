@@ -36,7 +36,12 @@ def pruned(form: list[Term], rows: Dataset, target: Target, error_share: float, 
 
 
 def equations_for(
-    forms: Sequence[Sequence[Term]], rows: Dataset, target: Target, penalty: float, units: Units | None, keep: Collection[Term]
+    forms: Sequence[Sequence[Term]],
+    rows: Dataset,
+    target: Target,
+    penalty: float,
+    units: Units | None,
+    keep: Collection[Term],
 ) -> list[Equation]:
     """The equation of each form, strongest term first. A grown term that some row leaves undefined is dropped."""
     terms = list(dict.fromkeys(term for form in forms for term in form))

@@ -82,11 +82,27 @@ class FormFitter:
         if not np.isfinite(np.concatenate([[s.intercept for s in solutions], *(s.weights for s in solutions)])).all():
             raise ValueError("a weight is too large for a number; rescale the target or the columns")
         # What the equations share is checked once.
-        empty = Equation(0, (), (), None, target.name, target.transform, target.sign, None, None, None, scale, None, self._amplification)
+        empty = Equation(
+            0,
+            (),
+            (),
+            None,
+            target.name,
+            target.transform,
+            target.sign,
+            None,
+            None,
+            None,
+            scale,
+            None,
+            self._amplification,
+        )
         equations = []
         for form, solution in zip(forms, solutions):
             terms = tuple([self._terms[j] for j in form])
-            levels = {name: tuple(seen) for name, seen in target.levels.items() if any(name in t.features for t in terms)}
+            levels = {
+                name: tuple(seen) for name, seen in target.levels.items() if any(name in t.features for t in terms)
+            }
             equations.append(empty._with_fit(terms, *solution[:3], tuple([magnitudes[j] for j in form]), levels))
         return equations
 
@@ -100,7 +116,11 @@ class FormFitter:
         for form, solution in zip(forms, solutions):
             fitted = np.exp(solution.intercept + values[:, list(form)] @ solution.weights)
             shift = float(np.log(mean / np.average(fitted, weights=weights)))
-            calibrated.append(solution._replace(intercept=solution.intercept + shift * (abs(shift) > 1e-13 and solution.intercept != 0)))
+            calibrated.append(
+                solution._replace(
+                    intercept=solution.intercept + shift * (abs(shift) > 1e-13 and solution.intercept != 0)
+                )
+            )
         return calibrated
 
 

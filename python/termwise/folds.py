@@ -16,8 +16,7 @@ from .dataset import Dataset
 
 DEFAULT_FOLDS = 5
 _MOST_GROUP_FOLDS = 20
-_MOST_REPEATS = 4
-_ENOUGH_PREDICTIONS = 240
+_FEW_ROWS = 240
 _MANY_ROWS = 5000
 
 
@@ -48,7 +47,7 @@ class Folds:
     def entry_rows(self) -> Indices:
         """The row of each prediction."""
         first = np.searchsorted(self.entry_folds, self.entry_folds)
-        return self.rows[self.starts[self.table[self.entry_folds, 0]] + np.arange(len(first)) - first]
+        return np.take(self.rows, self.starts[self.table[self.entry_folds, 0]] + np.arange(len(first)) - first)
 
     def training(self, fold: int, n_rows: int) -> Indices:
         """The rows on which a fold trains."""
@@ -93,8 +92,9 @@ def quick_folds(rows: Dataset, cv: Any, random: np.random.Generator) -> Folds:
     if not rows.groups:
         if n_rows <= 2 * DEFAULT_FOLDS:
             return make_folds(rows, "loo")
-        repeats = min(_MOST_REPEATS, -(-_ENOUGH_PREDICTIONS // n_rows))
-        return make_folds(rows, DEFAULT_FOLDS if n_rows < _MANY_ROWS else 3, random, repeats)
+        if n_rows < _FEW_ROWS:
+            return make_folds(rows, 2 * DEFAULT_FOLDS, random, 2 if 2 * n_rows < _FEW_ROWS else 1)
+        return make_folds(rows, DEFAULT_FOLDS if n_rows < _MANY_ROWS else 3, random)
     most, otherwise = (_MOST_GROUP_FOLDS, 2 * DEFAULT_FOLDS) if len(rows.groups) == 1 else (DEFAULT_FOLDS,) * 2
     return _grouped([_group_folds(codes, otherwise if codes.max() >= most else None) for codes in rows.groups])
 

@@ -80,7 +80,9 @@ class Growth:
         self._options = options = _core.GrowthOptions()
         features = {name: number for number, name in enumerate(rows.columns)}
         kinds = dict.fromkeys(given, _core.ColumnKind.given)
-        kinds |= {leaf: _core.ColumnKind.number if leaf.op == "column" else _core.ColumnKind.indicator for leaf in plain}
+        kinds |= {
+            leaf: _core.ColumnKind.number if leaf.op == "column" else _core.ColumnKind.indicator for leaf in plain
+        }
         options.columns = [
             _core.ColumnInfo(
                 kinds[leaf],

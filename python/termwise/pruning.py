@@ -45,7 +45,7 @@ def prune(
     rows = labelled_rows(table, target, None, sample_weight)
     values = defined_values(equation.terms, used_columns(equation.terms, table, rows), len(rows.target))
     response = TRANSFORMS[equation.transform].forward(equation.sign * rows.target)
-    spread = np.sqrt(np.cov(response, aweights=rows.weights, ddof=0))
+    spread = float(np.sqrt(np.cov(response, aweights=rows.weights, ddof=0)))
     kept = active_terms(values * equation.weights, min_contribution * spread, rows.weights)
     return refit(equation, table, target, penalty, sample_weight, tidy([equation.terms[j] for j in kept]))
 

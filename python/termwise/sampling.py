@@ -31,6 +31,8 @@ def with_extremes(rows: Dataset, positions: Indices) -> Indices:
             block = np.ascontiguousarray(values[start : start + _BLOCK_ROWS])
             found[j, number] = start + block.argmin(), start + block.argmax()
     extremes = [
-        at[pick(values[at])] for values, at in zip(columns, found.reshape(len(columns), -1)) for pick in (np.argmin, np.argmax)
+        at[pick(values[at])]
+        for values, at in zip(columns, found.reshape(len(columns), -1))
+        for pick in (np.argmin, np.argmax)
     ]
     return np.union1d(positions, extremes)

@@ -65,7 +65,9 @@ def verdict(result: FitResult) -> list[str]:
     if math.isfinite(scores.median_fold_r2):
         lines[1] += f" Fold R²: median {format_r2(scores.median_fold_r2)}, worst {format_r2(scores.worst_fold_r2)}."
     if result.n_searched_rows < result.n_rows:
-        lines.append(f"The terms and scores come from a sample of {count(result.n_searched_rows, 'row')}, the weights from all.")
+        lines.append(
+            f"The terms and scores come from a sample of {count(result.n_searched_rows, 'row')}, the weights from all."
+        )
     if result.equation.n_terms == 0:
         lines.append("The equation has no terms: it predicts the same value for every row.")
     elif not scores.r2 > _NO_SKILL:

@@ -44,12 +44,13 @@ class Units:
         """The same for the target; empty if its unit is unknown."""
         return [] if self._target is None else self._exponents(self._target)
 
-    def of_weights(self, terms: Sequence[Term], transform: str) -> list[str] | None:
+    def of_weights(self, terms: Sequence[Term], transform: str) -> tuple[str, ...] | None:
         """The units of the intercept and of each term's weight."""
         if self._target is None:
             return None
         whole = self._target ** TRANSFORMS[transform].exponent
-        return [f"{unit:~C}".replace("**", "^") for unit in (whole, *(whole / self._unit(term) for term in terms))]
+        units = (whole, *(whole / self._unit(term) for term in terms))
+        return tuple(f"{unit:~C}".replace("**", "^") for unit in units)
 
     def _exponents(self, unit: Any) -> list[float]:
         return [float(unit.dimensionality.get(base, 0)) for base in self._bases]

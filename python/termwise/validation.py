@@ -54,7 +54,7 @@ def cross_validate_fixed_form(
     position = {term: j for j, term in enumerate(dict.fromkeys(t for e in by_key.values() for t in e.terms))}
     terms = list(position)
     values = term_values(terms, used_columns(terms, table, rows), len(rows.target))
-    undefined = np.isnan(values).any(axis=0).tolist()
+    undefined = np.isnan(values.sum(axis=0)).tolist()
 
     forms = {key: list(dict.fromkeys(position[term] for term in e.terms)) for key, e in by_key.items()}
     plain = [
@@ -156,7 +156,7 @@ def _by_length(equations: Any) -> dict[int, Equation]:
 
 def _refit_each_fold(equation: Equation, values: Floats, rows: Dataset, folds: Folds, penalty: float) -> Floats:
     """For a transformed target or a term that is undefined on some rows, which then take no part in training."""
-    defined = ~np.isnan(values).any(axis=1)
+    defined = ~np.isnan(values.sum(axis=1))
     stand_ins = [column(f"x{j}") for j in range(values.shape[1])]
     predicted = np.full(len(folds.entry_rows), np.nan)
     for fold in range(len(folds)):

@@ -44,13 +44,13 @@ struct GrowthOptions {
   int vocabularies = kVocabularies;  // how many of them to validate
   int max_terms = 20;
   int max_linear_terms = 50;  // of the linear vocabulary
-  int max_rows = 7000;  // terms are grown on a sample of this many rows
-  int min_terms = 0;  // reach this length even where further terms do not pay for themselves
+  int max_rows = 7000;        // terms are grown on a sample of this many rows
+  int min_terms = 0;          // reach this length even where further terms do not pay for themselves
   int max_term_size = 30;
   bool products = true, powers = true, logs = true, exponentials = true, hinges = true, waves = true, tanh = true;
   bool one_term_per_combination = true;
-  std::vector<ColumnInfo> columns;  // empty if every column is a feature of its own
-  std::vector<int> row_groups;  // empty, or an id from 0 for each row: a term should not rest on one group
+  std::vector<ColumnInfo> columns;       // empty if every column is a feature of its own
+  std::vector<int> row_groups;           // empty, or an id from 0 for each row: a term should not rest on one group
   std::vector<double> target_dimension;  // empty if unknown
   std::vector<Transform> transforms{Transform::identity};  // all but the identity need a positive target
   std::vector<double> shrinkages{0};                       // ridge penalties to validate, per unit of row weight

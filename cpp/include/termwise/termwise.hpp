@@ -5,6 +5,7 @@
 #include <string>
 
 #include "termwise/growth.hpp"
+#include "termwise/program.hpp"
 #include "termwise/selection.hpp"
 #include "termwise/validation.hpp"
 
@@ -54,8 +55,11 @@ class Engine {
 
   // Grows one vocabulary's path on the first of the options' transforms, and rounds its constants. The forms of
   // `seeds`, such as the folds' paths, are tried as well.
-  virtual Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary, const std::vector<Path>& seeds = {},
-                    const Control& control = {}) const = 0;
+  virtual Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary,
+                    const std::vector<Path>& seeds = {}, const Control& control = {}) const = 0;
+
+  // Returns how many of the results are NaN.
+  virtual std::ptrdiff_t run(const Program& program, const ProgramRun& run) const = 0;
 
  protected:
   ~Engine() = default;

@@ -26,8 +26,10 @@ Archive::Archive(const Frame& frame, Monitor& monitor) : frame_(frame), monitor_
 
 // An exact fit may hold collinear terms, as a polynomial does.
 bool Archive::obeys_masks(const Model& model) const {
-  const auto is_required = [&](int t) { 
- return std::any_of(required_.begin(), required_.end(), [&](const TermPtr& term) { return term->key == model.terms[t]->key; }); };
+  const auto is_required = [&](int t) {
+    return std::any_of(required_.begin(), required_.end(),
+                       [&](const TermPtr& term) { return term->key == model.terms[t]->key; });
+  };
   int required = 0;
   for (int t = 0; t < model.size(); ++t) {
     required += is_required(t);

@@ -72,8 +72,9 @@ void Course::run_all(const Record& record) {
     record(grower.frame(), ladders.emplace_back(grow_stage(grower, vocabulary, plain, {}, outdone)));
     if (count(ladders) == options_.vocabularies) return;
   }
-  const bool logarithm = options_.transforms[0] == Transform::identity && contains(options_.transforms, Transform::log) &&
-                         is_skewed(grower.frame()) && grower.best().rss > kLawError;
+  const bool logarithm = options_.transforms[0] == Transform::identity &&
+                         contains(options_.transforms, Transform::log) && is_skewed(grower.frame()) &&
+                         grower.best().rss > kLawError;
   if (grower.best().is_exact() || (rival.forms.empty() && !logarithm)) {
     return record(grower.frame(), ladders[grower.is_lawlike() ? kPeriodic : kPlain]);
   }

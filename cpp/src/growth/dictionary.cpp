@@ -11,7 +11,8 @@ std::vector<Factor> exact_factors(int column, const Feature& feature, Vocabulary
   std::vector<Factor> result;
   if (vocabulary == kPlain) {
     result = {column_factor(column, 2), column_factor(column, 3)};
-    if (feature.low > 0 || feature.high < 0) result.insert(result.end(), {column_factor(column, -1), column_factor(column, -2)});
+    if (feature.low > 0 || feature.high < 0)
+      result.insert(result.end(), {column_factor(column, -1), column_factor(column, -2)});
     if (feature.low >= 0) result.push_back(column_factor(column, 0.5));
     if (feature.low > 0) result.insert(result.end(), {column_factor(column, -0.5), applied(Function::log, 0, 1, x)});
   } else if (vocabulary == kPeriodic) {
@@ -19,7 +20,8 @@ std::vector<Factor> exact_factors(int column, const Feature& feature, Vocabulary
     for (double rate : {1.0, 2.0, kPi / 180, kPi / 90}) {
       if (rate * feature.spread < 0.2 || rate * feature.spread > 8) continue;
       result.insert(result.end(), {applied(Function::sin, 0, rate, x), applied(Function::cos, 0, rate, x)});
-      if (rate == 1 || rate == kPi / 180) result.insert(result.end(), {applied(Function::sin, 0, rate, x, 2), applied(Function::cos, 0, rate, x, 2)});
+      if (rate == 1 || rate == kPi / 180)
+        result.insert(result.end(), {applied(Function::sin, 0, rate, x, 2), applied(Function::cos, 0, rate, x, 2)});
     }
   }
   return result;
@@ -61,7 +63,8 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
     }
     // A few consecutive whole values that recur are likely to be codes.
     const Index levels = std::unique(order.begin(), order.end()) - order.begin();
-    if (levels <= 32 && 4 * levels <= order.size() && feature.high - feature.low < 1.5 * levels && (order == order.round()).all()) {
+    if (levels <= 32 && 4 * levels <= order.size() && feature.high - feature.low < 1.5 * levels &&
+        (order == order.round()).all()) {
       for (double level : order.head(levels)) result.push_back(applied(Function::is_zero, -level, 1, x));
     }
   } else if (vocabulary == kDeep) {

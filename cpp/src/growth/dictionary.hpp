@@ -19,7 +19,8 @@ enum class Scope { laws, all };
 
 class Dictionary {
  public:
-  Dictionary(const Frame& frame, Scope scope) : frame_(frame), scope_(scope), atoms_(frame.columns.size()), extent_(atoms_.size(), -1) {}
+  Dictionary(const Frame& frame, Scope scope)
+      : frame_(frame), scope_(scope), atoms_(frame.columns.size()), extent_(atoms_.size(), -1) {}
 
   // The column's factors within a vocabulary, the column itself first. A later call may move them.
   void append(int column, Vocabulary vocabulary, std::vector<const Atom*>& out);

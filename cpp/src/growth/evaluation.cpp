@@ -69,7 +69,8 @@ bool is_positive_by_form(const Columns& columns, const Factor& factor) {
     positive = positive && addend.coefficient > 0;
     for (const Factor& inner : addend.product) {
       if (!positive || inner.function == Function::exp) continue;
-      positive = inner.column >= 0 ? columns[inner.column].minCoeff() > 0 : inner.function == Function::identity && is_positive_by_form(columns, inner);
+      positive = inner.column >= 0 ? columns[inner.column].minCoeff() > 0
+                                   : inner.function == Function::identity && is_positive_by_form(columns, inner);
     }
   }
   return positive;
@@ -99,7 +100,7 @@ Arr Columns::argument(const Factor& factor, bool* tame) const {
   Arr u;
   for (const Addend& addend : factor.addends) {
     const auto add = [&](const auto& values) {
-      u.size() == 0 ? u = factor.offset + addend.coefficient * values : u += addend.coefficient * values;
+      u.size() == 0 ? u = factor.offset + addend.coefficient* values : u += addend.coefficient * values;
     };
     is_bare(addend.product) ? add((*this)[addend.product[0].column]) : add(evaluate(addend.product, tame));
   }
@@ -161,8 +162,9 @@ void Columns::differentiate(const Product& product, const Arr& scale, std::vecto
     const Factor& factor = product[position];
     if (has_free_power(factor)) {
       if (whole.size() == 0) whole = scale * evaluate(product);
-      out.push_back(factor.column >= 0 ? Arr(whole * logarithm(factor.column))
-                                       : whole * function_of(Function::log, function_of(factor.function, argument(factor))));
+      out.push_back(factor.column >= 0
+                        ? Arr(whole * logarithm(factor.column))
+                        : whole * function_of(Function::log, function_of(factor.function, argument(factor))));
     }
     if (factor.column >= 0 || factor.function == Function::is_zero) continue;
     const Arr inner = scale * sensitivity(product, position);

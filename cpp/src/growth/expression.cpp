@@ -46,7 +46,8 @@ double normalise_base(Factor& factor) {
   double pulled = 1;
   if (is_scale_free(factor.function)) {
     // A negative lead stays only where it keeps the base positive.
-    const bool signed_lead = factor.function == Function::identity && factor.power > 0 && factor.power == std::round(factor.power);
+    const bool signed_lead =
+        factor.function == Function::identity && factor.power > 0 && factor.power == std::round(factor.power);
     pulled = signed_lead ? lead : std::abs(lead);
     scale_argument(1 / pulled);
     factor.addends[0].coefficient = std::round(factor.addends[0].coefficient);

@@ -25,7 +25,9 @@ Product without(Product product, int position);
 // parts gone, the first coefficient of a scale-free function at 1 or -1, and phases near 0.
 Product normalised(Product product);
 
-inline bool is_bare(const Product& product) { return count(product) == 1 && product[0].column >= 0 && product[0].power == 1; }
+inline bool is_bare(const Product& product) {
+  return count(product) == 1 && product[0].column >= 0 && product[0].power == 1;
+}
 inline bool is_half_integer(double power) { return 2 * power == std::rint(2 * power); }
 inline bool is_wave(Function function) { return function == Function::sin || function == Function::cos; }
 // Whether scaling the argument only scales or shifts the value.

@@ -70,7 +70,9 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
   law_evidence = std::min(evidence / 2, kMostLawEvidence);
 
   // These weights make an error in a power of y count as it would in y.
-  const auto power = [](const Arr& base, int by) { return Arr(base.unaryExpr([by](double v) { return std::pow(v, by); })); };
+  const auto power = [](const Arr& base, int by) {
+    return Arr(base.unaryExpr([by](double v) { return std::pow(v, by); }));
+  };
   target = exponent == 1 ? original : exponent == 0 ? Arr(original.log()) : power(original, exponent);
   weights = original_weights;
   if (exponent != 0 && exponent != 1) weights *= power(original / original.maxCoeff(), 2 - 2 * exponent);

@@ -16,9 +16,9 @@ constexpr double kLawlikeError = 0.03, kLawError = 0.01;
 
 struct Feature {
   double low = 0, high = 0, mean = 0, spread = 0;
-  bool number = false;    // a varying column of numbers, as opposed to an indicator or a given term
+  bool number = false;  // a varying column of numbers, as opposed to an indicator or a given term
   bool two_valued = false;
-  bool clear = false;     // zero lies well outside its values
+  bool clear = false;  // zero lies well outside its values
 };
 
 class Frame {

@@ -16,7 +16,8 @@ GrowthOptions checked(const Data& data, GrowthOptions options) {
   require_at_least(options.max_linear_terms, 0, "max_linear_terms");
   require(options.vocabularies >= 1 && options.vocabularies <= kVocabularies, "vocabularies must lie between 1 and 5");
   require_at_least(options.max_rows, 16, "max_rows");
-  require(options.min_terms >= 0 && options.min_terms <= options.max_terms, "min_terms must lie between 0 and max_terms");
+  require(options.min_terms >= 0 && options.min_terms <= options.max_terms,
+          "min_terms must lie between 0 and max_terms");
   require(!options.transforms.empty() && !options.shrinkages.empty(), "a transform and a shrinkage are needed");
   for (double shrinkage : options.shrinkages) require_penalty(shrinkage);
   if (options.transforms != std::vector{Transform::identity}) {
@@ -32,7 +33,8 @@ GrowthOptions checked(const Data& data, GrowthOptions options) {
     for (int id : options.row_groups) require(id >= 0 && id < data.values.rows, "a row's group id is out of range");
   }
   if (options.columns.empty()) {
-    for (int j = 0; j < data.values.columns; ++j) options.columns.push_back({ColumnInfo::Kind::number, {j}, 1, false, {}});
+    for (int j = 0; j < data.values.columns; ++j)
+      options.columns.push_back({ColumnInfo::Kind::number, {j}, 1, false, {}});
   }
   require_length(options.columns.size(), data.values.columns, "options.columns", "columns");
   for (const ColumnInfo& info : options.columns) {
@@ -86,7 +88,8 @@ GrownFolds validate_growth(const Data& data, const GrowthOptions& settings, cons
   monitor.parallel_for(count(folds.folds), [&](int f) {
     Monitor nested(&monitor, std::min(1.0, double(monitor.threads()) / (count(folds.folds) - f)));
     const Folds::Fold& fold = folds.folds[f];
-    outcomes[f] = run_fold(data, options, Split(folds, fold, data.values.rows).training, folds.blocks[fold.test], nested);
+    outcomes[f] =
+        run_fold(data, options, Split(folds, fold, data.values.rows).training, folds.blocks[fold.test], nested);
     monitor.advance();
   });
   monitor.finish();
@@ -122,7 +125,8 @@ Path grow(const Data& data, const GrowthOptions& settings, Vocabulary vocabulary
     if (seed.forms.empty() || seed.transform != options.transforms[0]) continue;
     require_indices(seed.forms.back(), count(seed.terms), "a seed's form");
     forms.push_back(pick(seed.terms, seed.forms.back()));
-    for (const Product& product : forms.back()) require_indices(columns_of(product), data.values.columns, "a seed's columns");
+    for (const Product& product : forms.back())
+      require_indices(columns_of(product), data.values.columns, "a seed's columns");
   }
   Monitor nested(&monitor);
   Path path;

@@ -6,7 +6,8 @@
 
 namespace termwise {
 
-Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary, const std::vector<Path>& seeds, Monitor& monitor);
+Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary, const std::vector<Path>& seeds,
+          Monitor& monitor);
 GrownFolds validate_growth(const Data& data, const GrowthOptions& options, const Folds& folds, Monitor& monitor);
 
 }  // namespace termwise

@@ -8,7 +8,8 @@ namespace {
 constexpr int kLawRows = 256;
 constexpr int kLawColumns = 10;
 constexpr int kLawTerms = 6;
-constexpr int kRichColumns = 12;  // so many get every factor, as many again the plain ones, and the rest only themselves
+constexpr int kRichColumns =
+    12;                          // so many get every factor, as many again the plain ones, and the rest only themselves
 constexpr int kProposals = 100;  // kept from each expansion
 
 // Bounds on a frame's effort.
@@ -17,7 +18,8 @@ constexpr double kLawEffort = 5e6, kNestedLawEffort = 3e7;
 
 }  // namespace
 
-Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope, Monitor& monitor)
+Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope,
+               Monitor& monitor)
     : options_(options),
       monitor_(monitor),
       frame_(data, rows, options, transform, scope == Scope::laws ? kLawRows : options.max_rows),
@@ -36,14 +38,16 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
     grow_linear(options_.max_linear_terms);
     return archive_.ladder(options_.max_linear_terms);
   }
-  const double effort = share * kStageEffortPerRow * (frame_.length() + 400) * std::clamp(frame_.length() / 1000.0, 1.0, 1.5);
+  const double effort =
+      share * kStageEffortPerRow * (frame_.length() + 400) * std::clamp(frame_.length() / 1000.0, 1.0, 1.5);
   allow(effort);
   expanded_.clear();
   for (const Form& form : seeds) try_form(form);
   if (best().is_exact() && best().size() >= options_.min_terms) return ladder();
   allow(effort);
   if (vocabulary == kPlain) {
-    if (best().rss > kLawError && linear_->rss > kExact) frame_.noise = linear_->residual.square() / (frame_.weights.max(1e-300) * linear_->rss);
+    if (best().rss > kLawError && linear_->rss > kExact)
+      frame_.noise = linear_->residual.square() / (frame_.weights.max(1e-300) * linear_->rss);
     try_power_laws();
     run_rounds(kPlain, 8, options_.max_terms);
     try_polynomials();
@@ -91,7 +95,8 @@ bool Grower::look_for_law() {
 
 void Grower::try_power_laws() {
   const auto divides = [&](int j) { return frame_.features[j].number && (frame_.columns[j] != 0).all(); };
-  for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides))) try_form({law});
+  for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides)))
+    try_form({law});
 }
 
 // A polynomial's powers are collinear; the archive takes them only if they fit exactly.
@@ -106,7 +111,9 @@ void Grower::try_polynomials() {
 Terms Grower::polished(const Terms& terms) const {
   const Model given = *fit_model(frame_, terms);
   const Model fitted = simplified(frame_, tuned(frame_, given, 20));
-  const auto merit = [&](const Model& model) { return score_of(frame_, leave_one_out_error(frame_, model), model.cost); };
+  const auto merit = [&](const Model& model) {
+    return score_of(frame_, leave_one_out_error(frame_, model), model.cost);
+  };
   for (const Model* model : {&fitted, &given}) {
     if (model == &fitted && merit(fitted) > merit(given)) continue;
     if (Model result = rounded(frame_, *model); archive_.obeys_masks(result)) return result.terms;
@@ -131,7 +138,8 @@ Indices Grower::leading_columns(const Model& model, int most, const std::functio
     ++usable;
     // What a cubic in the column explains of the residual, and a line of the residual's size.
     const Arr z = ((frame_.columns[j] - columns_[j]->mean) / columns_[j]->spread).max(-3).min(3);
-    const double line = (z * signal).sum(), bowl = (z.square() * signal).sum(), bend = (z * (z.square() - 2) * signal).sum();
+    const double line = (z * signal).sum(), bowl = (z.square() * signal).sum(),
+                 bend = (z * (z.square() - 2) * signal).sum();
     merits[j] = line * line + bowl * bowl + bend * bend + model.rss * std::pow((z * size).sum(), 2) / size_norm;
   }
   for (int t = 0; t < model.size(); ++t) {
@@ -145,7 +153,11 @@ void Grower::expand(const Model& model, Vocabulary vocabulary, bool first, int k
   Atoms atoms;
   Terms extra;
   for (int rank = 0; rank < count(leading); ++rank) {
-    dictionary_.append(leading[rank], rank < kRichColumns ? vocabulary : rank < 2 * kRichColumns ? kPlain : kLinear, atoms);
+    dictionary_.append(leading[rank],
+                       rank < kRichColumns       ? vocabulary
+                       : rank < 2 * kRichColumns ? kPlain
+                                                 : kLinear,
+                       atoms);
     archive_.add_candidate(rank < 2 * kRichColumns ? columns_[leading[rank]] : nullptr);
     if (first && rank < kRichColumns) extra.push_back(columns_[leading[rank]]);
   }
@@ -168,7 +180,8 @@ void Grower::run_trials(const std::vector<Trial>& trials) {
 
 void Grower::settle(const Model& model) {
   const auto tunable = [](const TermPtr& term) { return term->constants > 0; };
-  if (std::none_of(model.terms.begin(), model.terms.end(), tunable) || !settled_.insert(key_of(model.terms)).second) return;
+  if (std::none_of(model.terms.begin(), model.terms.end(), tunable) || !settled_.insert(key_of(model.terms)).second)
+    return;
   const Model fitted = tuned(frame_, model, model.rss < 1e-3 ? 25 : 6);
   const Model simple = simplified(frame_, fitted);
   settled_.insert(key_of(simple.terms));
@@ -198,13 +211,15 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
     while (!archive_.at(working)) --working;
     bool fresh = false;
     for (int length : {working, fixed + 1, fixed + 2}) {
-      if (length > working + 1 || !archive_.at(length) || !expanded_.insert(key_of(archive_.at(length)->terms)).second) continue;
+      if (length > working + 1 || !archive_.at(length) || !expanded_.insert(key_of(archive_.at(length)->terms)).second)
+        continue;
       expand(Model(*archive_.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : kProposals);
       fresh = true;
     }
     if (!fresh && round > 0) break;
 
-    const std::vector<Model> found = archive_.search(std::min(longest, std::max(working + 4 + working / 3, options_.min_terms)));
+    const std::vector<Model> found =
+        archive_.search(std::min(longest, std::max(working + 4 + working / 3, options_.min_terms)));
     std::vector<double> merits;
     for (const Model& model : found) merits.push_back(-score_of(frame_, model.rss, 0.6 * model.cost));
     for (int m : top(merits, 1)) settle(found[m]);
@@ -212,17 +227,21 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
       if (model.size() <= fixed + 2) settle(model);
     }
     settle(Model(best()));
-    idle = archive_.best_score() < before - std::max(2.0, 0.005 * frame_.evidence) ? 0 : idle + 1 + !is_lawlike() * (round > 0);
+    idle = archive_.best_score() < before - std::max(2.0, 0.005 * frame_.evidence)
+               ? 0
+               : idle + 1 + !is_lawlike() * (round > 0);
   }
 }
 
 void Grower::seek_laws() {
   if (!options_.powers || best().is_exact() || best().rss > 0.5) return;
-  const Indices columns = sorted(leading_columns(best(), kLawColumns, [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; }));
+  const Indices columns = sorted(leading_columns(
+      best(), kLawColumns, [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; }));
   if (columns.empty()) return;
   std::vector<Form> starts;
   for (int length = 1; length <= std::min(best().size(), is_lawlike() ? 3 : 1); ++length) {
-    if (const Model* model = archive_.at(length + count(archive_.required()))) starts.push_back(products_of(model->terms));
+    if (const Model* model = archive_.at(length + count(archive_.required())))
+      starts.push_back(products_of(model->terms));
   }
   if (const Form laws = propose_power_laws(frame_, columns); !laws.empty()) starts.insert(starts.begin(), {laws[0]});
   // Functions inside a law are sought for the target itself; a transform is such a function already.

@@ -8,7 +8,8 @@ namespace termwise {
 
 class Grower {
  public:
-  Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope, Monitor& monitor);
+  Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope,
+         Monitor& monitor);
 
   // Vocabularies must come in order. `seeds` are forms to try as well; `share` is of the usual effort.
   Ladder grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share);

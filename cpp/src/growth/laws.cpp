@@ -107,7 +107,8 @@ class LawSearch {
     for (int t = -1; t < model.size(); ++t) {
       const Product parent = t < 0 ? Product{} : form[t];
       const double weight = t < 0 ? 1 : model.weights[t] / model.terms[t]->spread;
-      const auto gains = meter.measure(weight * frame_.columns.evaluate(parent), pointers_to(values_), pointers_to(squares_));
+      const auto gains =
+          meter.measure(weight * frame_.columns.evaluate(parent), pointers_to(values_), pointers_to(squares_));
       for (int m : top(gains.gain, 3)) {
         if (gains.gain[m] * frame_.evidence < kChanceGain * model.rss) break;
         if (model.size() < kMostTerms) {
@@ -130,7 +131,8 @@ class LawSearch {
     const double unit = 1 / scales_[m], highest = values_[m].maxCoeff();
     const GrowthOptions& options = frame_.options;
     std::vector<Factor> result;
-    if (options.exponentials) result.push_back(applied(Function::exp, 0, unit * std::clamp(slope, -1.0, 2 / highest), inner));
+    if (options.exponentials)
+      result.push_back(applied(Function::exp, 0, unit * std::clamp(slope, -1.0, 2 / highest), inner));
     if (options.tanh) result.push_back(applied(Function::tanh, 0, unit, inner));
     for (double power : {-0.75, 0.75}) {
       const double rate = slope / power;
@@ -172,13 +174,15 @@ Form propose_power_laws(const Frame& frame, const Indices& columns) {
     const Vec powers = solve_ridge(gram.topLeftCorner(width, width), gram.col(width).head(width), 0);
     for (double grain : {0.5, 1.0}) {
       Product& product = result.emplace_back();
-      for (int c = 0; c < width; ++c) product.push_back(column_factor(columns[c], grain * std::round(powers[c] / grain)));
+      for (int c = 0; c < width; ++c)
+        product.push_back(column_factor(columns[c], grain * std::round(powers[c] / grain)));
     }
   }
   return result;
 }
 
-std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested, const std::function<bool()>& is_spent) {
+std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested,
+                               const std::function<bool()>& is_spent) {
   LawSearch search(frame, columns, nested, is_spent);
   for (const Form& start : starts) {
     if (!search.solved() && !is_spent()) search.run(start);

@@ -6,7 +6,8 @@ namespace termwise {
 
 Linearisation::Linearisation(const Frame& frame, const Model& model, int only) : frame_(frame), model_(model) {
   for (int t = 0; t < model.size(); ++t) {
-    if (model.terms[t]->constants > 0 && (only < 0 || only == t)) moving_.push_back(t), products_.push_back(model.terms[t]->product);
+    if (model.terms[t]->constants > 0 && (only < 0 || only == t))
+      moving_.push_back(t), products_.push_back(model.terms[t]->product);
   }
   std::vector<Arr> slopes;
   for (int m = 0; m < count(moving_); ++m) {

@@ -31,6 +31,7 @@ Form propose_power_laws(const Frame& frame, const Indices& columns);
 
 // Sums of power laws and, if `nested`, power laws times a function of another, by freeing all exponents, tuning them,
 // and rounding them again. The search starts from each of `starts`.
-std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested, const std::function<bool()>& is_spent);
+std::vector<Form> propose_laws(const Frame& frame, const Indices& columns, const std::vector<Form>& starts, bool nested,
+                               const std::function<bool()>& is_spent);
 
 }  // namespace termwise

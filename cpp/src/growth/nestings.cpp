@@ -25,7 +25,8 @@ std::vector<Nesting> extensions(const Frame& frame, const Model& model, const At
     const Term& term = *model.terms[t];
     for (int f = 0; f < count(term.product); ++f) {
       const Factor& factor = term.product[f];
-      if (factor.function == Function::is_zero || (factor.column >= 0 && count(term.product) == 1 && factor.power == 1)) continue;
+      if (factor.function == Function::is_zero || (factor.column >= 0 && count(term.product) == 1 && factor.power == 1))
+        continue;
       // A column is the argument of its own power.
       Product product = term.product;
       if (factor.column >= 0) product[f] = shifted(factor.column, 0, factor.power);
@@ -34,18 +35,21 @@ std::vector<Nesting> extensions(const Frame& frame, const Model& model, const At
       const auto best_with = [&](const Arr& parent, const auto& change) {
         const GainMeter::Gains gains = meter->measure(parent, values, squares);
         Vec merits(count(simple));
-        for (int a = 0; a < count(simple); ++a) merits[a] = frame.evidence_at(model.rss) * gains.gain[a] / model.rss - simple[a]->cost - kConstantCost;
+        for (int a = 0; a < count(simple); ++a)
+          merits[a] = frame.evidence_at(model.rss) * gains.gain[a] / model.rss - simple[a]->cost - kConstantCost;
         const int best = top(merits, 1)[0];
         if (!(merits[best] > 0)) return;
         result.push_back({merits[best], t, product});
         change(result.back().product[f], *simple[best], gains.weight[best] / simple[best]->scale);
       };
-      best_with(slope, [](Factor& to, const Atom& atom, double weight) { to.addends.push_back({weight, {atom.factor}}); });
+      best_with(slope,
+                [](Factor& to, const Atom& atom, double weight) { to.addends.push_back({weight, {atom.factor}}); });
       if (count(factor.addends) != 1 || is_scale_free(factor.function)) continue;
       const Addend& only = factor.addends[0];
-      best_with(slope * only.coefficient * frame.columns.evaluate(only.product), [](Factor& to, const Atom& atom, double weight) {
-        to.addends[0].product.push_back(applied(Function::identity, 1, weight, {atom.factor}));
-      });
+      best_with(slope * only.coefficient * frame.columns.evaluate(only.product),
+                [](Factor& to, const Atom& atom, double weight) {
+                  to.addends[0].product.push_back(applied(Function::identity, 1, weight, {atom.factor}));
+                });
     }
   }
   return result;

@@ -15,10 +15,10 @@ struct Offer {
 // Something to multiply, and the residual that the product should explain.
 struct Parent {
   Product product;
-  double cost;     // less that of any term it replaces
-  double regain;   // the fall in rss that only makes up for the term it replaces
+  double cost;         // less that of any term it replaces
+  double regain;       // the fall in rss that only makes up for the term it replaces
   double sum, moment;  // with the weights and with the residual, scaled to a sum of squares of 1
-  bool whole;      // it is a term of the model
+  bool whole;          // it is a term of the model
 };
 
 double merit_of(const Frame& frame, double rss, double gain, double cost) {
@@ -68,15 +68,19 @@ void offer_atoms(const Frame& frame, const Model& model, const Atoms& atoms, std
   for (int a = 0; a < count(atoms); ++a) {
     const double variance = 1 - found(a, 1) * found(a, 1), pivot = variance - overlap.col(a).dot(mix.col(a));
     if (pivot > 1e-11) {
-      const double weight = found(a, 0) / pivot, merit = merit_of(frame, model.rss, found(a, 0) * weight, atoms[a]->cost);
+      const double weight = found(a, 0) / pivot,
+                   merit = merit_of(frame, model.rss, found(a, 0) * weight, atoms[a]->cost);
       run.push_back({merit, -1, a, 0});
       for (int t = 0; t < model.size(); ++t) {
-        if (overlap(t, a) * overlap(t, a) < 0.9 * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0) continue;
+        if (overlap(t, a) * overlap(t, a) < 0.9 * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0)
+          continue;
         const Term& term = *model.terms[t];
         Factor sum = applied(Function::identity, 0, 1, term.product);
         const Factor& first = term.product[0];
-        if (count(term.product) == 1 && first.column < 0 && first.function == Function::identity && first.power == 1) sum = first;
-        sum.addends.push_back({weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)), {atoms[a]->factor}});
+        if (count(term.product) == 1 && first.column < 0 && first.function == Function::identity && first.power == 1)
+          sum = first;
+        sum.addends.push_back(
+            {weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)), {atoms[a]->factor}});
         merges[t] = {sum}, merge_merit[t] = merit;
       }
     }
@@ -150,7 +154,8 @@ class ProductScan {
           }
           plain.add({alone, p, a, 0});
         }
-        if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) plain.move_to(all, true), shifts.move_to(all, false);
+        if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column)
+          plain.move_to(all, true), shifts.move_to(all, false);
       }
       add_best(offers, all, 8);
     }
@@ -204,7 +209,8 @@ Form propose_products(const Frame& frame, const Model& model, const Atoms& atoms
 
   for (const Offer& offer : best) {
     const Atom& atom = *atoms[offer.atom];
-    const Factor factor = offer.shift == 0 ? atom.factor : applied(Function::identity, offer.shift * atom.scale, 1, {atom.factor});
+    const Factor factor =
+        offer.shift == 0 ? atom.factor : applied(Function::identity, offer.shift * atom.scale, 1, {atom.factor});
     result.push_back(times(offer.parent < 0 ? Product{} : scan.parents[offer.parent].product, {factor}));
   }
   return result;

@@ -39,7 +39,8 @@ int size_of(const Frame& frame, const Product& product) {
     size += factor.power != 1;
     if (factor.column >= 0) size += frame.info(factor.column).size;
     if (factor.column >= 0) continue;
-    size += (factor.function != Function::identity) + (factor.offset != 0) + (count(factor.addends) + (factor.offset != 0) > 1);
+    size += (factor.function != Function::identity) + (factor.offset != 0) +
+            (count(factor.addends) + (factor.offset != 0) > 1);
     for (const Addend& addend : factor.addends) {
       size += size_of(frame, addend.product) + (addend.coefficient != 1) * (1 + (count(addend.product) == 1));
     }
@@ -87,11 +88,13 @@ void describe(const Frame& frame, Term& term) {
   Indices features;
   for_each_factor(product, [&](const Factor& factor) {
     term.cost += cost_of(frame, factor);
-    term.allowed = term.allowed && is_enabled(options, factor.function) && std::abs(factor.power) <= 8 &&
-                   (options.powers || factor.power == 1 || (factor.power == -1 && options.products && count(product) > 1));
+    term.allowed =
+        term.allowed && is_enabled(options, factor.function) && std::abs(factor.power) <= 8 &&
+        (options.powers || factor.power == 1 || (factor.power == -1 && options.products && count(product) > 1));
     term.constants += has_free_power(factor) + has_free_offset(factor);
     for (int a = 0; a < count(factor.addends); ++a) term.constants += has_free_coefficient(factor, a);
-    for (const Addend& addend : factor.addends) term.allowed = term.allowed && (options.products || count(addend.product) == 1);
+    for (const Addend& addend : factor.addends)
+      term.allowed = term.allowed && (options.products || count(addend.product) == 1);
     if (factor.column < 0) return;
     const ColumnInfo& info = frame.info(factor.column);
     term.allowed = term.allowed && (bare || info.kind != ColumnInfo::Kind::given) &&
@@ -112,7 +115,9 @@ void describe(const Frame& frame, Term& term) {
   if (!frame.info(0).dimension.empty()) {
     const std::vector<double> dimension = dimension_of(frame, product);
     term.allowed = term.allowed && (bare || !dimension.empty());
-    if (!options.target_dimension.empty() && !same_dimension(dimension, options.target_dimension, exponent_of(frame.transform))) term.cost += 2 * kConstantCost;
+    if (!options.target_dimension.empty() &&
+        !same_dimension(dimension, options.target_dimension, exponent_of(frame.transform)))
+      term.cost += 2 * kConstantCost;
   }
   term.cost *= kThrift;
 }
@@ -136,7 +141,8 @@ std::vector<double> dimension_of(const Frame& frame, const Product& product) {
   const std::vector<double> none(frame.info(0).dimension.size());
   std::vector<double> total = none;
   for (const Factor& factor : product) {
-    std::vector<double> base = factor.column >= 0 ? frame.info(factor.column).dimension : dimension_of(frame, factor.addends[0].product);
+    std::vector<double> base =
+        factor.column >= 0 ? frame.info(factor.column).dimension : dimension_of(frame, factor.addends[0].product);
     for (int a = 1; a < count(factor.addends); ++a) {
       if (!same_dimension(base, dimension_of(frame, factor.addends[a].product))) return {};
     }
@@ -151,10 +157,11 @@ TermPtr make_term(const Frame& frame, Product product) {
   if (product.empty()) return nullptr;
   auto term = std::make_shared<Term>();
   bool tame = true;
-  for_each_factor(product, [&](const Factor& factor) {  
+  for_each_factor(product, [&](const Factor& factor) {
     frame.effort += 150 + (factor.column < 0 ? 0.6 : 0.3) * frame.length();
     // A divisor keeps to one side of zero.
-    if (factor.column >= 0 && factor.power < 0) tame = tame && (frame.features[factor.column].low > 0 || frame.features[factor.column].high < 0);
+    if (factor.column >= 0 && factor.power < 0)
+      tame = tame && (frame.features[factor.column].low > 0 || frame.features[factor.column].high < 0);
   });
   term->unit = frame.columns.evaluate(product, &tame);
   term->mean = frame.centre(term->unit);

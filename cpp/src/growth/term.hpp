@@ -11,11 +11,11 @@ struct Term {
   Product product;
   Arr unit;  // the values, centred and scaled to length 1
   double mean = 0, spread = 0;
-  double cost = 0;          // in chi-square: the fall in evidence * log(error) that pays for the term
+  double cost = 0;  // in chi-square: the fall in evidence * log(error) that pays for the term
   std::uint64_t key = 0;
   std::uint64_t group = 0;  // of its set of features; 0 for a single feature
   bool allowed = false;     // by the user's operators, size limit and units
-  int constants = 0;  // that tuning may move
+  int constants = 0;        // that tuning may move
 };
 using TermPtr = std::shared_ptr<const Term>;
 using Terms = std::vector<TermPtr>;

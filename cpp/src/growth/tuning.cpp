@@ -45,8 +45,8 @@ double simplest(double value, double near, double far) {
     if (candidate != 0 && std::abs(candidate - value) <= far) return candidate;
   }
   if (std::abs(with_digits(value, 1) - value) <= near) return with_digits(value, 1);
-  constexpr double kKnown[] = {0.25,    0.75,    1.0 / 3, 2.0 / 3, 4.0 / 3,       5.0 / 3,       kPi,
-                               2 * kPi, 4 * kPi, kPi / 2, 1 / kPi, 1 / (2 * kPi), 1 / (4 * kPi), kPi * kPi, kPi / 180, kPi / 90};
+  constexpr double kKnown[] = {0.25,    0.75,    1.0 / 3, 2.0 / 3,       4.0 / 3,       5.0 / 3,   kPi,       2 * kPi,
+                               4 * kPi, kPi / 2, 1 / kPi, 1 / (2 * kPi), 1 / (4 * kPi), kPi * kPi, kPi / 180, kPi / 90};
   for (double known : kKnown) {
     if (far < 0.02 * size && std::abs(known - size) <= far) return std::copysign(known, value);
   }
@@ -57,7 +57,8 @@ double simplest(double value, double near, double far) {
 }
 
 bool is_mostly_offset(const Frame& frame, const Factor& factor) {
-  return factor.function == Function::identity && (frame.columns.argument(factor) - factor.offset).abs().mean() < std::abs(factor.offset);
+  return factor.function == Function::identity &&
+         (frame.columns.argument(factor) - factor.offset).abs().mean() < std::abs(factor.offset);
 }
 
 Model in_normal_form(const Frame& frame, Model model) {
@@ -90,18 +91,21 @@ Model simplified(const Frame& frame, Model model, bool all_powers) {
       for (int i = 0; i < local.size(); ++i) {
         const Constant& constant = local.constant(i);
         const bool power = constant.kind == Constant::power;
-        if (local.is_fixed(i) || (constant.kind == Constant::coefficient && count(constant.owner->addends) == 1)) continue;
+        if (local.is_fixed(i) || (constant.kind == Constant::coefficient && count(constant.owner->addends) == 1))
+          continue;
         double value = power ? std::round(2 * local.values[i]) / 2 : 0;
         if (constant.kind == Constant::offset && is_wave(constant.owner->function)) {
           value = std::round(local.values[i] / (kPi / 2)) * (kPi / 2);
         }
         const double price = std::pow(value - local.values[i], 2) * local.stiffness(i) /
                              (chi_square * (power ? kFreePowerCost : 3 * kConstantCost));
-        if (price < best_price && (price < 1 || (power && all_powers))) best = i, best_price = price, best_value = value;
+        if (price < best_price && (price < 1 || (power && all_powers)))
+          best = i, best_price = price, best_value = value;
       }
       if (best < 0) break;
       // An offset that the data cannot pin down is idle if it is small; if it dwarfs the rest, its factor is.
-      if (const Constant& constant = local.constant(best); constant.kind == Constant::offset && is_mostly_offset(frame, *constant.owner)) {
+      if (const Constant& constant = local.constant(best);
+          constant.kind == Constant::offset && is_mostly_offset(frame, *constant.owner)) {
         constant.owner->power = 0, best_value = local.values[best];
       }
       local.fix(best, best_value);

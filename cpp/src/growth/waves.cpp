@@ -67,7 +67,8 @@ class WaveSearch {
   void pair(int a, int b) {
     const Model rest = making_way({a, b});
     std::vector<Phasor> left;
-    for (const Phasor& bent : turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kBends)) {
+    for (const Phasor& bent :
+         turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kBends)) {
       left.push_back(bent);
       for (int q = 1; q <= kSteps; ++q) {
         const Phasor& turn = table(a)[q];
@@ -79,12 +80,14 @@ class WaveSearch {
       double power, p, q, r;
     } best[2] = {};  // of sums, and of products
     for (int row = 0; row < count(left); ++row) {
-      const int bend = row / (2 * kSteps + 1), turn = row % (2 * kSteps + 1), q = turn % 2 == 1 ? (turn + 1) / 2 : -turn / 2;
+      const int bend = row / (2 * kSteps + 1), turn = row % (2 * kSteps + 1),
+                q = turn % 2 == 1 ? (turn + 1) / 2 : -turn / 2;
       for (int r = -kSteps; r <= kSteps; ++r) {
         const auto cell = sums.block<2, 2>(2 * row, 2 * std::abs(r));
         const double sign = r < 0 ? -1 : 1;
         const double power = std::norm(std::complex(cell(0, 0) - sign * cell(1, 1), cell(1, 0) + sign * cell(0, 1)));
-        if ((bend > 0 || q * r != 0) && power > best[bend > 0].power) best[bend > 0] = {power, bend * kBendStep, q * kStep, r * kStep};
+        if ((bend > 0 || q * r != 0) && power > best[bend > 0].power)
+          best[bend > 0] = {power, bend * kBendStep, q * kStep, r * kStep};
       }
     }
     const Feature &first = frame_.features[a], &second = frame_.features[b];
@@ -108,11 +111,13 @@ class WaveSearch {
       if (count(result) == keep) break;
       // The phase comes from the weights of a sine and a cosine.
       Terms terms = peak.rest;
-      for (Function function : {Function::cos, Function::sin}) peak.wave.function = function, terms.push_back(make_term(frame_, {peak.wave}));
+      for (Function function : {Function::cos, Function::sin})
+        peak.wave.function = function, terms.push_back(make_term(frame_, {peak.wave}));
       const MaybeModel both = fit_model(frame_, terms);
       if (!both) continue;
       const int at = count(peak.rest);
-      peak.wave.offset = std::atan2(both->weights[at] / terms[at]->spread, both->weights[at + 1] / terms[at + 1]->spread);
+      peak.wave.offset =
+          std::atan2(both->weights[at] / terms[at]->spread, both->weights[at + 1] / terms[at + 1]->spread);
       peak.rest.push_back(make_term(frame_, normalised({peak.wave})));
       result.push_back({peak.rest, at});
     }
@@ -123,7 +128,9 @@ class WaveSearch {
   Arr standard(int column) const {
     return (frame_.columns[column].head(length_) - frame_.features[column].mean) / frame_.features[column].spread;
   }
-  Arr signal(const Model& rest) const { return (rest.residual * frame_.roots).head(length_) / frame_.weights.head(length_).sum(); }
+  Arr signal(const Model& rest) const {
+    return (rest.residual * frame_.roots).head(length_) / frame_.weights.head(length_).sum();
+  }
 
   const std::vector<Phasor>& table(int column) {
     std::vector<Phasor>& entry = tables_[column];
@@ -135,7 +142,8 @@ class WaveSearch {
     Terms kept;
     for (const TermPtr& term : model_.terms) {
       const Indices used = columns_of(term->product);
-      if (!afresh_ || std::find_first_of(used.begin(), used.end(), columns.begin(), columns.end()) == used.end()) kept.push_back(term);
+      if (!afresh_ || std::find_first_of(used.begin(), used.end(), columns.begin(), columns.end()) == used.end())
+        kept.push_back(term);
     }
     return count(kept) == model_.size() ? model_ : fit_model(frame_, std::move(kept)).value_or(model_);
   }
@@ -156,7 +164,8 @@ class WaveSearch {
 
 }  // namespace
 
-std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, bool afresh, int keep) {
+std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, bool afresh,
+                                 int keep) {
   WaveSearch singles(frame, model, afresh), pairs(frame, model, afresh);
   for (int i = 0; i < count(columns); ++i) {
     singles.single(columns[i]);

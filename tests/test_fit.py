@@ -1,0 +1,182 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracles import abc, names, noise
+from sklearn.metrics import r2_score
+
+import termwise as tw
+from termwise import sampling
+from termwise.dataset import prepare
+from termwise.folds import quick_folds
+from termwise.growth import Growth
+from termwise.leaves import plain_leaves
+from termwise.settings import checked_settings
+
+
+def friedman(rows, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(0, 1, (rows, 8))
+    y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
+    return x, y + rng.normal(size=rows)
+
+
+def nodes(term):
+    return [term, *(node for arg in term.args for node in nodes(arg))]
+
+
+def operators(equation):
+    return {node.op for term in equation.terms for node in nodes(term)}
+
+
+def test_the_score_and_the_intervals_hold_on_fresh_rows():
+    result, (x, y) = tw.fit(*friedman(800, 0)), friedman(5000, 1)
+    low, high = result.predict_interval(x, 0.9)
+    assert r2_score(y, result.predict(x)) == pytest.approx(result.cv_r2, abs=0.015)
+    assert result.cv_r2 > 0.94 > 0.8 > result.linear_cv_r2
+    assert 0.86 < np.mean((low <= y) & (y <= high)) < 0.95
+    assert result.equation.features == ("x0", "x1", "x2", "x3", "x4")
+    assert list(result.curve) == list(result.equations)
+    assert all(size == equation.n_terms for size, equation in result.equations.items())
+    assert result.equations[result.equation.n_terms] is result.equation
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
+
+
+def test_no_fold_of_growth_sees_its_own_targets():
+    x, y = friedman(300, 0)
+    y += 20
+    options = checked_settings(None, None, None, "grown", None, None, (), (), "auto", None, True)
+    folds = quick_folds(prepare(x, y), 3, np.random.default_rng(0))
+    found = []
+    for target in (y, np.where(np.isin(np.arange(300), folds.block(0)), 100 - y, y)):
+        rows = prepare(x, target)
+        ladders = Growth(rows, plain_leaves(rows), (), options, None, [0]).validate(rows, folds, tw.control.control())
+        found.append([(d.paths[0].terms, d.predicted[: len(d.paths[0].forms), 0, :100].tolist()) for d in ladders])
+    assert found[0] == found[1]
+
+
+def test_knots_and_levels_read_as_such():
+    table, _ = abc(500)
+    table["kind"] = np.random.default_rng(4).choice(["red", "green", "blue"], 500)
+    target = 4 * np.maximum(table["a"] - 3.2, 0) + 2 * table["b"] * (table["kind"] == "red") + noise(0.05, 500)
+    result = tw.fit(table, target)
+    assert names(result.equation) == ['b*[kind = "red"]', "max(0, a - 3.2)"]
+    assert result.stability == (1, 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plain_noisy_table_gets_no_sines_and_stays_defined_a_little_outside(seed):
+    table, _ = abc(400, seed)
+    target = 30 + 8 * np.sqrt(table["a"]) * table["b"] + 5 * np.log(table["c"]) + noise(6, 400, seed)
+    equation = tw.fit(table, target).equation
+    outside = dict(zip("abc", np.random.default_rng(9).uniform(0.8, 5.4, (3, 5000))))
+    assert not operators(equation) & {"sin", "cos"}
+    assert 0 < equation.predict(outside).min() and equation.predict(outside).max() < 200
+
+
+def test_settings_shape_the_equation():
+    x, y = friedman(400, 0)
+    for length in (0, 1, 9):
+        assert tw.fit(x, y, n_terms=length).equation.n_terms == length
+    assert max(tw.fit(x, y, max_terms=2).equations) == 2
+    assert operators(tw.fit(x, y, operators=["product"]).equation) <= {"column", "constant", "add", "mul", "pow"}
+    assert operators(tw.fit(x, y, operators=[]).equation) <= {"column", "constant", "add", "mul"}
+    assert max(term.size for term in tw.fit(x, y, max_term_size=4).equation.terms) <= 4
+    assert "x7^2" in names(tw.fit(x, y, include=["x7^2"]).equation)
+    assert "sin(pi*x0*x1)" in names(tw.fit(x, y, extra_terms=["sin(pi*x0*x1)"], operators=["power"]).equation)
+    assert not {"x0", "x3"} & set(tw.fit(x, y, ignore=["x0", "x3"]).equation.features)
+    shrunk = tw.fit(x, y, penalty=400)
+    assert shrunk.penalty == 400 and shrunk.predict(x).std() < 0.7 * y.std()
+
+
+def test_one_term_per_combination_is_the_default():
+    table, _ = abc()
+    target = table["a"] * table["b"] + 9 * table["a"] ** 2 / table["b"] ** 2
+    sets = [term.features for term in tw.fit(table, target).equation.terms if len(term.features) > 1]
+    assert len(sets) == len(set(sets))
+    assert tw.fit(table, target, one_term_per_combination=False).cv_r2 > 1 - 1e-12
+
+
+def test_the_classic_vocabulary_also_has_raw_ratios():
+    assert str(tw.fit(*abc(), vocabulary="classic").equation) == "y = 2 + 3*a/b"
+
+
+def test_frames_give_what_a_mapping_gives():
+    table, target = abc()
+    table |= {"kind": ["u", "v"] * 100, "y": target + np.arange(200) % 2 + noise(0.1)}
+    assert tw.fit(pd.DataFrame(table), "y").equation == tw.fit(pl.DataFrame(table), "y").equation
+    assert tw.fit(pd.DataFrame(table), "y").equation == tw.fit(table, "y").equation
+
+
+def test_groups_stay_whole():
+    site = np.arange(300) // 10
+    offsets = np.random.default_rng(0).normal(size=(2, 30))
+    table, target = {"code": offsets[0][site]}, offsets[1][site] + noise(0.1, 300)
+    assert tw.fit(table, target, groups=site).cv_r2 < 0.1 < 0.4 < tw.fit(table, target).cv_r2
+    assert tw.fit(table, target, groups=[site, np.arange(300) % 10]).validation.n_folds == 25
+
+
+def test_a_large_table_is_searched_on_a_sample_and_weighted_by_every_row(monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 500)
+    table, target = abc(30_000)
+    table["c"][12_345] = -1
+    target += np.log(np.abs(table["c"])) + noise(0.5, 30_000)
+    result = tw.fit(table, target, penalty=0)
+    assert (result.n_searched_rows, result.n_rows) == (500, 30_000)
+    np.testing.assert_allclose(result.equation.weights, result.equation.refit(table, target).weights)
+    assert np.isfinite(result.predict(table)).all() and "sample of 500 rows" in str(result)
+
+
+def test_progress_and_the_time_limit():
+    steps = []
+    assert not tw.fit(*friedman(300, 0), progress=lambda *step: steps.append(step)).stopped_early
+    assert steps == [(done, 6) for done in range(1, 7)]
+    cut = tw.fit(*friedman(300, 0), time_limit=0)
+    assert cut.stopped_early and cut.equation.n_terms >= 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_terms": -1}, "n_terms must be at least 0"),
+        ({"n_terms": 10**6}, "past the limit"),
+        ({"penalty": -1}, "penalty"),
+        ({"operators": ["tan"]}, "one of product.*not 'tan'"),
+        ({"vocabulary": "huge"}, "vocabulary"),
+        ({"transform": "cube"}, "transform"),
+        ({"extra_terms": ["a*q"]}, "no column 'q'"),
+        ({"extra_terms": ["y^2"]}, "it is the target"),
+        ({"extra_terms": ["log(a - 3)"]}, "undefined"),
+        ({"include": ["a", "2*a"]}, "depends linearly"),
+        ({"time_limit": -1}, "time_limit"),
+    ],
+)
+def test_bad_settings_are_named(options, message):
+    table, target = abc()
+    with pytest.raises(ValueError, match=message):
+        tw.fit(table | {"y": target}, "y", **options)
+
+
+@settings(max_examples=80)
+@given(st.integers(0, 10**6), st.sampled_from([3, 4, 7, 12, 40, 130]), st.booleans())
+def test_any_table_gives_a_finite_equation_that_reads_back(seed, rows, weighted):
+    rng = np.random.default_rng(seed)
+    kinds = [
+        rng.normal(size=rows),
+        rng.lognormal(0, 4, rows),
+        rng.integers(0, 3, rows),
+        1.7e9 + rng.uniform(0, 1e3, rows),
+        -rng.uniform(0, 1, rows) * 1e-30,
+        np.arange(rows) == 1,
+        rng.uniform(1, 2, rows) * 1e40,
+    ]
+    table = {f"c{j}": kinds[j] for j in {0, *rng.choice(7, 3)}}
+    target = np.prod([kinds[j] for j in rng.choice(7, 2)], axis=0) + kinds[rng.integers(7)]
+    result = tw.fit(table, target, sample_weight=rng.uniform(0.01, 5, rows) if weighted else None)
+    assert result.cv_r2 <= 1 and np.isfinite(result.cv_r2)
+    assert np.isfinite(result.predict(table)).all()
+    assert tw.Equation.from_dict(result.to_dict()["model"]) == result.equation
