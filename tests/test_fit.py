@@ -75,7 +75,7 @@ def test_a_plain_noisy_table_gets_no_sines_and_stays_defined_a_little_outside(se
     equation = tw.fit(table, target).equation
     outside = dict(zip("abc", np.random.default_rng(9).uniform(0.8, 5.4, (3, 5000))))
     assert not operators(equation) & {"sin", "cos"}
-    assert 0 < equation.predict(outside).min() and equation.predict(outside).max() < 200
+    assert equation.predict(outside).min() > 0 and equation.predict(outside).max() < 200
 
 
 def test_settings_shape_the_equation():

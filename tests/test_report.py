@@ -86,7 +86,7 @@ def test_plots_show_the_result(result):
     figure = plots.plot(result)
     figure.canvas.draw()
     curve, predictions, residuals, effects, stability = figure.axes
-    actual, predicted = result.validation.actual, result.validation.predictions
+    actual, predicted = result.validation.actual[1:], result.validation.predictions[1:]
     assert list(curve.lines[0].get_ydata()) == [cv.rmse for _, cv in sorted(result.curve.items())]
     np.testing.assert_array_equal(predictions.collections[0].get_offsets(), np.c_[actual, predicted])
     np.testing.assert_array_equal(residuals.collections[0].get_offsets()[:, 1], actual - predicted)

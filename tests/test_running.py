@@ -47,7 +47,9 @@ def test_threads_processes_and_hash_seeds_give_one_equation():
     assert (one.equations, one.cv_r2) == (two.equations, two.cv_r2)
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
     for seed in "12":
-        assert run("print(tw.fit(table, target).equation.to_dict())", PYTHONHASHSEED=seed) == str(one.equation.to_dict())
+        assert run("print(tw.fit(table, target).equation.to_dict())", PYTHONHASHSEED=seed) == str(
+            one.equation.to_dict()
+        )
 
 
 @pytest.mark.parametrize("name", tw.instruction_sets())

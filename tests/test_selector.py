@@ -63,7 +63,9 @@ def test_required_terms_stay_and_costs_settle_near_ties():
     design, _, _ = collinear_problem(0)
     selector = tw.Selector(design, design[:, 0] + np.random.default_rng(1).normal(size=60), 0)
     for strategy in STRATEGIES:
-        assert all({20, 21} <= set(s.indices) for s in selector.search(range(20), 5, strategy, required=[20, 21]).values())
+        assert all(
+            {20, 21} <= set(s.indices) for s in selector.search(range(20), 5, strategy, required=[20, 21]).values()
+        )
     for cheap in (0, 1):
         assert selector.search([0, 1], 1, costs=0.2 * (np.arange(30) != cheap))[1].indices == (cheap,)
 

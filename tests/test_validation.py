@@ -10,12 +10,12 @@ SITE, BATCH = ROWS // 10, ROWS % 4
 PROTOCOLS = {
     "k-fold": ({"cv": KFold(4)}, list(KFold(4).split(ROWS))),
     "time series": ({"cv": TimeSeriesSplit(3)}, list(TimeSeriesSplit(3).split(ROWS))),
-    "leave one out": ({"cv": "loo"}, [(ROWS != row, ROWS == row) for row in ROWS]),
-    "one group": ({"groups": "site"}, [(SITE != s, SITE == s) for s in range(6)]),
+    "leave one out": ({"cv": "loo"}, [(row != ROWS, row == ROWS) for row in ROWS]),
+    "one group": ({"groups": "site"}, [(s != SITE, s == SITE) for s in range(6)]),
     "group splitter": ({"groups": "site", "cv": GroupKFold(3)}, list(GroupKFold(3).split(ROWS, groups=SITE))),
     "two groups": (
         {"groups": ["site", "batch"]},
-        [((SITE != s) & (BATCH != b), (SITE == s) & (BATCH == b)) for s in range(6) for b in range(4)],
+        [((s != SITE) & (b != BATCH), (s == SITE) & (b == BATCH)) for s in range(6) for b in range(4)],
     ),
 }
 
@@ -89,9 +89,9 @@ def test_clip_frequencies_and_fold_scores():
     table, target = problem(huge=True)
     scores = tw.cross_validate_search(table, target, "site", clip=True, max_terms=3, include=["c"])[3]
     for site in range(6):
-        seen, predicted = target[SITE != site], scores.predictions[SITE == site]
+        seen, predicted = target[site != SITE], scores.predictions[site == SITE]
         assert seen.min() <= predicted.min() and predicted.max() <= seen.max()
-        assert scores.fold_rmse[site] == pytest.approx(np.sqrt(np.mean((predicted - target[SITE == site]) ** 2)))
+        assert scores.fold_rmse[site] == pytest.approx(np.sqrt(np.mean((predicted - target[site == SITE]) ** 2)))
     assert scores.term_frequency[tw.parse_term("c")] == 1
     assert sum(scores.term_frequency.values()) == pytest.approx(3)
     assert (scores.worst_fold_r2, scores.median_fold_r2) == (scores.fold_r2.min(), np.median(scores.fold_r2))
@@ -112,7 +112,10 @@ def test_generators_text_labels_and_a_group_of_one_row():
     equation = tw.fit_terms(["a/b"], table, target)
     splits = list(ShuffleSplit(4, test_size=0.3, random_state=0).split(ROWS))
     codes = np.where(ROWS == 0, 9, SITE)
-    for one, other in (({"cv": iter(splits)}, {"cv": splits}), ({"groups": [f"s{c}" for c in codes]}, {"groups": codes})):
+    for one, other in (
+        ({"cv": iter(splits)}, {"cv": splits}),
+        ({"groups": [f"s{c}" for c in codes]}, {"groups": codes}),
+    ):
         first, second = (tw.cross_validate_fixed_form(equation, table, target, **s)[1] for s in (one, other))
         assert first.r2 == second.r2 and np.isfinite(first.fold_r2).all()
     assert tw.fit(table, target, cv=iter(splits)).cv_r2 == tw.fit(table, target, cv=splits).cv_r2

@@ -12,7 +12,7 @@
 namespace termwise {
 
 // Vectors over a pool are padded with zeros to whole panels of this many terms.
-constexpr int kPanel = 4 * kLanes;
+constexpr int kPacks = 4, kPanel = kPacks * kLanes;
 
 struct GramColumn {
   Buffer values;

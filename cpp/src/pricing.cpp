@@ -70,7 +70,6 @@ std::vector<PricedMove> Pricing::scan_without(const State& state, int first_slot
   };
 
   // A move beats the bar when moment^2 / pivot exceeds what it must gain, which needs no division to test.
-  constexpr int kPacks = kPanel / kLanes;
   bar = std::min(bar, 1e200);
   for (int index = 0; index < state.panels(); ++index) {
     const double* panel = state.panel(index);

@@ -5,7 +5,6 @@
 namespace termwise {
 namespace {
 
-constexpr int kPacks = kPanel / kLanes;
 constexpr int kUpdatesBetweenRebuilds = 256;
 
 }  // namespace

@@ -22,7 +22,10 @@ _LEAST_LOSS = 0.002
 _MARGINS = {PLAIN: (0.5, 0.0), DEEP: (1.0, 0.01), PERIODIC: (2.0, 0.1), TRANSFORMED: (1.0, 0.0)}
 # The same for having any terms at all.
 _FIRST_TERM = 1.0
-_LAWLIKE = 0.03
+# With an error below these shares of the variance, it is enough to be shorter and about as good, or much shorter and
+# better at all.
+_LAWLIKE, _CLOSE = 0.03, 0.15
+_MUCH_SHORTER = 0.85
 
 
 class Choice(NamedTuple):
@@ -75,10 +78,7 @@ class Judge:
         return self._errors[choice.ladder.vocabulary][choice.length, choice.shrinkage]
 
     def _cost(self, choice: Choice) -> float:
-        # A transform is one more thing to read.
-        return float(self._costs[choice.ladder.vocabulary][choice.length]) + 4 * (
-            choice.ladder.vocabulary == TRANSFORMED
-        )
+        return float(self._costs[choice.ladder.vocabulary][choice.length])
 
     def _losses(self, choice: Choice) -> Floats:
         predicted = choice.ladder.predicted[choice.length, choice.shrinkage]
@@ -105,4 +105,6 @@ class Judge:
         lawlike = error < _LAWLIKE * self._held_out.variance and lead > -_MOST_LOSS * error
         if lawlike and (self._cost(choice) < self._cost(simpler) or lead > 0.5 * error):
             return True
+        if error < _CLOSE * self._held_out.variance and self._cost(choice) < _MUCH_SHORTER * self._cost(simpler):
+            return lead > 0
         return lead > share * error and lead > errors * self._noise(choice, simpler)

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _SQRT, _MAXIMUM, _MINIMUM, _EQUAL, _FINITE, _OUTPUT, _EXTERNAL = range(11)
 _NONE = -1
 # Arithmetic is quickest in the innermost cache; a call back to NumPy needs more rows to pay for itself.
-_BLOCK_ROWS = 512
-_NUMPY_BLOCK_ROWS = 8192
+_BLOCK_ROWS = 128
+_NUMPY_BLOCK_ROWS = 4096
 
 # One of the core's operations or a function that fills `out`, the values of its operands, and that of its result.
 _Operation = int | Callable[..., Any]

@@ -67,7 +67,7 @@ def decimal(value: float) -> str:
 
 @cache
 def _ratios() -> dict[float, Ratio]:
-    ratios = {}
+    ratios = {math.pi / below: Ratio(1, below, 1) for below in (90, 180)}  # for angles in degrees
     small = range(1, _LARGEST_SMALL_INTEGER + 1)
     for above in small:
         for below in small:

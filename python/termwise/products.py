@@ -30,7 +30,14 @@ class Translator:
         return self._known[factors]
 
     def _product(self, factors: Product) -> Term:
-        return product(self._base(column, *rest) ** power for column, power, *rest in factors)
+        powers = [
+            (self._base(column, *rest), power, column >= 0 and abs(power) == 0.5) for column, power, *rest in factors
+        ]
+        roots = [base ** (2 * power) for base, power, is_root in powers if is_root]
+        if len(roots) < 2 or all(root.op == "pow" for root in roots):
+            return product(base**power for base, power, _ in powers)
+        # Roots of columns share one sign, as in sqrt(length/g).
+        return product([product(roots) ** 0.5, *(base**power for base, power, is_root in powers if not is_root)])
 
     def _base(self, column: int, function: int, offset: float, addends: Product) -> Term:
         if column >= 0:

@@ -59,7 +59,8 @@ class HeldOut:
     def standard_error(self, losses: Floats) -> float:
         """Of the weighted mean of one loss per prediction."""
         sums = np.bincount(self.units, self.shares * (losses - np.dot(self.shares, losses)) / self._repeats)
-        return float(np.sqrt(np.dot(sums, sums)))
+        largest = float(np.abs(sums).max())
+        return largest * float(np.linalg.norm(sums / largest)) if 0 < largest < math.inf else largest
 
     def per_row(self, values: Floats) -> Floats:
         """The mean value for each row of the input table; NaN for a row that no fold tested."""

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "growth/rewriting.hpp"
 #include "search.hpp"
 
 namespace termwise {
@@ -24,23 +25,30 @@ Archive::Archive(const Frame& frame, Monitor& monitor) : frame_(frame), monitor_
   entries_.back() = {root, score_of(frame, leave_one_out_error(frame, root), root.cost)};
 }
 
+bool Archive::is_required(const TermPtr& term) const {
+  return std::any_of(required_.begin(), required_.end(), [&](const TermPtr& other) { return other->key == term->key; });
+}
+
 // An exact fit may hold collinear terms, as a polynomial does.
-bool Archive::obeys_masks(const Model& model) const {
-  const auto is_required = [&](int t) {
-    return std::any_of(required_.begin(), required_.end(),
-                       [&](const TermPtr& term) { return term->key == model.terms[t]->key; });
-  };
-  int required = 0;
+std::optional<std::pair<int, int>> Archive::clash(const Model& model) const {
   for (int t = 0; t < model.size(); ++t) {
-    required += is_required(t);
-    if (!model.terms[t]->allowed) return false;
     for (int u = 0; u < t; ++u) {
-      if (is_required(t) && is_required(u)) continue;
-      if (model.terms[t]->group != 0 && model.terms[t]->group == model.terms[u]->group) return false;
-      if (std::abs(model.gram(t, u)) > SelectorOptions{}.max_correlation && !model.is_exact()) return false;
+      const bool same_group = model.terms[t]->group != 0 && model.terms[t]->group == model.terms[u]->group;
+      const bool alike = std::abs(model.gram(t, u)) > SelectorOptions{}.max_correlation && !model.is_exact();
+      if ((same_group || alike) && !(is_required(model.terms[t]) && is_required(model.terms[u])))
+        return std::pair(u, t);
     }
   }
-  return required == count(required_);
+  return {};
+}
+
+bool Archive::obeys_masks(const Model& model) const {
+  int required = 0;
+  for (const TermPtr& term : model.terms) {
+    if (!term->allowed) return false;
+    required += is_required(term);
+  }
+  return required == count(required_) && !clash(model);
 }
 
 void Archive::add_candidate(const TermPtr& term) {
@@ -49,7 +57,11 @@ void Archive::add_candidate(const TermPtr& term) {
 
 void Archive::offer(const Model& model) {
   for (const TermPtr& term : model.terms) add_candidate(term);
-  if (!offered_.insert(key_of(model.terms)).second || !obeys_masks(model)) return;
+  if (!offered_.insert(key_of(model.terms)).second) return;
+  if (const auto pair = clash(model); pair && model.rss < kLawError && score_of(frame_, model) < best_score()) {
+    if (const MaybeModel single = joined(frame_, model, pair->first, pair->second)) offer(*single);
+  }
+  if (!obeys_masks(model)) return;
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
   for (const TermPtr& term : model.terms) constants += term->constants;

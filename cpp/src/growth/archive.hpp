@@ -19,6 +19,7 @@ class Archive {
   Archive(const Frame& frame, Monitor& monitor);
 
   // Keeps the model if it obeys the masks and beats the best of its length. Its terms join the next search either way.
+  // Where the masks alone stand in the way of a law, its clashing terms are joined.
   void offer(const Model& model);
   bool obeys_masks(const Model& model) const;
   void add_candidate(const TermPtr& term);
@@ -42,6 +43,10 @@ class Archive {
     Model model;
     double score;
   };
+
+  bool is_required(const TermPtr& term) const;
+  // Two terms that the masks keep apart, if there are any.
+  std::optional<std::pair<int, int>> clash(const Model& model) const;
 
   const Frame& frame_;
   Monitor& monitor_;

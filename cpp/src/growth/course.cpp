@@ -32,22 +32,31 @@ bool is_skewed(const Frame& frame) { return (frame.target.cube() / frame.roots.m
 }  // namespace
 
 Lead Course::look(Transform transform) const {
-  Grower scout(data_, rows_, options_, transform, Scope::laws, monitor_);
+  Grower scout(data_, rows_, options_, transform, Scope::laws, true, monitor_);
   if (!scout.look_for_law()) return {transform, {}};
   const Model& best = scout.best();
   Lead lead{transform, {}, original_error(scout.frame(), best)};
-  lead.score = score_of(scout.frame(), lead.error, best.cost) / scout.frame().law_evidence;
+  lead.score = score_of(scout.frame(), lead.error, best.cost + transform_cost(transform));
   for (const Terms& terms : scout.ladder().forms) lead.forms.push_back(products_of(terms));
-  lead.lone = best.size() == 1 && best.terms[0]->constants == 0;
+  for (const TermPtr& term : best.terms) {
+    for (const Factor& factor : term->product) {
+      lead.nested = lead.nested || factor.function == Function::exp ||
+                    (factor.column < 0 && factor.function == Function::identity && factor.power != 1);
+    }
+  }
   return lead;
 }
 
 Lead Course::best_transformed(const Lead& plain) const {
   Lead winner;
-  if (plain.error > 1.5 * kLawError || plain.error < kExact || (plain.lone && plain.error < kLawError)) return winner;
+  // A lone power law is the same law under any power of the target.
+  const bool lone =
+      count(plain.forms) == 2 && count(plain.forms[1]) == 1 && vocabulary_of(plain.forms[1]) != kDeep && !plain.nested;
+  if (plain.error > 1.5 * kLawError || (plain.error < kExact && !plain.nested) || (lone && plain.error < kLawError))
+    return winner;
   for (int t = 1; t < count(options_.transforms) && winner.error > kExact && !monitor_.out_of_time(); ++t) {
     Lead lead = look(options_.transforms[t]);
-    if (lead.score < std::min(winner.score, plain.score - 0.01)) winner = std::move(lead);
+    if (lead.score < std::min(winner.score, plain.score)) winner = std::move(lead);
   }
   return winner;
 }
@@ -66,7 +75,7 @@ void Course::run_all(const Record& record) {
   const Lead plain = options_.vocabularies > 1 ? look(options_.transforms[0]) : Lead{};
   const Lead rival = options_.vocabularies > kTransformed ? best_transformed(plain) : Lead{};
   const bool outdone = rival.error < std::min(kLawError, plain.error / 100);
-  Grower grower(data_, rows_, options_, options_.transforms[0], Scope::all, monitor_);
+  Grower grower(data_, rows_, options_, options_.transforms[0], Scope::all, plain.error < kLawError, monitor_);
   std::vector<Ladder> ladders;
   for (Vocabulary vocabulary : {kLinear, kPlain, kDeep, kPeriodic}) {
     record(grower.frame(), ladders.emplace_back(grow_stage(grower, vocabulary, plain, {}, outdone)));
@@ -75,18 +84,18 @@ void Course::run_all(const Record& record) {
   const bool logarithm = options_.transforms[0] == Transform::identity &&
                          contains(options_.transforms, Transform::log) && is_skewed(grower.frame()) &&
                          grower.best().rss > kLawError;
-  if (grower.best().is_exact() || (rival.forms.empty() && !logarithm)) {
+  if (rival.forms.empty() && !logarithm) {
     return record(grower.frame(), ladders[grower.is_lawlike() ? kPeriodic : kPlain]);
   }
   const Lead lead = rival.forms.empty() ? Lead{Transform::log, {}} : rival;
-  Grower transformed(data_, rows_, options_, lead.transform, Scope::all, monitor_);
+  Grower transformed(data_, rows_, options_, lead.transform, Scope::all, lead.error < kLawError, monitor_);
   record(transformed.frame(), grow_transformed(transformed, lead, {}));
 }
 
 void Course::run_one(Vocabulary vocabulary, const std::vector<Form>& seeds, const Record& record) {
   const Transform transform = options_.transforms[0];
   const Lead lead = vocabulary > kLinear ? look(transform) : Lead{};
-  Grower grower(data_, rows_, options_, transform, Scope::all, monitor_);
+  Grower grower(data_, rows_, options_, transform, Scope::all, lead.error < kLawError, monitor_);
   Ladder ladder;
   if (vocabulary == kTransformed && transform != Transform::identity) {
     ladder = grow_transformed(grower, lead, seeds);

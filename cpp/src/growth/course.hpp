@@ -11,7 +11,7 @@ struct Lead {
   std::vector<Form> forms;  // the best last
   double error = 1;         // of the best, on the scale of the target itself
   double score = kInfinity;
-  bool lone = false;  // a single power law, which is the same law under any power of the target
+  bool nested = false;  // whether the best has an exponential, or a power of a sum, that a transform might undo
 };
 
 class Course {

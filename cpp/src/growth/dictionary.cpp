@@ -6,7 +6,7 @@ namespace termwise {
 
 namespace {
 
-std::vector<Factor> exact_factors(int column, const Feature& feature, Vocabulary vocabulary) {
+std::vector<Factor> law_factors(int column, const Feature& feature, Vocabulary vocabulary) {
   const Product x{column_factor(column)};
   std::vector<Factor> result;
   if (vocabulary == kPlain) {
@@ -15,6 +15,13 @@ std::vector<Factor> exact_factors(int column, const Feature& feature, Vocabulary
       result.insert(result.end(), {column_factor(column, -1), column_factor(column, -2)});
     if (feature.low >= 0) result.push_back(column_factor(column, 0.5));
     if (feature.low > 0) result.insert(result.end(), {column_factor(column, -0.5), applied(Function::log, 0, 1, x)});
+    if (const double reach = feature.mean * feature.mean / feature.spread;
+        feature.clear && feature.low > 0 && reach < 50 * feature.low) {
+      result.push_back(applied(Function::exp, 0, -reach, {column_factor(column, -1)}));
+    }
+    if (std::abs(feature.mean) < 50 * feature.spread) {
+      for (double rate : {-1.0, 0.5}) result.push_back(applied(Function::exp, 0, rate / feature.spread, x));
+    }
   } else if (vocabulary == kPeriodic) {
     // An angle in radians or in degrees, and its double.
     for (double rate : {1.0, 2.0, kPi / 180, kPi / 90}) {
@@ -39,7 +46,7 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
     return {shifted(column, -feature.low), shifted(column, -feature.high)};
   }
   if (!feature.number) return {};
-  std::vector<Factor> result = exact_factors(column, feature, vocabulary);
+  std::vector<Factor> result = law_factors(column, feature, vocabulary);
   if (scope_ == Scope::laws) return result;
   Arr order = frame_.columns[column].head(std::min(count(frame_.rows), 1024));
   std::sort(order.begin(), order.end());
@@ -50,9 +57,6 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
     result.push_back(shifted(column, -mean - 1e-3 * spread, 2));
     if (!feature.clear && feature.high - mean > 3 * (mean - feature.low)) {
       result.push_back(applied(Function::log, 0.3 * (mean - feature.low) - feature.low, 1, x));
-    }
-    if (std::abs(mean) < 50 * spread) {
-      for (double rate : {-1.0, 0.5}) result.push_back(applied(Function::exp, 0, rate / spread, x));
     }
     double previous = feature.low;
     for (double share : {0.1, 0.3, 0.5, 0.7, 0.9}) {

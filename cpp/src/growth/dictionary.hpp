@@ -14,7 +14,7 @@ struct Atom {
   double scale;
 };
 
-// The factors of laws have no fitted constants, so no knots or shifts can imitate the true form.
+// The factors of laws leave out the knots and shifts that could imitate the true form.
 enum class Scope { laws, all };
 
 class Dictionary {

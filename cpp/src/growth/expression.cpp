@@ -113,6 +113,14 @@ Product without(Product product, int position) {
   return product;
 }
 
+void append_addends(Factor& sum, double weight, const Product& product) {
+  const Factor& only = product[0];
+  if (count(product) > 1 || only.column >= 0 || only.function != Function::identity || only.power != 1) {
+    return sum.addends.push_back({weight, product});
+  }
+  for (const Addend& addend : only.addends) sum.addends.push_back({weight * addend.coefficient, addend.product});
+}
+
 Product normalised(Product product) {
   normalise(product);
   return product;

@@ -20,6 +20,8 @@ inline Factor shifted(int column, double offset, double power = 1) {
 
 Product times(Product left, const Product& right);
 Product without(Product product, int position);
+// Adds weight * product to a sum, as separate addends if the product is a sum itself, whose offset is then lost.
+void append_addends(Factor& sum, double weight, const Product& product);
 
 // Puts a term in its normal form, which may change it by a constant factor: equal factors merged and sorted, idle
 // parts gone, the first coefficient of a scale-free function at 1 or -1, and phases near 0.

@@ -54,6 +54,7 @@ class Frame {
   // Below kLawError it is credited with fewer: what is left matters little, and a law should be stated plainly.
   double law_evidence = 0;
   double column_cost = 0;  // naming one column out of d is as much a free choice as the best of d tries
+  bool lawful = false;     // a law is sought or in sight, so a term may be bold near zero and at the extremes
   Arr noise;  // each row's squared error under a first model, over the mean; empty where noise is no concern
   std::vector<Feature> features;
   // The work done on these rows, in about nanoseconds. It bounds a search as a clock would, but repeatably.

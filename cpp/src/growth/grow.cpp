@@ -49,7 +49,7 @@ Path to_path(const Ladder& ladder, Transform transform) {
   std::map<std::uint64_t, int> positions;
   for (const Terms& terms : ladder.forms) {
     Indices& form = path.forms.emplace_back();
-    double& cost = path.costs.emplace_back();
+    double& cost = path.costs.emplace_back(terms.empty() ? 0 : transform_cost(transform));
     for (const TermPtr& term : terms) {
       const auto [entry, fresh] = positions.emplace(term->key, count(path.terms));
       if (fresh) path.terms.push_back(term->product);

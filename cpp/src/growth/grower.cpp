@@ -1,5 +1,6 @@
 #include "growth/grower.hpp"
 
+#include "growth/rewriting.hpp"
 #include "growth/tuning.hpp"
 
 namespace termwise {
@@ -19,12 +20,13 @@ constexpr double kLawEffort = 5e6, kNestedLawEffort = 3e7;
 }  // namespace
 
 Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope,
-               Monitor& monitor)
+               bool lawful, Monitor& monitor)
     : options_(options),
       monitor_(monitor),
       frame_(data, rows, options, transform, scope == Scope::laws ? kLawRows : options.max_rows),
       dictionary_(frame_, scope),
       archive_(frame_, monitor) {
+  frame_.lawful = lawful;
   for (int j = 0; j < frame_.columns.size(); ++j) columns_.push_back(make_term(frame_, {column_factor(j)}));
 }
 
@@ -43,10 +45,10 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
   allow(effort);
   expanded_.clear();
   for (const Form& form : seeds) try_form(form);
-  if (best().is_exact() && best().size() >= options_.min_terms) return ladder();
+  if (best().is_exact() && best().size() >= options_.min_terms) return shortened();
   allow(effort);
   if (vocabulary == kPlain) {
-    if (best().rss > kLawError && linear_->rss > kExact)
+    if (!frame_.lawful && best().rss > kLawError)
       frame_.noise = linear_->residual.square() / (frame_.weights.max(1e-300) * linear_->rss);
     try_power_laws();
     run_rounds(kPlain, 8, options_.max_terms);
@@ -60,7 +62,7 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
     const double before = archive_.best_score();
     seek_waves(start, true);
     seek_waves(start, false);
-    if (linear_) seek_waves(*linear_, true);
+    if (linear_) seek_waves(*linear_, true), seek_waves(*linear_, false, 0);
     // Where neither a peak nor a law shows, one round settles whether waves matter.
     const auto gain = [&] { return (before - archive_.best_score()) / frame_.evidence; };
     allow(effort);
@@ -71,6 +73,12 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
       run_rounds(kPeriodic, 2, options_.max_terms);
     }
   }
+  return shortened();
+}
+
+// An exact form may have come with idle terms, and with no shorter forms beneath it.
+Ladder Grower::shortened() {
+  if (best().is_exact() && best().size() > 1) archive_.search(best().size(), 1), archive_.search(best().size());
   return ladder();
 }
 
@@ -80,8 +88,10 @@ bool Grower::look_for_law() {
   grow_linear(longest);
   allow(kLawEffort);
   try_power_laws();
+  if (options_.waves) seek_waves(*linear_, false, 0);
   run_rounds(kPeriodic, 2, std::min(longest, count(archive_.required()) + 3));
   if (best().rss < 0.15) run_rounds(kPeriodic, 5, longest);
+  try_exponentials();
   seek_laws();
   try_polynomials();
   if (options_.waves && best().rss < 0.05 && !best().is_exact()) {
@@ -99,6 +109,22 @@ void Grower::try_power_laws() {
     try_form({law});
 }
 
+// At a wrong rate an exponential loses to a high power, so each gets its rate tuned in place of its column's factors.
+void Grower::try_exponentials() {
+  if (best().rss > 0.15 || best().is_exact() || frame_.transform != Transform::identity || !archive_.at(1)) return;
+  const Product first = archive_.at(1)->terms[0]->product;
+  for (int column : leading_columns(best(), 3, [&](int j) { return frame_.features[j].number; })) {
+    Product rest;
+    std::copy_if(first.begin(), first.end(), std::back_inserter(rest),
+                 [&](const Factor& f) { return !contains(columns_of({f}), column); });
+    Atoms atoms;
+    dictionary_.append(column, kPlain, atoms);
+    for (const Atom* atom : atoms) {
+      if (atom->factor.function == Function::exp) try_form({times(rest, {atom->factor})});
+    }
+  }
+}
+
 // A polynomial's powers are collinear; the archive takes them only if they fit exactly.
 void Grower::try_polynomials() {
   if (best().rss > kLawError || best().is_exact()) return;
@@ -109,7 +135,7 @@ void Grower::try_polynomials() {
 }
 
 Terms Grower::polished(const Terms& terms) const {
-  const Model given = *fit_model(frame_, terms);
+  const Model given = factored(frame_, *fit_model(frame_, terms));
   const Model fitted = simplified(frame_, tuned(frame_, given, 20));
   const auto merit = [&](const Model& model) {
     return score_of(frame_, leave_one_out_error(frame_, model), model.cost);
@@ -250,10 +276,10 @@ void Grower::seek_laws() {
   for (const Form& form : propose_laws(frame_, columns, starts, nested, [&] { return is_spent(); })) try_form(form);
 }
 
-void Grower::seek_waves(const Model& model, bool afresh) {
+void Grower::seek_waves(const Model& model, bool afresh, int paired) {
   if (best().is_exact()) return;
   const auto varies = [&](int j) { return frame_.features[j].number && !frame_.features[j].two_valued; };
-  run_trials(propose_waves(frame_, model, leading_columns(model, 12, varies), afresh, 4));
+  run_trials(propose_waves(frame_, model, leading_columns(model, 12, varies), paired, afresh, 4));
 }
 
 }  // namespace termwise

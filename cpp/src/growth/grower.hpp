@@ -9,7 +9,7 @@ namespace termwise {
 class Grower {
  public:
   Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope,
-         Monitor& monitor);
+         bool lawful, Monitor& monitor);
 
   // Vocabularies must come in order. `seeds` are forms to try as well; `share` is of the usual effort.
   Ladder grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share);
@@ -29,7 +29,9 @@ class Grower {
   void allow(double effort) { limit_ = frame_.effort + effort; }
   bool is_spent() const { return frame_.effort > limit_ || monitor_.out_of_time(); }
   void grow_linear(int longest);
+  Ladder shortened();
   void try_power_laws();
+  void try_exponentials();
   void try_polynomials();
   void run_rounds(Vocabulary vocabulary, int rounds, int longest);
   void expand(const Model& model, Vocabulary vocabulary, bool first, int keep);
@@ -37,7 +39,7 @@ class Grower {
   void settle(const Model& model);
   void try_form(const Form& form);
   void seek_laws();
-  void seek_waves(const Model& model, bool afresh);
+  void seek_waves(const Model& model, bool afresh, int paired = 6);
 
   // Columns by how much they may matter: those of the model, then by their relation to its residual.
   Indices leading_columns(const Model& model, int most, const std::function<bool(int)>& eligible) const;

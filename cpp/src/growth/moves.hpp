@@ -22,9 +22,10 @@ Form propose_products(const Frame& frame, const Model& model, const Atoms& atoms
 // Changes inside the model's functions and sums, and functions of a sum of its terms.
 std::vector<Trial> propose_nestings(const Frame& frame, const Model& model, const Atoms& atoms, int keep);
 
-// Sines of one column, and of a sum or a shifted product of two, found by periodograms. With `afresh`, the model's
-// terms over those columns make way first.
-std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, bool afresh, int keep);
+// Sines of one column, and of a sum or a shifted product of two of the first `paired`, found by periodograms. With
+// `afresh`, the model's terms over those columns make way first.
+std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, int paired,
+                                 bool afresh, int keep);
 
 // Power laws from a regression of log|y| on the logarithms of the columns.
 Form propose_power_laws(const Frame& frame, const Indices& columns);

@@ -75,10 +75,8 @@ void offer_atoms(const Frame& frame, const Model& model, const Atoms& atoms, std
         if (overlap(t, a) * overlap(t, a) < 0.9 * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0)
           continue;
         const Term& term = *model.terms[t];
-        Factor sum = applied(Function::identity, 0, 1, term.product);
-        const Factor& first = term.product[0];
-        if (count(term.product) == 1 && first.column < 0 && first.function == Function::identity && first.power == 1)
-          sum = first;
+        Factor sum;
+        append_addends(sum, 1, term.product);
         sum.addends.push_back(
             {weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)), {atoms[a]->factor}});
         merges[t] = {sum}, merge_merit[t] = merit;

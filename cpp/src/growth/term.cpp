@@ -6,6 +6,7 @@ namespace {
 constexpr double kThrift = 1.3;  // a search tries so many terms that some gain more than their share by chance
 constexpr double kLeverageCost = 30;
 constexpr int kMostBends = 3;
+constexpr double kHighestPower = 12;
 
 bool same_dimension(const std::vector<double>& a, const std::vector<double>& b, double scale = 1) {
   const auto close = [&](double x, double y) { return std::abs(x - scale * y) < 1e-9; };
@@ -54,8 +55,8 @@ double cost_of(const Frame& frame, const Factor& factor) {
                 : factor.power == 1    ? 0
                                        : 1 + 0.5 * magnitude + (magnitude != std::rint(magnitude));
   const auto edge_cost = [&](int column) {
-    // An edge near a column's values is admitted only as part of a law: it must cut the error to a fraction.
-    return frame.features[column].clear ? 0 : 2 * frame.law_evidence;
+    // An edge near a column's values is admitted only as part of a law, or if it cuts the error to a fraction.
+    return frame.features[column].clear ? 0 : frame.lawful ? 2 * kConstantCost : frame.evidence;
   };
   const bool bounded = factor.power < 0 || magnitude != std::rint(magnitude);
   if (factor.column >= 0) {
@@ -79,17 +80,38 @@ double cost_of(const Frame& frame, const Factor& factor) {
   return cost;
 }
 
+// A factor that hardly varies does not make the term one over another set of features.
+std::uint64_t group_of(const Frame& frame, const Product& product) {
+  Indices features;
+  const auto add = [&](const Factor& factor) {
+    if (factor.column < 0) return;
+    for (int feature : frame.info(factor.column).features) {
+      if (!contains(features, feature)) features.push_back(feature);
+    }
+  };
+  for (const Factor& factor : product) {
+    if (count(product) > 2 && factor.column < 0) {
+      const Arr values = frame.columns.evaluate(factor);
+      if (std::pow(values.mean(), 2) > 0.99 * values.square().mean()) continue;
+    }
+    add(factor);
+    for (const Addend& addend : factor.addends) for_each_factor(addend.product, add);
+  }
+  std::uint64_t group = 0;
+  for (int feature : features) group += scramble(feature);
+  return count(features) > 1 ? group : 0;
+}
+
 void describe(const Frame& frame, Term& term) {
   const GrowthOptions& options = frame.options;
   const Product& product = term.product;
   const bool bare = is_bare(product);
   term.allowed = bare || size_of(frame, product) <= options.max_term_size;
   term.cost = 1;
-  Indices features;
   for_each_factor(product, [&](const Factor& factor) {
     term.cost += cost_of(frame, factor);
     term.allowed =
-        term.allowed && is_enabled(options, factor.function) && std::abs(factor.power) <= 8 &&
+        term.allowed && is_enabled(options, factor.function) && std::abs(factor.power) <= kHighestPower &&
         (options.powers || factor.power == 1 || (factor.power == -1 && options.products && count(product) > 1));
     term.constants += has_free_power(factor) + has_free_offset(factor);
     for (int a = 0; a < count(factor.addends); ++a) term.constants += has_free_coefficient(factor, a);
@@ -99,18 +121,13 @@ void describe(const Frame& frame, Term& term) {
     const ColumnInfo& info = frame.info(factor.column);
     term.allowed = term.allowed && (bare || info.kind != ColumnInfo::Kind::given) &&
                    (factor.power == 1 || !frame.features[factor.column].two_valued || count(product) > 1);
-    for (int feature : info.features) {
-      if (!contains(features, feature)) features.push_back(feature);
-    }
   });
   // Each further bend in one term is harder to read than the last.
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
   const int bends = static_cast<int>(std::count_if(product.begin(), product.end(), is_bend));
   term.cost *= 1 + 0.1 * std::max(bends - 1, 0);
   term.allowed = term.allowed && bends <= kMostBends && (options.products || count(product) == 1);
-  if (count(features) > 1 && options.one_term_per_combination) {
-    for (int feature : features) term.group += scramble(feature);
-  }
+  if (options.one_term_per_combination) term.group = group_of(frame, product);
   term.key = key_of(product);
   if (!frame.info(0).dimension.empty()) {
     const std::vector<double> dimension = dimension_of(frame, product);
@@ -125,12 +142,17 @@ void describe(const Frame& frame, Term& term) {
 // Raises the cost of a term whose fit the data cannot vouch for.
 void charge_risk(const Frame& frame, Term& term) {
   const bool bare = is_bare(term.product), noisy = frame.noise.size() > 0;
+  const double leverage = term.unit.square().maxCoeff();
+  if (frame.lawful) {
+    term.cost += bare ? 0 : kLeverageCost * leverage;
+    return;
+  }
   // Chance gains are larger for a term that lives where the errors are.
   if (!bare && noisy) term.cost *= std::sqrt(std::max(1.0, (term.unit.square() * frame.noise).sum()));
   // A term that lives on a row or a group extrapolates wildly, and all the more inside an exponential.
   const auto odds = [](double share) { return share / (1.02 - std::min(share, 1.0)); };
   const double wariness = frame.transform == Transform::log ? 3 * kLeverageCost : bare ? 0 : kLeverageCost;
-  term.cost += wariness * (noisy ? std::max(1.0, frame.evidence / 100) : 1) * odds(term.unit.square().maxCoeff());
+  term.cost += wariness * (noisy ? std::max(1.0, frame.evidence / 100) : 1) * odds(leverage);
   const double lonely = frame.group_leverage(term.unit);
   term.cost += kLeverageCost * lonely * odds(lonely);
 }

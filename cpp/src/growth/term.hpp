@@ -23,6 +23,9 @@ using Terms = std::vector<TermPtr>;
 constexpr double kConstantCost = 4;
 constexpr double kFreePowerCost = 9;
 
+// A transform of the target is as much to read as a function with a constant in it.
+inline double transform_cost(Transform transform) { return transform == Transform::identity ? 0 : 16; }
+
 // Null if the product is constant, undefined on a row, or near a pole. The product is taken as it is.
 TermPtr make_term(const Frame& frame, Product product);
 

@@ -131,7 +131,7 @@ Model rounded(const Frame& frame, Model model, double caution) {
     for (int i = 0; i < local.size(); ++i) {
       const double value = local.values[i];
       const double error = caution * std::min(std::sqrt(chi_square / local.stiffness(i)), 0.1 * std::abs(value));
-      local.fix(i, simplest(value, 0.5 * error, std::sqrt(wide) * error));
+      local.fix(i, simplest(value, 0.5 * std::sqrt(wide) * error, std::sqrt(wide) * error));
     }
     MaybeModel next = local.model_at(local.values);
     const auto is_allowed = [](const TermPtr& term) { return term->allowed; };

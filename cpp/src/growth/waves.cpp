@@ -164,12 +164,13 @@ class WaveSearch {
 
 }  // namespace
 
-std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, bool afresh,
-                                 int keep) {
+std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, int paired,
+                                 bool afresh, int keep) {
   WaveSearch singles(frame, model, afresh), pairs(frame, model, afresh);
   for (int i = 0; i < count(columns); ++i) {
     singles.single(columns[i]);
-    for (int j = 0; j < i && i < 6; ++j) pairs.pair(std::min(columns[i], columns[j]), std::max(columns[i], columns[j]));
+    for (int j = 0; j < i && i < paired; ++j)
+      pairs.pair(std::min(columns[i], columns[j]), std::max(columns[i], columns[j]));
   }
   std::vector<Trial> trials = pairs.trials(keep);
   for (Trial& trial : singles.trials(keep / 2)) trials.push_back(std::move(trial));

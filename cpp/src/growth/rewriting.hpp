@@ -1,0 +1,14 @@
+// Other ways to write the same function, or almost the same.
+#pragma once
+
+#include "growth/model.hpp"
+
+namespace termwise {
+
+// The model with two of its terms joined in one sum, weighted as they were. The masks then see one term.
+MaybeModel joined(const Frame& frame, const Model& model, int first, int second);
+
+// The model with a column's power moved into or out of a sum wherever that is shorter: x*(2 - 1/x) becomes 2*x - 1.
+Model factored(const Frame& frame, Model model);
+
+}  // namespace termwise

@@ -1,0 +1,12 @@
+add_executable(test_engine test_engine.cpp)
+termwise_configure(test_engine)
+target_link_libraries(test_engine PRIVATE termwise::termwise Threads::Threads)
+foreach(variant baseline ${TERMWISE_VARIANTS})
+  add_test(NAME engine_${variant} COMMAND test_engine)
+  set_tests_properties(engine_${variant} PROPERTIES ENVIRONMENT TERMWISE_ISA=${variant} SKIP_RETURN_CODE 77)
+endforeach()
+
+add_executable(test_state test_state.cpp $<TARGET_OBJECTS:termwise_baseline_objects>)
+termwise_configure_variant(test_state baseline)
+target_link_libraries(test_state PRIVATE Threads::Threads)
+add_test(NAME state COMMAND test_state)

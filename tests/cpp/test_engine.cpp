@@ -1,0 +1,121 @@
+// The public interface, with no Python and no Eigen.
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <thread>
+
+#include "support.hpp"
+#include "termwise/termwise.hpp"
+
+using namespace termwise;
+
+namespace {
+
+const std::vector<int> kPlanted{3, 7};
+
+Control threads(int count) {
+  Control control;
+  control.threads = count;
+  return control;
+}
+
+Folds thirds(int rows) {
+  std::vector<std::vector<int>> blocks(3);
+  for (int row = 0; row < rows; ++row) blocks[row % 3].push_back(row);
+  return Folds::hold_out(blocks);
+}
+
+template <class Error, class Call>
+bool raises(const Call& call) {
+  try {
+    call();
+  } catch (const Error&) {
+    return true;
+  }
+  return false;
+}
+
+void searches_recover_the_planted_columns() {
+  Planted planted(101, 75, 0.1);
+  planted.data.weights.assign(101, 1.5), planted.data.weights[4] = 0;
+  const std::vector<int> pool = engine().screen(planted.data, {10});
+  CHECK(pool.size() == 10 && pool[0] == 7);
+  for (Strategy strategy : {Strategy::classic, Strategy::thorough}) {
+    SearchPlan plan;
+    plan.selector.penalty = 0.01, plan.selector.memory_bytes = 1 << 13;
+    plan.search.strategy = strategy, plan.search.max_terms = 6, plan.search.runners_up = 2;
+    const SearchResult found = engine().search(planted.data, plan);
+    CHECK(found.best.size() == 6 && found.best[1].indices == kPlanted);
+
+    plan.pool_size = 70;
+    const SearchedFolds one = engine().validate_search(planted.data, plan, thirds(101));
+    CHECK(one.predictions == engine().validate_search(planted.data, plan, thirds(101), threads(3)).predictions);
+    const auto fixed = engine().validate_forms(planted.data, {kPlanted, {1}}, thirds(101), 0.01, threads(2));
+    for (int i = 0; i < 101; ++i) CHECK(std::abs(one.predictions[2][i] - fixed[0][i]) < 1e-9);
+  }
+}
+
+void threads_share_a_selector_and_a_search() {
+  const Planted planted(400, 1500, 0.1);
+  const auto selector = engine().selector(planted.data);
+  std::vector<int> pool(1500);
+  std::iota(pool.begin(), pool.end(), 0);
+  SearchOptions options;
+  options.max_terms = 3;
+  const auto work = [&] {
+    CHECK(selector->search(pool, options, threads(2)).best[1].indices == kPlanted);
+    CHECK(selector->evaluate(kPlanted).rss < selector->evaluate({1, 3}).rss);
+  };
+  std::thread other(work);
+  work();
+  other.join();
+}
+
+void growth_finds_a_law_and_survives_a_hard_target() {
+  Planted planted(90, 8, 0);
+  const Matrix& x = planted.data.values;
+  for (int i = 0; i < 90; ++i) planted.data.target[i] = 2 + 3 * x(i, 0) / x(i, 1);
+  GrowthOptions options;
+  const Path path = engine().grow(planted.data, options, kPlain);
+  CHECK(path.exact && path.forms.back().size() == 1);
+  const Product& law = path.terms[path.forms.back()[0]];
+  CHECK(law.size() == 2 && law[0].column == 0 && law[0].power == 1 && law[1].column == 1 && law[1].power == -1);
+
+  for (int i = 0; i < 90; ++i) planted.data.target[i] *= std::sqrt(3 + x(i, 2) + 0.3 * std::sin(3 * x(i, 3)));
+  options.transforms = {Transform::identity, Transform::log, Transform::inverse, Transform::square};
+  const GrownFolds one = engine().validate_growth(planted.data, options, thirds(90));
+  CHECK(one.predictions == engine().validate_growth(planted.data, options, thirds(90), threads(3)).predictions);
+  CHECK(engine().grow(planted.data, options, kPeriodic, one.paths[kPeriodic]).forms.size() > 1);
+}
+
+void a_program_divides_and_marks_what_is_undefined() {
+  const std::vector<double> divisors{4, 0, 2, 1, 1, 1, 1, 1, 1, 1, 8};
+  std::vector<double> slots(3 * 9), out(11);
+  const Program program{1, 1, 1, {2}, {{Program::divide, 1, 0, 2}, {Program::output, 2, 2, 0}}};
+  CHECK(engine().run(program, {11, 9, {Matrix::row_major(divisors.data(), 11, 1)}, slots.data(), out.data(), {}}) == 1);
+  CHECK(out[0] == 0.5 && std::isnan(out[1]) && out[10] == 0.25);
+}
+
+void bad_input_and_callbacks_raise() {
+  Planted planted(30, 9, 1);
+  CHECK(raises<std::out_of_range>([&] { engine().selector(planted.data)->evaluate({9}); }));
+  CHECK(raises<std::invalid_argument>([&] { engine().selector(planted.data, {-1}); }));
+  CHECK(raises<std::out_of_range>([&] { engine().validate_forms(planted.data, {{0}}, thirds(31), 0); }));
+  Control stop = threads(2);
+  stop.progress = [](int, int) { throw std::runtime_error("stop"); };
+  CHECK(raises<std::runtime_error>([&] { engine().validate_search(planted.data, {}, thirds(30), stop); }));
+  planted.values[5] = NAN;
+  CHECK(raises<std::invalid_argument>([&] { engine().search(planted.data, {}); }));
+  CHECK(raises<std::invalid_argument>([&] { engine().grow(planted.data, {}, kPlain); }));
+}
+
+}  // namespace
+
+int main() {
+  if (raises<std::invalid_argument>(engine)) return 77;  // this processor lacks the instruction set
+  searches_recover_the_planted_columns();
+  threads_share_a_selector_and_a_search();
+  growth_finds_a_law_and_survives_a_hard_target();
+  a_program_divides_and_marks_what_is_undefined();
+  bad_input_and_callbacks_raise();
+}
