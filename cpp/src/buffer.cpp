@@ -46,11 +46,11 @@ struct Store {
   std::size_t bytes;
   enum { unused, open, closed } state;
 };
-thread_local Store kept;
+thread_local Store recycled;
 
 struct Closer {
-  Closer() { kept.state = Store::open; }
-  ~Closer() { kept.shrink_to(0), kept.state = Store::closed; }
+  Closer() { recycled.state = Store::open; }
+  ~Closer() { recycled.shrink_to(0), recycled.state = Store::closed; }
 };
 
 }  // namespace
@@ -61,7 +61,7 @@ double* acquire(std::size_t size) {
   std::size_t bytes = size * sizeof(double);
   if (bytes <= kLargestKept) {
     const int bucket = bucket_of(bytes);
-    if (Store& own = kept; own.buckets[bucket] != nullptr) return reinterpret_cast<double*>(own.take(bucket));
+    if (Store& own = recycled; own.buckets[bucket] != nullptr) return reinterpret_cast<double*>(own.take(bucket));
     bytes = bucket_bytes(bucket);
   }
   return static_cast<double*>(::operator new(bytes, kAlignment));
@@ -69,7 +69,7 @@ double* acquire(std::size_t size) {
 
 void release(double* data, std::size_t size) noexcept {
   if (data == nullptr) return;
-  Store& own = kept;
+  Store& own = recycled;
   if (own.state == Store::unused) [[maybe_unused]]
     thread_local const Closer closer;
   if (own.state == Store::closed || size * sizeof(double) > kLargestKept) return ::operator delete(data, kAlignment);
