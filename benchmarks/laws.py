@@ -13,7 +13,18 @@ ROWS = 2000
 FUNCTIONS = {name: getattr(np, name) for name in ["sqrt", "exp", "sin", "cos", "tanh", "arcsin", "arccos", "pi", "log"]}
 FUNCTIONS |= {"ln": np.log, "asin": np.arcsin, "acos": np.arccos}
 # The target's unit is under "y".
-UNITS = {}
+UNITS = {
+    "feynman_I_10_7": {"m_0": "kg", "v": "m/s", "c": "m/s", "y": "kg"},
+    "feynman_I_13_4": {"m": "kg", "v": "m/s", "u": "m/s", "w": "m/s", "y": "J"},
+    "feynman_I_15_3t": {"t": "s", "u": "m/s", "x": "m", "c": "m/s", "y": "s"},
+    "feynman_I_16_6": {"u": "m/s", "v": "m/s", "c": "m/s", "y": "m/s"},
+    "feynman_I_18_14": {"m": "kg", "r": "m", "v": "m/s", "theta": "radian", "y": "J*s"},
+    "feynman_I_44_4": {"n": "", "kb": "J/K", "T": "K", "V1": "m^3", "V2": "m^3", "y": "J"},
+    "feynman_I_48_2": {"m": "kg", "v": "m/s", "c": "m/s", "y": "J"},
+    "feynman_II_24_17": {"omega": "1/s", "c": "m/s", "d": "m", "y": "1/m"},
+    "feynman_II_35_21": {"n_rho": "1/m^3", "mom": "J/T", "B": "T", "kb": "J/K", "T": "K", "y": "A/m"},
+    "feynman_test_5": {"d": "m", "G": "m^3/kg/s^2", "m1": "kg", "m2": "kg", "y": "s"},
+}
 
 
 def draw(formula, ranges, rng):

@@ -128,7 +128,7 @@ def test_generators_text_labels_and_a_group_of_one_row():
         ({"cv": 7, "groups": "site"}, "need at least 7 groups, but the table has 6"),
         ({"groups": np.zeros(60)}, "at least 2 groups"),
         ({"cv": [(ROWS, ROWS[:5])]}, "trains on a row that it tests"),
-        ({"cv": KFold(4), "groups": "site"}, "group on both sides"),
+        ({"cv": list(KFold(4).split(ROWS)), "groups": "site"}, "group on both sides"),
     ],
 )
 @pytest.mark.parametrize("validate", [tw.fit, tw.cross_validate_search])

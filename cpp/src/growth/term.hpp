@@ -24,7 +24,9 @@ constexpr double kConstantCost = 4;
 constexpr double kFreePowerCost = 9;
 
 // A transform of the target is as much to read as a function with a constant in it.
-inline double transform_cost(Transform transform) { return transform == Transform::identity ? 0 : 16; }
+inline double transform_cost(Transform transform) {
+  return transform == Transform::identity ? 0 : transform == Transform::log ? 16 : 7;
+}
 
 // Null if the product is constant, undefined on a row, or near a pole. The product is taken as it is.
 TermPtr make_term(const Frame& frame, Product product);

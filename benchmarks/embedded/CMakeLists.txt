@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(embedded LANGUAGES CXX)
+add_subdirectory(../.. termwise)
+add_executable(embedded main.cpp)
+target_link_libraries(embedded PRIVATE termwise::termwise)
