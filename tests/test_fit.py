@@ -93,6 +93,25 @@ def test_settings_shape_the_equation():
     assert shrunk.penalty == 400 and shrunk.predict(x).std() < 0.7 * y.std()
 
 
+@pytest.mark.parametrize("length", [2, 3, 6])
+def test_a_fixed_length_keeps_an_exact_law(length):
+    result = tw.fit(*abc(), n_terms=length)
+    assert list(result.equations) == list(range(length + 1)) and "a/b" in names(result.equation)
+
+
+def test_many_linear_columns_leave_room_for_a_product():
+    x = np.random.default_rng(0).normal(size=(500, 25))
+    equation = tw.fit(x, x.sum(axis=1) + 3 * x[:, 0] * x[:, 1] + noise(0.5, 500)).equation
+    assert len(equation.features) == 25 and operators(equation) <= {"column", "constant", "add", "mul"}
+
+
+def test_a_step_and_two_seasons():
+    day = np.arange(730.0)
+    assert operators(tw.fit({"day": day}, 3.0 * (day > 300) + noise(0.1, 730)).equation) >= {"tanh"}
+    result = tw.fit({"day": day}, 5 * np.sin(2 * np.pi * day / 365) + np.cos(2 * np.pi * day / 7) + noise(0.3, 730))
+    assert result.equation.n_terms == 2 and result.cv_r2 > 0.99
+
+
 def test_one_term_per_combination_is_the_default():
     table, _ = abc()
     target = table["a"] * table["b"] + 9 * table["a"] ** 2 / table["b"] ** 2

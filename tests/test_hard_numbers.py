@@ -83,6 +83,7 @@ def test_a_square_across_zero():
     [
         ({"a": [1, 2]}, [1, 2], "too few rows"),
         ({"a": []}, [], "no rows"),
+        ({"a": [1, 2, 3]}, [1e-200, 0, 0], "'y' has values of about 1e-200; rescale"),
         ({"a": [1, 1, 1, 1]}, [1, 2, 3, 4], "no usable feature.*'a': constant"),
         ({"a": [1, 2, np.inf, 4]}, [1, 2, 3, 4], "'a' has an infinite value"),
     ],

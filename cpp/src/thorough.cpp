@@ -38,7 +38,8 @@ class ThoroughSearch {
   }
 
  private:
-  static constexpr int kOvershoot = 1;  // going past max_terms lets the backward pass improve the longest sizes
+  static constexpr int kOvershoot = 1;       // going past max_terms lets the backward pass improve the longest sizes
+  static constexpr double kHopeless = 1.03;  // on a large problem, an entry this far behind is not refined
   static constexpr int kNeighbours = 4;
   using Beam = std::vector<StatePool::Handle>;
 
@@ -116,6 +117,7 @@ class ThoroughSearch {
       }
     }
 
+    const bool beam_is_narrow = width_ < options_.beam_width;
     Indices active = iota(count(beam));
     for (const Beam* sources = &parents; !active.empty(); sources = &beam) {
       Indices added;
@@ -134,7 +136,8 @@ class ThoroughSearch {
       for (int a = 0; a < count(active); ++a) {
         const StatePool::Handle& state = beam[active[a]];
         note(*state);
-        if (!moves[a].empty() && !monitor_.out_of_time() && claim(*state, moves[a][0].move)) {
+        const bool hopeless = beam_is_narrow && score(*state) > kHopeless * sizes_[state->size()].leader_score;
+        if (!moves[a].empty() && !hopeless && !monitor_.out_of_time() && claim(*state, moves[a][0].move)) {
           steps.push_back({active[a], moves[a][0]}), still.push_back(active[a]);
         } else {
           challenge_leader(state);

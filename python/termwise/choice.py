@@ -40,7 +40,7 @@ class Judge:
     def __init__(self, held_out: HeldOut, ladders: Sequence[Ladder], n_terms: int | None) -> None:
         self._held_out = held_out
         self._floor = _EXACT * held_out.variance
-        self._fixed = n_terms is not None
+        self._n_terms = n_terms
         self._errors: dict[int, dict[tuple[int, int], float]] = {}
         self._costs = {ladder.vocabulary: ladder.costs() for ladder in ladders}
         self._ladders = ladders
@@ -56,13 +56,16 @@ class Judge:
 
     def choose(self) -> Choice:
         """The cheapest equation to state that is not clearly worse than the best."""
-        admitted = self._options(self._ladders[LINEAR])
-        for ladder in self._ladders[1:]:
+        # A fixed length is met by whichever vocabularies come closest to it.
+        reach = [min(len(ladder.predicted) - 1, self._n_terms or 0) for ladder in self._ladders]
+        first, *richer = (ladder for ladder, length in zip(self._ladders, reach) if length == max(reach))
+        admitted = self._options(first)
+        for ladder in richer:
             options = self._options(ladder)
             if self._is_preferred(min(options, key=self._error), min(admitted, key=self._error)):
                 admitted += options
         best, empty = min(admitted, key=self._error), admitted[0]
-        if not self._fixed and self._lead(best, empty) <= _FIRST_TERM * self._noise(best, empty):
+        if self._n_terms is None and self._lead(best, empty) <= _FIRST_TERM * self._noise(best, empty):
             return empty
         by_cost = sorted(admitted, key=lambda choice: (round(self._cost(choice), 6), choice.shrinkage))
         return next(choice for choice in by_cost if not self._is_clearly_worse(choice, best))

@@ -19,7 +19,7 @@ from .finishing import equations_for, pruned
 from .fitting import Target
 from .folds import Folds, quick_folds
 from .growth import Growth
-from .leaves import given_leaves, plain_leaves
+from .leaves import given_leaves, plain_leaves, require_usable_scales
 from .library import defined_values
 from .pruning import spans
 from .result import FitResult
@@ -69,7 +69,7 @@ def fit(
         random_state: The seed for the folds, and for the sample of a large table.
         ignore: Columns to keep out of the equation.
         cv: A number of folds, "loo", a scikit-learn splitter, or (train, test) pairs.
-        max_terms: The longest equation to try: by default 20 terms, or 50 plain columns.
+        max_terms: The longest equation to try: by default 20 terms, and up to 100 where many columns matter.
         penalty: The ridge penalty on standardised weights. By default validation chooses it, zero included.
         vocabulary: "grown" builds terms against the residual; "classic" picks from a fixed library.
         operators: Those of "product", "power", "log", "exp", "hinge", "sin" and "tanh" that growth may use.
@@ -93,6 +93,7 @@ def fit(
     positions = sample_positions(rows, random)
     sample = rows if positions is None else rows.take(positions)
     final_rows = rows if positions is None else rows.take(with_extremes(rows, positions))
+    require_usable_scales(final_rows)
     folds = quick_folds(sample, cv, random)
     held_out = HeldOut(sample, folds)
 

@@ -121,11 +121,11 @@ class Equation:
         magnitudes: tuple[float, ...],
         levels: dict[str, tuple[str, ...]],
     ) -> Equation:
-        """A copy with the outcome of a fit, which needs none of the constructor's checks. It takes the arrays over."""
+        """A copy of a new, unused equation with a fit's outcome, which needs no checks. It takes the arrays over."""
         weights.flags.writeable = standardized.flags.writeable = False
         fitted = object.__new__(Equation)
         vars(fitted).update(
-            {name: vars(self)[name] for name in self.__dataclass_fields__},
+            vars(self),
             terms=terms,
             intercept=intercept,
             weights=weights,

@@ -100,7 +100,7 @@ class Growth:
         longest = settings.max_terms if settings.n_terms is None else settings.n_terms
         if longest is not None:
             options.max_terms = options.max_linear_terms = longest
-        elif settings.vocabulary == "classic":
+        elif settings.vocabulary == "classic" and given:
             options.max_linear_terms = options.max_terms
         if settings.vocabulary == "classic":
             options.vocabularies = 1

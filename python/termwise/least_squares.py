@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class LeastSquares:
         for values, target, weights in blocks:
             block = np.empty((len(target), values.shape[1] + 2), order="F")
             block[:, 0], block[:, 1:-1], block[:, -1] = 1, values, target
-            largest = np.abs(values).max(axis=0)
+            largest = np.maximum(block[:, 1:-1].max(axis=0), -block[:, 1:-1].min(axis=0))
             if triangle is None:
                 # Measuring from a typical row keeps a large offset from costing digits.
                 origin, self.magnitudes = block[0 if weights is None else weights.argmax(), 1:].copy(), largest
@@ -59,15 +60,22 @@ class LeastSquares:
 
     def solve(self, forms: Sequence[Sequence[int]], penalty: float) -> list[Solution]:
         """The ridge solution of each form."""
-        return [self._solution(fit, True) for fit in _core.fit_forms(self._system, forms, penalty)]
+        return self._solutions(forms, _core.fit_forms(self._system, forms, penalty), True)
 
     def solve_through_origin(self, form: Sequence[int]) -> Solution:
         """The least-squares solution without an intercept."""
         system = np.vstack([np.sqrt(self.total) * self._means * self._units, self._system])
-        return self._solution(_core.fit_forms(system, [form], 0.0)[0], False)
+        return self._solutions([form], _core.fit_forms(system, [form], 0.0), False)[0]
 
-    def _solution(self, fit: _core.Subset, with_intercept: bool) -> Solution:
-        form, standardized = np.array(fit.indices, np.intp), np.array(fit.weights)
-        weights = standardized * self._units[form]
-        intercept = float(self._means[-1] - weights @ self._means[form]) if with_intercept else 0.0
-        return Solution(intercept, weights, standardized, fit.rss)
+    def _solutions(
+        self, forms: Sequence[Sequence[int]], fits: list[_core.Subset], with_intercept: bool
+    ) -> list[Solution]:
+        columns = np.fromiter(chain.from_iterable(forms), np.intp)
+        standardized = np.fromiter(chain.from_iterable(fit.weights for fit in fits), np.float64)
+        weights = standardized * self._units[columns]
+        shifts, level = (weights * self._means[columns]).tolist(), float(self._means[-1])
+        parts = map(slice, accumulate(map(len, forms), initial=0), accumulate(map(len, forms)))
+        return [
+            Solution(level - sum(shifts[part]) if with_intercept else 0.0, weights[part], standardized[part], fit.rss)
+            for part, fit in zip(parts, fits)
+        ]

@@ -13,8 +13,17 @@ from .terms import Term, column, indicator
 from .vocabulary import Vocabulary
 
 MAX_LEVELS = 200
+_LARGEST = 1e110
 _CLASSIC_CELLS = 1 << 25
 _CLASSIC_ZSCORE = 8.0
+
+
+def require_usable_scales(rows: Dataset) -> None:
+    """Raise an error naming a column whose squares would overflow or vanish."""
+    for name, values in {**rows.numeric, rows.target_name: rows.target}.items():
+        size = max(abs(float(values.min())), abs(float(values.max())))
+        if size and not 1 / _LARGEST <= size <= _LARGEST:
+            raise ValueError(f"column {name!r} has values of about {size:.0e}; rescale it to between 1e-100 and 1e100")
 
 
 def plain_leaves(rows: Dataset) -> list[Term]:

@@ -179,7 +179,7 @@ def run_search(problem: SearchProblem, target: Target, penalty: float, run: _cor
     used = sorted({j for form in forms for j in form})
     position = {j: at for at, j in enumerate(used)}
     forms = [[position[j] for j in form] for form in forms]
-    fitter = FormFitter([problem.terms[j] for j in used], problem.matrix[:, used], target)
+    fitter = FormFitter([problem.terms[j] for j in used], problem.matrix.T[used].T, target)
     solutions = fitter.system.solve(forms, penalty)
     fits = list(zip(fitter.build(forms, solutions), [solution.rss for solution in solutions]))
     runners_up: dict[int, list[tuple[Equation, float]]] = {equation.n_terms: [] for equation, _ in fits[:n_best]}

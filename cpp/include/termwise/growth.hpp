@@ -43,9 +43,9 @@ struct ColumnInfo {
 struct GrowthOptions {
   int vocabularies = kVocabularies;  // how many of them to validate
   int max_terms = 20;
-  int max_linear_terms = 50;  // of the linear vocabulary
-  int max_rows = 7000;        // terms are grown on a sample of this many rows
-  int min_terms = 0;          // reach this length even where further terms do not pay for themselves
+  int max_linear_terms = 100;  // where many columns matter, forms may outgrow max_terms up to this
+  int max_rows = 7000;         // terms are grown on a sample of this many rows
+  int min_terms = 0;           // reach this length even where further terms do not pay for themselves
   int max_term_size = 30;
   bool products = true, powers = true, logs = true, exponentials = true, hinges = true, waves = true, tanh = true;
   bool one_term_per_combination = true;

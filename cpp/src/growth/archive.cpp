@@ -13,7 +13,8 @@ std::uint64_t key_of(const Terms& terms) {
   return key;
 }
 
-Archive::Archive(const Frame& frame, Monitor& monitor) : frame_(frame), monitor_(monitor) {
+Archive::Archive(const Frame& frame, Monitor& monitor)
+    : longest(frame.options.max_terms), frame_(frame), monitor_(monitor) {
   // Within a fold, a required term may be constant or depend on the others.
   for (int j = 0; j < frame.columns.size(); ++j) {
     if (!frame.info(j).required) continue;
@@ -73,7 +74,7 @@ void Archive::offer(const Model& model) {
   if (!entry || score < entry->score - 1e-6) entry = {model, score};
 }
 
-std::vector<Model> Archive::search(int longest, double max_correlation) {
+std::vector<Model> Archive::search(int most, double max_correlation) {
   Terms pool;
   std::unordered_set<std::uint64_t> keys;
   const auto add = [&](const Terms& terms) {
@@ -82,19 +83,19 @@ std::vector<Model> Archive::search(int longest, double max_correlation) {
     }
   };
   add(required_);
-  for (int length = 0; length <= longest; ++length) {
+  for (int length = 0; length <= most; ++length) {
     if (at(length)) add(at(length)->terms);
   }
   add(candidates_);
   candidates_.clear();
-  if (pool.empty() || longest <= count(required_)) return {};
+  if (pool.empty() || most <= count(required_)) return {};
 
   SearchOptions options;
-  options.max_terms = longest, options.beam_width = 2, options.required = iota(count(required_));
+  options.max_terms = most, options.beam_width = 2, options.required = iota(count(required_));
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;
   const double evidence = frame_.evidence_at(best().rss);
-  frame_.effort += count(pool) * longest * (0.12 * frame_.length() + 10 * longest);
+  frame_.effort += count(pool) * most * (0.12 * frame_.length() + 10 * most);
   for (const TermPtr& term : pool) {
     groups.push_back(ids.emplace(term->group, count(ids)).first->second);
     options.costs.push_back(std::min(term->cost / evidence, 10.0));
@@ -114,20 +115,20 @@ const Model* Archive::at(int length) const {
   return length < count(entries_) && entries_[length] ? &entries_[length]->model : nullptr;
 }
 
-const Model& Archive::best(double thrift) const {
+const Model& Archive::best(double thrift, int reach) const {
   const Entry* winner = nullptr;
   const auto score = [&](const Entry& entry) { return entry.score + (thrift - 1) * entry.model.cost; };
   for (int length = 0; length < count(entries_); ++length) {
-    if (winner && length > frame_.options.max_terms) break;
+    if (winner && length > std::max(longest, reach)) break;
     if (entries_[length] && (!winner || score(*entries_[length]) < score(*winner))) winner = &*entries_[length];
   }
   return winner->model;
 }
 
-Ladder Archive::ladder(int longest) const {
+Ladder Archive::ladder(int most) const {
   Ladder result;
   const Model* last = at(count(required_));
-  for (int length = 0; length <= std::max(count(required_), std::min(longest, count(entries_) - 1)); ++length) {
+  for (int length = 0; length <= std::max(count(required_), std::min(most, count(entries_) - 1)); ++length) {
     if (at(length)) last = at(length);
     result.forms.push_back(last->terms);
     result.exact = last->is_exact();

@@ -24,19 +24,22 @@ class Archive {
   bool obeys_masks(const Model& model) const;
   void add_candidate(const TermPtr& term);
 
-  // Searches the candidates and the kept models' terms for subsets of up to `longest` terms, and offers each. Returns
+  // Searches the candidates and the kept models' terms for subsets of up to `most` terms, and offers each. Returns
   // those that were new.
-  std::vector<Model> search(int longest, double max_correlation = 0.95);
+  std::vector<Model> search(int most, double max_correlation = 0.95);
 
   const Terms& required() const { return required_; }
   // Null if there is no model of that length.
   const Model* at(int length) const;
-  // The model of least score, with its cost counted `thrift` times.
-  const Model& best(double thrift = 1) const;
+  // The model of least score, with its cost counted `thrift` times, among those of up to `longest` terms or
+  // `reach`, whichever is more.
+  const Model& best(double thrift = 1, int reach = 0) const;
   double best_score() const { return entries_[best().size()]->score; }
 
-  // Up to `longest` terms, a length without a model being filled by the one before it.
-  Ladder ladder(int longest) const;
+  // Up to `most` terms, a length without a model being filled by the one before it.
+  Ladder ladder(int most) const;
+
+  int longest;
 
  private:
   struct Entry {

@@ -110,6 +110,8 @@ Arr Columns::argument(const Factor& factor, bool* tame) const {
 Arr Columns::evaluate(const Factor& factor, bool* tame) const {
   if (factor.column >= 0) return raised((*this)[factor.column], factor.power);
   Arr u = argument(factor, tame);
+  // A hinge that hardly ever bends is a sum in disguise.
+  if (tame && factor.function == Function::hinge) *tame = *tame && 50 * (u < 0).count() >= length();
   const bool whole = factor.power == std::round(factor.power), bounded = factor.power < 0 || !whole;
   if (tame && (bounded || factor.function == Function::log)) {
     // Positive columns answer for their own distance from zero.

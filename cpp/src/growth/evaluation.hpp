@@ -15,7 +15,8 @@ class Columns {
   auto operator[](int column) const { return x_.col(column).array(); }
   const Mat& matrix() const { return x_; }
 
-  // `tame`, if given, turns false when a pole or the edge of a domain lies near the values that an inner part takes.
+  // `tame`, if given, turns false when a pole or the edge of a domain lies near the values that an inner part takes,
+  // or a hinge is idle.
   Arr evaluate(const Product& product, bool* tame = nullptr, const Factor* skip = nullptr) const;
   Arr evaluate(const Factor& factor, bool* tame = nullptr) const;
   Arr argument(const Factor& factor, bool* tame = nullptr) const;

@@ -64,7 +64,8 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
   for (int i = 0; i < length(); ++i) original[i] = data.target[rows[i < size ? i : 0]];
   for (int i = 0; i < size; ++i) original_weights[i] = repeats ? 1 : weight_of(data, rows[i]);
   original_weights /= original_weights.sum();
-  evidence = std::min(kMostEvidence, 1 / original_weights.square().sum());
+  // Weights that state precision leave every row counting, and those that state importance only some.
+  evidence = std::min(kMostEvidence, std::sqrt(size / original_weights.square().sum()));
   evidence = std::round(evidence * 1e6) / 1e6;
   column_cost = 1.5 * std::log(columns.size() + 1);
   law_evidence = std::min(evidence / 2, kMostLawEvidence);
@@ -78,6 +79,7 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
   if (exponent != 0 && exponent != 1) weights *= power(original / original.maxCoeff(), 2 - 2 * exponent);
   weights /= weights.sum();
   roots = weights.sqrt();
+  modesty = (weights * size).max(1).inverse();
   target_mean = centre(target);
   target_spread = target.matrix().norm();
   if (!std::isfinite(target_spread) || is_constant(target_mean, target_spread * target_spread)) target_spread = 0;

@@ -47,6 +47,7 @@ class Frame {
   const Indices rows;  // in no order, so any leading part is a fair sample
   const Columns columns;
   Arr weights, roots;  // the weights sum to 1; padding has none
+  Arr modesty;         // the mean weight over each row's, but at most 1
   Arr original, original_weights;
   Arr target;  // centred and scaled to length 1
   double target_mean = 0, target_spread = 0;

@@ -9,6 +9,7 @@ namespace {
 constexpr int kLawRows = 256;
 constexpr int kLawColumns = 10;
 constexpr int kLawTerms = 6;
+constexpr int kUsualLinearTerms = 50;
 constexpr int kRichColumns =
     12;                          // so many get every factor, as many again the plain ones, and the rest only themselves
 constexpr int kProposals = 100;  // kept from each expansion
@@ -37,8 +38,14 @@ Ladder Grower::ladder() const { return archive_.ladder(std::max(best().size(), o
 Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share) {
   if (frame_.target_spread == 0) return archive_.ladder(0);
   if (vocabulary == kLinear) {
-    grow_linear(options_.max_linear_terms);
-    return archive_.ladder(options_.max_linear_terms);
+    grow_linear(std::min(options_.max_linear_terms, std::max(kUsualLinearTerms, options_.min_terms)));
+    if (linear_->size() > 0.8 * kUsualLinearTerms) grow_linear(options_.max_linear_terms);
+    make_room(archive_.best(1, options_.max_linear_terms));
+    // Ridge can make weak columns useful, but the best few of a large library only fit noise.
+    const auto is_given = [](const ColumnInfo& info) { return info.kind == ColumnInfo::Kind::given; };
+    const bool library =
+        2 * std::count_if(options_.columns.begin(), options_.columns.end(), is_given) > count(options_.columns);
+    return library ? ladder() : archive_.ladder(options_.max_linear_terms);
   }
   const double effort =
       share * kStageEffortPerRow * (frame_.length() + 400) * std::clamp(frame_.length() / 1000.0, 1.0, 1.5);
@@ -51,12 +58,13 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
     if (!frame_.lawful && best().rss > kLawError)
       frame_.noise = linear_->residual.square() / (frame_.weights.max(1e-300) * linear_->rss);
     try_power_laws();
-    run_rounds(kPlain, 8, options_.max_terms);
+    run_rounds(kPlain, 8);
     try_polynomials();
   } else if (vocabulary == kDeep) {
     allow(effort * 0.5);
     if (linear_) run_trials(propose_nestings(frame_, *linear_, {}, 0));
-    run_rounds(kDeep, 5, options_.max_terms);
+    try_shapes();
+    run_rounds(kDeep, 5);
   } else if (options_.waves) {
     const Model start = best();
     const double before = archive_.best_score();
@@ -66,11 +74,11 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
     // Where neither a peak nor a law shows, one round settles whether waves matter.
     const auto gain = [&] { return (before - archive_.best_score()) / frame_.evidence; };
     allow(effort);
-    run_rounds(kPeriodic, 1, options_.max_terms);
-    if (gain() > 0.05 || is_lawlike()) run_rounds(kPeriodic, 5, options_.max_terms);
+    run_rounds(kPeriodic, 1);
+    if (gain() > 0.05 || is_lawlike()) run_rounds(kPeriodic, 5);
     if (gain() > 0.3 && !is_spent()) {
       seek_waves(Model(best()), false);
-      run_rounds(kPeriodic, 2, options_.max_terms);
+      run_rounds(kPeriodic, 2);
     }
   }
   return shortened();
@@ -78,7 +86,12 @@ Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, doubl
 
 // An exact form may have come with idle terms, and with no shorter forms beneath it.
 Ladder Grower::shortened() {
-  if (best().is_exact() && best().size() > 1) archive_.search(best().size(), 1), archive_.search(best().size());
+  const int longest = std::max(best().size(), options_.min_terms);
+  for (double max_correlation : {1.0, 0.95}) {
+    if (!best().is_exact() || longest <= 1) break;
+    for (const TermPtr& column : columns_) archive_.add_candidate(column);
+    archive_.search(longest, max_correlation);
+  }
   return ladder();
 }
 
@@ -125,6 +138,31 @@ void Grower::try_exponentials() {
   }
 }
 
+// A step or a peak, once tuned, may stand for all the terms that piece it together.
+void Grower::try_shapes() {
+  const Model start = best();
+  for (int column : leading_columns(start, 3, [&](int j) { return frame_.features[j].number; })) {
+    Terms rest;
+    double cost = 0;
+    for (const TermPtr& term : start.terms) {
+      columns_of(term->product) == Indices{column} ? void(cost += term->cost) : rest.push_back(term);
+    }
+    Atoms atoms;
+    dictionary_.append(column, kDeep, atoms);
+    std::vector<Trial> trials;
+    std::vector<double> merits;
+    for (const Atom* atom : atoms) {
+      if (atom->cost > cost || (atom->factor.function != Function::tanh && atom->factor.function != Function::exp))
+        continue;
+      trials.push_back({rest, count(rest)});
+      trials.back().terms.push_back(make_term(frame_, {atom->factor}));
+      const MaybeModel model = fit_model(frame_, trials.back().terms);
+      merits.push_back(model ? -model->rss : -kInfinity);
+    }
+    run_trials(pick(trials, top(merits, 2)));
+  }
+}
+
 // A polynomial's powers are collinear; the archive takes them only if they fit exactly.
 void Grower::try_polynomials() {
   if (best().rss > kLawError || best().is_exact()) return;
@@ -150,7 +188,7 @@ Terms Grower::polished(const Terms& terms) const {
 void Grower::grow_linear(int longest) {
   for (const TermPtr& column : columns_) archive_.add_candidate(column);
   archive_.search(std::min(longest, std::max(options_.min_terms, count(frame_.rows) / 2)));
-  linear_ = archive_.best(0.5);
+  linear_ = archive_.best(0.5, longest);
 }
 
 Indices Grower::leading_columns(const Model& model, int most, const std::function<bool(int)>& eligible) const {
@@ -226,11 +264,20 @@ void Grower::try_form(const Form& form) {
   if (const MaybeModel model = fit_model(frame_, std::move(terms))) archive_.offer(*model), settle(*model);
 }
 
-void Grower::run_rounds(Vocabulary vocabulary, int rounds, int longest) {
+// Where many plain columns matter, other terms need room beside them.
+void Grower::make_room(const Model& model) {
+  int wanted = options_.max_terms / 2;
+  for (const TermPtr& term : model.terms) wanted += is_bare(term->product);
+  archive_.longest = std::max(archive_.longest, std::min(wanted, options_.max_linear_terms));
+}
+
+void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
   const int fixed = count(archive_.required());
   for (int round = 0, idle = 0; round < rounds && idle < 2; ++round) {
     const bool wants_more = !archive_.at(options_.min_terms) && options_.min_terms > fixed;
     if ((best().is_exact() || is_spent()) && !wants_more) break;
+    make_room(best());
+    const int longest = std::min(most, archive_.longest);
     const double before = archive_.best_score();
     // Growth works from a model a little longer than pays, and from the shortest, where a law shows most plainly.
     int working = std::min(longest, std::max(archive_.best(0.6).size(), options_.min_terms));

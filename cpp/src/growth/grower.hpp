@@ -31,9 +31,11 @@ class Grower {
   void grow_linear(int longest);
   Ladder shortened();
   void try_power_laws();
+  void try_shapes();
   void try_exponentials();
   void try_polynomials();
-  void run_rounds(Vocabulary vocabulary, int rounds, int longest);
+  void run_rounds(Vocabulary vocabulary, int rounds, int most = std::numeric_limits<int>::max());
+  void make_room(const Model& model);
   void expand(const Model& model, Vocabulary vocabulary, bool first, int keep);
   void run_trials(const std::vector<Trial>& trials);
   void settle(const Model& model);

@@ -142,7 +142,8 @@ void describe(const Frame& frame, Term& term) {
 // Raises the cost of a term whose fit the data cannot vouch for.
 void charge_risk(const Frame& frame, Term& term) {
   const bool bare = is_bare(term.product), noisy = frame.noise.size() > 0;
-  const double leverage = term.unit.square().maxCoeff();
+  // A row that stands out by its weight alone does not count as extreme.
+  const double leverage = (term.unit.square() * frame.modesty).maxCoeff();
   if (frame.lawful) {
     term.cost += bare ? 0 : kLeverageCost * leverage;
     return;

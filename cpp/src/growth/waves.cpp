@@ -12,7 +12,8 @@ constexpr Index kWaveRows = 512;
 constexpr int kSteps = 7;  // of q and r, on each side of 0
 constexpr int kBends = 6;  // of p, from 0
 constexpr double kStep = 0.55, kBendStep = 0.35;
-constexpr int kFineSteps = 160;  // for a single column
+constexpr int kFineSteps = 160;       // for a single column
+constexpr int kMostFineSteps = 1000;  // for the leading one, once the rest is modelled
 constexpr double kFineStep = 0.4;
 
 struct Phasor {
@@ -45,7 +46,7 @@ class WaveSearch {
   WaveSearch(const Frame& frame, const Model& model, bool afresh)
       : frame_(frame), model_(model), afresh_(afresh), length_(std::min(frame.length(), kWaveRows)) {}
 
-  void single(int a) {
+  void single(int a, int steps) {
     const Model rest = making_way({a});
     const Arr angle = kFineStep * standard(a);
     const Phasor turn{angle.cos(), angle.sin()};
@@ -54,9 +55,9 @@ class WaveSearch {
     Arr order = standard(a);
     std::sort(order.begin(), order.end());
     const Index levels = std::unique(order.begin(), order.end()) - order.begin();
-    const double highest = kPi * std::min<double>(levels - 1, length_ / 3.0) / (order[levels - 1] - order[0]);
+    const double highest = kPi * (levels - 1) / (order[levels - 1] - order[0]);
     double best = 0, rate = 0;
-    for (int m = 1; m < kFineSteps && m * kFineStep < highest; ++m) {
+    for (int m = 1; m < steps && m * kFineStep < highest; ++m) {
       phasor = phasor * turn;
       const double power = std::norm(std::complex(phasor.re.sum(), phasor.im.sum()));
       if (power > best) best = power, rate = m * kFineStep;
@@ -168,7 +169,7 @@ std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const I
                                  bool afresh, int keep) {
   WaveSearch singles(frame, model, afresh), pairs(frame, model, afresh);
   for (int i = 0; i < count(columns); ++i) {
-    singles.single(columns[i]);
+    singles.single(columns[i], i == 0 && paired > 0 && !afresh ? kMostFineSteps : kFineSteps);
     for (int j = 0; j < i && i < paired; ++j)
       pairs.pair(std::min(columns[i], columns[j]), std::max(columns[i], columns[j]));
   }
