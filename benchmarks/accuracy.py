@@ -54,7 +54,8 @@ def main():
 
     if options.operon_sets:
         ours, theirs = [], []
-        for name in table.index[:: len(table) // options.operon_sets][: options.operon_sets]:
+        small = table.index[table.rows <= 1000]  # pyoperon takes many minutes on the others
+        for name in small[:: len(small) // options.operon_sets][: options.operon_sets]:
             train, _, y_train, _ = next(splits(*common.pmlb(options.data, name), 0))
             ours.append(table.seconds[name])
             theirs.append(common.operon_seconds(train, y_train))

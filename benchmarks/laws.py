@@ -66,7 +66,7 @@ def two_power_laws(rng):
 
 
 def main():
-    options = common.arguments(__doc__, operon_sets=8, seed=0, verbose=False)
+    options = common.arguments(__doc__, operon_sets=5, seed=0, verbose=False)
     laws = json.loads((options.data / "feynman.json").read_text())
     for noise in (0, 0.01):
         runs = {law["name"]: attempt(law["formula"], law["ranges"], noise, options.seed) for law in laws}

@@ -49,6 +49,7 @@ std::vector<PricedMove> Pricing::scan_without(const State& state, int first_slot
   double discount = 1;
   for (int term : state.members()) discount *= discounts_[term];
   std::vector<Slot> slots;
+  slots.reserve(end_slot - first_slot);
   for (int slot = first_slot; slot < end_slot; ++slot) {
     slots.push_back({slot, slot < 0 ? 0 : State::mix_offset(slot), state.removal(slot),
                      slot < 0 ? discount : discount / discounts_[state.members()[slot]]});
@@ -57,7 +58,7 @@ std::vector<PricedMove> Pricing::scan_without(const State& state, int first_slot
   std::vector<PricedMove> best;
   const auto consider = [&](const Slot& slot, int term) {
     const Move move{slot.index, term};
-    if (!state.allows(move) || (move.slot >= 0 && state.members()[move.slot] == term)) return;
+    if (move.slot >= 0 && state.members()[move.slot] == term) return;
     const double score = (std::max(state.objective_after(move), 0.0) + floor_) / (slot.discount * discounts_[term]);
     if (!(score < bar)) return;
     for (const Move& other : banned) {
@@ -81,16 +82,18 @@ std::vector<PricedMove> Pricing::scan_without(const State& state, int first_slot
     for (const Slot& slot : slots) {
       const double start = slot.removed.objective + floor_, goal = bar * slot.discount;
       Pack excess[kPacks];
+#pragma GCC unroll 4
       for (int p = 0; p < kPacks; ++p) {
         const Pack mix = load(panel + slot.offset + p * kLanes);
         const Pack moment = moments[p] + mix * slot.removed.shift, pivot = pivots[p] + mix * mix * slot.removed.gain;
         excess[p] = moment * moment - (start - discounts[p] * goal) * pivot;
       }
       if (!any_positive(larger(larger(excess[0], excess[1]), larger(excess[2], excess[3])))) continue;
-      for (int p = 0; p < kPacks; ++p) {
-        for (unsigned lanes = positive_lanes(excess[p]); lanes != 0; lanes &= lanes - 1) {
-          consider(slot, index * kPanel + p * kLanes + __builtin_ctz(lanes));
-        }
+      std::uint64_t hits = 0;
+#pragma GCC unroll 4
+      for (int p = 0; p < kPacks; ++p) hits |= std::uint64_t{positive_lanes(excess[p])} << p * kLanes;
+      for (hits &= state.allowed_from({slot.index, index * kPanel}); hits != 0; hits &= hits - 1) {
+        consider(slot, index * kPanel + __builtin_ctzll(hits));
       }
     }
   }

@@ -34,8 +34,12 @@ class State {
   double rss() const { return objective_ - gram_->penalty * weights_.head(size()).squaredNorm(); }
 
   // Whether the masks allow the move.
-  bool allows(Move move) const {
-    return !masked_[move.term] || (move.slot >= 0 && !masked_twice_[move.term] && columns_[move.slot]->mask[move.term]);
+  bool allows(Move move) const { return allowed_from(move) & 1; }
+  // The same as a bit for the move's term and for each after it, up to a multiple of 64.
+  std::uint64_t allowed_from(Move move) const {
+    const int word = move.term / 64;
+    const std::uint64_t freed = move.slot < 0 ? 0 : ~masked_twice_.words[word] & columns_[move.slot]->mask.words[word];
+    return (~masked_.words[word] | freed) >> move.term % 64;
   }
   // Whether the added term is independent of the members that stay, without the penalty's help.
   bool independent(Move move) const;

@@ -47,7 +47,7 @@ class Folds:
     def entry_rows(self) -> Indices:
         """The row of each prediction."""
         first = np.searchsorted(self.entry_folds, self.entry_folds)
-        return np.take(self.rows, self.starts[self.table[self.entry_folds, 0]] + np.arange(len(first)) - first)
+        return np.asarray(self.rows[self.starts[self.table[self.entry_folds, 0]] + np.arange(len(first)) - first])
 
     def training(self, fold: int, n_rows: int) -> Indices:
         """The rows on which a fold trains."""
