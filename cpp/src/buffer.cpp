@@ -1,7 +1,12 @@
 #include "buffer.hpp"
 
 #include <cstdint>
+#include <memory>
 #include <new>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
 
 namespace termwise {
 namespace {
@@ -23,6 +28,14 @@ int bucket_of(std::size_t bytes) {
   const std::uint64_t lines = (bytes - 1) / 64;
   const int doublings = 61 - __builtin_clzll(lines);
   return 4 * doublings + static_cast<int>(lines >> doublings) - 3;
+}
+
+// They spare a large array most of its page faults and address translations. A refusal does no harm.
+void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#if defined(MADV_HUGEPAGE)
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, data, bytes)) madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
 }
 
 struct Block {
@@ -64,7 +77,9 @@ double* acquire(std::size_t size) {
     if (Store& own = recycled; own.buckets[bucket] != nullptr) return reinterpret_cast<double*>(own.take(bucket));
     bytes = bucket_bytes(bucket);
   }
-  return static_cast<double*>(::operator new(bytes, kAlignment));
+  void* data = ::operator new(bytes, kAlignment);
+  ask_for_huge_pages(data, bytes);
+  return static_cast<double*>(data);
 }
 
 void release(double* data, std::size_t size) noexcept {
