@@ -47,7 +47,7 @@ void searches_recover_the_planted_columns() {
     const SearchResult found = engine().search(planted.data, plan);
     CHECK(found.best.size() == 6 && found.best[1].indices == kPlanted);
 
-    plan.pool_size = 70;
+    plan.pool_size = 75;
     const SearchedFolds one = engine().validate_search(planted.data, plan, thirds(101));
     CHECK(one.predictions == engine().validate_search(planted.data, plan, thirds(101), threads(3)).predictions);
     const auto fixed = engine().validate_forms(planted.data, {kPlanted, {1}}, thirds(101), 0.01, threads(2));

@@ -9,6 +9,7 @@ namespace {
 constexpr int kLawRows = 256;
 constexpr int kLawColumns = 10;
 constexpr int kLawTerms = 6;
+constexpr int kFreeRounds = 6;
 constexpr int kUsualLinearTerms = 50;
 constexpr int kRichColumns =
     12;                          // so many get every factor, as many again the plain ones, and the rest only themselves
@@ -273,12 +274,14 @@ void Grower::make_room(const Model& model) {
 
 void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
   const int fixed = count(archive_.required());
-  for (int round = 0, idle = 0; round < rounds && idle < 2; ++round) {
+  for (int round = 0, idle = 0, free_rounds = vocabulary == kPlain ? kFreeRounds : 0; round < rounds && idle < 2;
+       ++round) {
     const bool wants_more = !archive_.at(options_.min_terms) && options_.min_terms > fixed;
     if ((best().is_exact() || is_spent()) && !wants_more) break;
     make_room(best());
     const int longest = std::min(most, archive_.longest);
-    const double before = archive_.best_score();
+    const double before = archive_.best_score(), effort = frame_.effort, error = best().rss;
+    const int size = best().size();
     // Growth works from a model a little longer than pays, and from the shortest, where a law shows most plainly.
     int working = std::min(longest, std::max(archive_.best(0.6).size(), options_.min_terms));
     while (!archive_.at(working)) --working;
@@ -300,6 +303,9 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
       if (model.size() <= fixed + 2) settle(model);
     }
     settle(Model(best()));
+    // A round that cuts the error of a long form by much is free, up to a point.
+    if (std::max(size, best().size()) > kLawTerms && best().rss < 0.9 * error && free_rounds-- > 0)
+      limit_ += frame_.effort - effort, ++rounds;
     idle = archive_.best_score() < before - std::max(2.0, 0.005 * frame_.evidence)
                ? 0
                : idle + 1 + !is_lawlike() * (round > 0);

@@ -37,8 +37,8 @@ double with_digits(double value, int digits) {
 }
 
 // The simplest number within `near` of the value, where whole numbers, halves and well-known constants may be as far
-// as `far`.
-double simplest(double value, double near, double far) {
+// as `far`. Outside an angle, a well-known constant needs a precise value to be more than chance.
+double simplest(double value, double near, double far, bool angle) {
   const double size = std::abs(value);
   const double whole = size < 10 ? std::round(value) : with_digits(value, 1);
   for (double candidate : {whole, size < 5 ? std::round(2 * value) / 2 : whole}) {
@@ -48,7 +48,7 @@ double simplest(double value, double near, double far) {
   constexpr double kKnown[] = {0.25,    0.75,    1.0 / 3, 2.0 / 3,       4.0 / 3,       5.0 / 3,   kPi,       2 * kPi,
                                4 * kPi, kPi / 2, 1 / kPi, 1 / (2 * kPi), 1 / (4 * kPi), kPi * kPi, kPi / 180, kPi / 90};
   for (double known : kKnown) {
-    if (far < 0.02 * size && std::abs(known - size) <= far) return std::copysign(known, value);
+    if (far < (angle ? 0.02 : 1e-4) * size && std::abs(known - size) <= far) return std::copysign(known, value);
   }
   for (int digits = 2; digits < 17; ++digits) {
     if (std::abs(with_digits(value, digits) - value) <= near) return with_digits(value, digits);
@@ -131,7 +131,8 @@ Model rounded(const Frame& frame, Model model, double caution) {
     for (int i = 0; i < local.size(); ++i) {
       const double value = local.values[i];
       const double error = caution * std::min(std::sqrt(chi_square / local.stiffness(i)), 0.1 * std::abs(value));
-      local.fix(i, simplest(value, 0.5 * std::sqrt(wide) * error, std::sqrt(wide) * error));
+      local.fix(i, simplest(value, 0.5 * std::sqrt(wide) * error, std::sqrt(wide) * error,
+                            is_wave(local.constant(i).owner->function)));
     }
     MaybeModel next = local.model_at(local.values);
     const auto is_allowed = [](const TermPtr& term) { return term->allowed; };
