@@ -7,17 +7,14 @@ namespace termwise {
 namespace {
 
 constexpr int kLawRows = 256;
-constexpr int kLawColumns = 10;
-constexpr int kLawTerms = 6;
 constexpr int kFreeRounds = 6;
 constexpr int kUsualLinearTerms = 50;
 constexpr int kRichColumns =
     12;                          // so many get every factor, as many again the plain ones, and the rest only themselves
 constexpr int kProposals = 100;  // kept from each expansion
 
-// Bounds on a frame's effort.
+// Bounds a frame's effort.
 constexpr double kStageEffortPerRow = 5000;
-constexpr double kLawEffort = 5e6, kNestedLawEffort = 3e7;
 
 }  // namespace
 
@@ -96,49 +93,6 @@ Ladder Grower::shortened() {
   return ladder();
 }
 
-bool Grower::look_for_law() {
-  const int longest = std::min(options_.max_terms, count(archive_.required()) + kLawTerms);
-  if (frame_.target_spread == 0) return false;
-  grow_linear(longest);
-  allow(kLawEffort);
-  try_power_laws();
-  if (options_.waves) seek_waves(*linear_, false, 0);
-  run_rounds(kPeriodic, 2, std::min(longest, count(archive_.required()) + 3));
-  if (best().rss < 0.15) run_rounds(kPeriodic, 5, longest);
-  try_exponentials();
-  seek_laws();
-  try_polynomials();
-  if (options_.waves && best().rss < 0.05 && !best().is_exact()) {
-    allow(kLawEffort);
-    const double before = archive_.best_score();
-    seek_waves(Model(best()), false);
-    if (archive_.best_score() < before) run_rounds(kPeriodic, 4, longest);
-  }
-  return best().size() > 0;
-}
-
-void Grower::try_power_laws() {
-  const auto divides = [&](int j) { return frame_.features[j].number && (frame_.columns[j] != 0).all(); };
-  for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides)))
-    try_form({law});
-}
-
-// At a wrong rate an exponential loses to a high power, so each gets its rate tuned in place of its column's factors.
-void Grower::try_exponentials() {
-  if (best().rss > 0.15 || best().is_exact() || frame_.transform != Transform::identity || !archive_.at(1)) return;
-  const Product first = archive_.at(1)->terms[0]->product;
-  for (int column : leading_columns(best(), 3, [&](int j) { return frame_.features[j].number; })) {
-    Product rest;
-    std::copy_if(first.begin(), first.end(), std::back_inserter(rest),
-                 [&](const Factor& f) { return !contains(columns_of({f}), column); });
-    Atoms atoms;
-    dictionary_.append(column, kPlain, atoms);
-    for (const Atom* atom : atoms) {
-      if (atom->factor.function == Function::exp) try_form({times(rest, {atom->factor})});
-    }
-  }
-}
-
 // A step or a peak, once tuned, may stand for all the terms that piece it together.
 void Grower::try_shapes() {
   const Model start = best();
@@ -162,15 +116,6 @@ void Grower::try_shapes() {
     }
     run_trials(pick(trials, top(merits, 2)));
   }
-}
-
-// A polynomial's powers are collinear; the archive takes them only if they fit exactly.
-void Grower::try_polynomials() {
-  if (best().rss > kLawError || best().is_exact()) return;
-  for (int j : leading_columns(best(), 3, [&](int c) { return frame_.features[c].number; })) {
-    for (int power = 1; power <= 5; ++power) archive_.add_candidate(make_term(frame_, {column_factor(j, power)}));
-  }
-  archive_.search(std::min(options_.max_terms, 8), 1);
 }
 
 Terms Grower::polished(const Terms& terms) const {
@@ -310,23 +255,6 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
                ? 0
                : idle + 1 + !is_lawlike() * (round > 0);
   }
-}
-
-void Grower::seek_laws() {
-  if (!options_.powers || best().is_exact() || best().rss > 0.5) return;
-  const Indices columns = sorted(leading_columns(
-      best(), kLawColumns, [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; }));
-  if (columns.empty()) return;
-  std::vector<Form> starts;
-  for (int length = 1; length <= std::min(best().size(), is_lawlike() ? 3 : 1); ++length) {
-    if (const Model* model = archive_.at(length + count(archive_.required())))
-      starts.push_back(products_of(model->terms));
-  }
-  if (const Form laws = propose_power_laws(frame_, columns); !laws.empty()) starts.insert(starts.begin(), {laws[0]});
-  // Functions inside a law are sought for the target itself; a transform is such a function already.
-  const bool nested = is_lawlike() && frame_.transform == Transform::identity;
-  allow(nested ? kNestedLawEffort : kLawEffort);
-  for (const Form& form : propose_laws(frame_, columns, starts, nested, [&] { return is_spent(); })) try_form(form);
 }
 
 void Grower::seek_waves(const Model& model, bool afresh, int paired) {

@@ -26,6 +26,8 @@ class Grower {
   bool is_lawlike() const;
 
  private:
+  static constexpr int kLawTerms = 6;
+
   void allow(double effort) { limit_ = frame_.effort + effort; }
   bool is_spent() const { return frame_.effort > limit_ || monitor_.out_of_time(); }
   void grow_linear(int longest);
