@@ -105,6 +105,12 @@ def test_many_linear_columns_leave_room_for_a_product():
     assert len(equation.features) == 25 and operators(equation) <= {"column", "constant", "add", "mul"}
 
 
+def test_more_included_terms_than_the_usual_length():
+    x = np.random.default_rng(0).uniform(1, 2, (300, 25))
+    result = tw.fit(x, x.sum(axis=1) + 9 * x[:, 0] * x[:, 1] + noise(0.1, 300), include=[f"x{j}" for j in range(25)])
+    assert result.equation.n_terms == 26 and result.cv_r2 > 0.999
+
+
 def test_a_step_and_two_seasons():
     day = np.arange(730.0)
     assert operators(tw.fit({"day": day}, 3.0 * (day > 300) + noise(0.1, 730)).equation) >= {"tanh"}

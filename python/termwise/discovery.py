@@ -97,8 +97,7 @@ def fit(
     folds = quick_folds(sample, cv, random)
     held_out = HeldOut(sample, folds)
 
-    total_weight = len(rows.target) if rows.weights is None else float(rows.weights.sum())
-    shrinkages = _SHRINKAGES if penalty is None else (penalty / total_weight,)
+    shrinkages = _SHRINKAGES if penalty is None else (penalty / rows.total_weight(),)
     plain, given = plain_leaves(sample), given_leaves(final_rows, settings)
     growth = Growth(rows, plain, given, settings, parsed_units, shrinkages)
     judge = Judge(held_out, growth.validate(sample, folds, run.validation(len(folds))), n_terms)
@@ -109,7 +108,7 @@ def fit(
         CrossValidation(held_out, predicted[choice.shrinkage].copy(), forms)
         for predicted, forms in zip(choice.ladder.predicted, growth.fold_forms(choice.ladder))
     ]
-    # Where the folds agree that terms help, an exact fit on all rows is taken whole.
+    # Where the folds all but found it, an exact fit on all rows is taken whole.
     length = len(grown.forms) - 1 if grown.exact and curve[choice.length].r2 > 0.99 else choice.length
     validation = curve[min(length, len(curve) - 1)]
     sign = 1 if grown.transform == "identity" else growth.sign
@@ -120,7 +119,7 @@ def fit(
             form, final_rows, goal, math.sqrt(max(1 - validation.r2, 0)) * (not grown.exact), settings.include
         )
     if penalty is None:
-        penalty = 0.0 if grown.exact else shrinkages[choice.shrinkage] * total_weight
+        penalty = 0.0 if grown.exact else shrinkages[choice.shrinkage] * sample.total_weight()
     *others, equation = equations_for([*grown.forms, form], rows, goal, penalty, parsed_units, given)
     equations = dict(sorted({e.n_terms: e for e in [*reversed(others), equation]}.items()))
 

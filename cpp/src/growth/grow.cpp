@@ -12,6 +12,7 @@ namespace {
 
 GrowthOptions checked(const Data& data, GrowthOptions options) {
   require_valid(data);
+  require(data.values.columns > 0, "there are no columns");
   require_at_least(options.max_terms, 0, "max_terms");
   require_at_least(options.max_linear_terms, 0, "max_linear_terms");
   require(options.vocabularies >= 1 && options.vocabularies <= kVocabularies, "vocabularies must lie between 1 and 5");
@@ -41,6 +42,10 @@ GrowthOptions checked(const Data& data, GrowthOptions options) {
     const auto& first = options.target_dimension.empty() ? options.columns[0].dimension : options.target_dimension;
     require_length(info.dimension.size(), count(first), "a dimension", "base units");
   }
+  const auto is_required = [](const ColumnInfo& info) { return info.required; };
+  const int required = static_cast<int>(std::count_if(options.columns.begin(), options.columns.end(), is_required));
+  options.max_terms = std::max(options.max_terms, required);
+  options.max_linear_terms = std::max(options.max_linear_terms, required);
   return options;
 }
 

@@ -9,8 +9,8 @@ namespace {
 constexpr int kLawRows = 256;
 constexpr int kFreeRounds = 6;
 constexpr int kUsualLinearTerms = 50;
-constexpr int kRichColumns =
-    12;                          // so many get every factor, as many again the plain ones, and the rest only themselves
+// So many columns get every factor, as many again the plain ones, and the rest only themselves.
+constexpr int kRichColumns = 12;
 constexpr int kProposals = 100;  // kept from each expansion
 
 // Bounds a frame's effort.
