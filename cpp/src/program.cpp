@@ -6,6 +6,8 @@
 namespace termwise {
 namespace {
 
+constexpr Index kShortBlock = 512;
+
 void require_valid(const Program& program, const ProgramRun& run) {
   require(run.rows >= 0 && run.block > 0 && program.scratch >= 0, "a program's sizes must not be negative");
   require_length(run.inputs.size(), program.inputs, "inputs", "input slots");
@@ -82,6 +84,10 @@ std::ptrdiff_t run_program(const Program& program, const ProgramRun& run) {
     for (int s = 0; s < program.inputs; ++s) {
       const Matrix& input = run.inputs[s];
       if (input.row_stride == 1) values[s] = &input(first, 0);
+      // The steps read one column at a time, which would leave the memory idle in between.
+      if (input.row_stride == 1 && run.block <= kShortBlock && first + 3 * run.block <= run.rows) {
+        for (Index i = 0; i < size; i += 8) __builtin_prefetch(values[s] + 2 * run.block + i);
+      }
       for (Index i = 0; input.row_stride != 1 && i < size; ++i) slot(s)[i] = input(first + i, 0);
     }
     for (int s = 0; s < count(program.steps); ++s) {
