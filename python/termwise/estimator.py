@@ -94,8 +94,12 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         has_names = not reset and hasattr(self, "feature_names_in_")
         if named and has_names and sorted(column_names(X)) == sorted(self.feature_names_in_):
             return X  # The equation reads columns by name, so their order does not matter.
-        if named and (reset or has_names):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if named and reset:
+            self.feature_names_in_ = np.array(column_names(X), object)
+            self.n_features_in_ = len(self.feature_names_in_)
+            return X
+        if named and has_names:
+            return validate_data(self, X, reset=False, skip_check_array=True)
         is_plain = not reset and type(X) is np.ndarray and X.dtype == np.float64
         if not (is_plain and X.shape[1:] == (self.n_features_in_,) and len(X)):
             X = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
