@@ -65,6 +65,8 @@ def test_units_label_the_weights_and_keep_dimensions_out_of_functions():
     equation = tw.fit(*sample("0.5*a*b^2*sin(c) + 3*b"), units=units).equation
     assert dict(zip(map(str, equation.terms), equation.units[1:])) == {"a*b^2*sin(c)": "J*s^2/kg/m^2", "b": "J*s/m"}
     assert "J*s/m" in str(equation)
+    table, target = sample("c*log(b/a)")
+    assert names(tw.fit(table, target + noise(0.03, 1000), units={"a": "l", "b": "l"}).equation) == ["c*log(b/a)"]
     assert "log(a)" in str(tw.fit(*sample("log(a)")).equation)
     assert not any(f in str(tw.fit(*sample("log(a)"), units=units).equation) for f in ("log", "exp", "sin", "cos"))
     with pytest.raises(ValueError, match="column 'b' has the unknown unit 'parsnip'"):

@@ -30,6 +30,8 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         result_: All that `termwise.fit` returned.
     """
 
+    feature_names_in_: Any
+
     def __init__(
         self,
         n_terms: int | None = None,

@@ -34,6 +34,16 @@ std::vector<Factor> law_factors(int column, const Feature& feature, Vocabulary v
   return result;
 }
 
+// A column with a unit has no logarithm of its own, but its ratio to a like column has.
+void add_log_ratios(const Frame& frame, int column, std::vector<Factor>& factors) {
+  const std::vector<double>& dimension = frame.info(column).dimension;
+  if (as_vector(dimension).isZero() || !frame.is_positive(column)) return;
+  for (int other = column - 1, wanted = 4; other >= 0 && wanted > 0; --other) {
+    if (!frame.is_positive(other) || frame.info(other).dimension != dimension) continue;
+    factors.push_back(applied(Function::log, 0, 1, {column_factor(other, -1), column_factor(column)})), --wanted;
+  }
+}
+
 }  // namespace
 
 // Those that the vocabulary adds to the ones before it.
@@ -47,6 +57,7 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
   }
   if (!feature.number) return {};
   std::vector<Factor> result = law_factors(column, feature, vocabulary);
+  if (vocabulary == kPlain) add_log_ratios(frame_, column, result);
   if (scope_ == Scope::laws) return result;
   Arr order = frame_.columns[column].head(std::min(count(frame_.rows), 1024));
   std::sort(order.begin(), order.end());
