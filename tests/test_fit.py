@@ -156,6 +156,22 @@ def test_a_large_table_is_searched_on_a_sample_and_weighted_by_every_row(monkeyp
     assert np.isfinite(result.predict(table)).all() and "sample of 500 rows" in str(result)
 
 
+@pytest.mark.parametrize("gap", [0, 1e-3])
+def test_an_unsampled_row_at_a_pole_does_not_cost_the_equation_its_score(monkeypatch, gap):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 500)
+    table = abc(30_000)[0]
+    table["a"] += table["b"]
+    target = 3 / (table["a"] - table["b"]) + table["c"] + noise(0.01, 30_000)
+    assert "1/(a - b)" in names(tw.fit(table, target).equation)
+    table["a"][12_345], table["b"][12_345] = 2.9 + gap, 2.9
+    steps = []
+    result = tw.fit(table, target, progress=lambda done, total: steps.append(done))
+    explained = 1 - np.mean((result.predict(table) - target) ** 2) / target.var()
+    assert explained > 0.98 and abs(result.cv_r2 - explained) < 0.02
+    assert steps == sorted(steps)
+    assert all(np.isfinite(equation.predict(table)).all() for equation in result.equations.values())
+
+
 def test_progress_and_the_time_limit():
     steps = []
     assert not tw.fit(*friedman(300, 0), progress=lambda *step: steps.append(step)).stopped_early

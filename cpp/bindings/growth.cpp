@@ -52,7 +52,8 @@ void bind_growth(py::module_& module) {
       .def_readwrite("columns", &GrowthOptions::columns)
       .def_readwrite("target_dimension", &GrowthOptions::target_dimension)
       .def_readwrite("transforms", &GrowthOptions::transforms)
-      .def_readwrite("shrinkages", &GrowthOptions::shrinkages);
+      .def_readwrite("shrinkages", &GrowthOptions::shrinkages)
+      .def_readwrite("guard_points", &GrowthOptions::guard_points);
   py::class_<Path>(module, "Path")
       .def_readonly("transform", &Path::transform)
       .def_readonly("forms", &Path::forms)

@@ -94,6 +94,7 @@ class GrowthOptions:
     target_dimension: list[float]
     transforms: list[Transform]
     shrinkages: list[float]
+    guard_points: list[list[float]]
 
 class Path:
     transform: Transform

@@ -19,6 +19,7 @@ from .finishing import equations_for, pruned
 from .fitting import Target
 from .folds import Folds, quick_folds
 from .growth import Growth
+from .hazards import hazardous_rows
 from .leaves import given_leaves, plain_leaves, require_usable_scales
 from .library import defined_values
 from .pruning import spans
@@ -100,27 +101,35 @@ def fit(
     shrinkages = _SHRINKAGES if penalty is None else (penalty / rows.total_weight(),)
     plain, given = plain_leaves(sample), given_leaves(final_rows, settings)
     growth = Growth(rows, plain, given, settings, parsed_units, shrinkages)
-    judge = Judge(held_out, growth.validate(sample, folds, run.validation(len(folds))), n_terms)
-    choice = judge.choose()
-    grown = growth.grow(final_rows, choice.ladder, run.rest())
+    guarded, rows_seen = np.empty(0, np.int64), min(growth.max_rows, len(sample.target))
+    while True:
+        judge = Judge(held_out, growth.validate(sample, folds, run.validation(len(folds))), n_terms)
+        choice = judge.choose()
+        grown = growth.grow(final_rows, choice.ladder, run.rest())
+        curve = [
+            CrossValidation(held_out, predicted[choice.shrinkage].copy(), forms)
+            for predicted, forms in zip(choice.ladder.predicted, growth.fold_forms(choice.ladder))
+        ]
+        # Where the folds all but found it, an exact fit on all rows is taken whole.
+        length = len(grown.forms) - 1 if grown.exact and curve[choice.length].r2 > 0.99 else choice.length
+        form = grown.forms[min(length, len(grown.forms) - 1)]
+        sign = 1 if grown.transform == "identity" else growth.sign
+        goal = Target(rows.target, rows.weights, rows.target_name, grown.transform, sign, rows.levels)
+        # If rows that growth never saw break the form, validation is repeated too, so that its score still applies.
+        hazards = hazardous_rows(form, rows, goal) if len(rows.target) > rows_seen else guarded
+        if np.isin(hazards, guarded).all():
+            break
+        guarded = np.union1d(guarded, hazards)
+        growth.guard(rows.take(guarded))
 
-    curve = [
-        CrossValidation(held_out, predicted[choice.shrinkage].copy(), forms)
-        for predicted, forms in zip(choice.ladder.predicted, growth.fold_forms(choice.ladder))
-    ]
-    # Where the folds all but found it, an exact fit on all rows is taken whole.
-    length = len(grown.forms) - 1 if grown.exact and curve[choice.length].r2 > 0.99 else choice.length
     validation = curve[min(length, len(curve) - 1)]
-    sign = 1 if grown.transform == "identity" else growth.sign
-    goal = Target(rows.target, rows.weights, rows.target_name, grown.transform, sign, rows.levels)
-    form = grown.forms[min(length, len(grown.forms) - 1)]
     if n_terms is None:
         form = pruned(
             form, final_rows, goal, math.sqrt(max(1 - validation.r2, 0)) * (not grown.exact), settings.include
         )
     if penalty is None:
         penalty = 0.0 if grown.exact else shrinkages[choice.shrinkage] * sample.total_weight()
-    *others, equation = equations_for([*grown.forms, form], rows, goal, penalty, parsed_units, given)
+    *others, equation = equations_for([*grown.forms, form], rows, goal, penalty, parsed_units)
     equations = dict(sorted({e.n_terms: e for e in [*reversed(others), equation]}.items()))
 
     if given or n_terms is not None or max_terms is not None or transform not in ("auto", "identity"):
@@ -156,9 +165,11 @@ class _Run:
         self._end = time.monotonic() + self._limit
 
     def validation(self, n_folds: int) -> Any:
-        self._steps, progress = n_folds + 1, self._progress
-        report = None if progress is None else lambda done, _: progress(done, self._steps)
-        return control(self._n_jobs, _VALIDATION_SHARE * self._limit, report)
+        before, progress = self._steps - 1, self._progress
+        self._steps += n_folds
+        report = None if progress is None else lambda done, _: progress(before + done, self._steps)
+        left = self._limit if before == 0 else max(self._end - time.monotonic(), 0)
+        return control(self._n_jobs, _VALIDATION_SHARE * left, report)
 
     def rest(self) -> Any:
         return control(self._n_jobs, max(self._end - time.monotonic(), 0))

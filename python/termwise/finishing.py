@@ -36,25 +36,20 @@ def pruned(form: list[Term], rows: Dataset, target: Target, error_share: float, 
 
 
 def equations_for(
-    forms: Sequence[Sequence[Term]],
-    rows: Dataset,
-    target: Target,
-    penalty: float,
-    units: Units | None,
-    keep: Collection[Term],
+    forms: Sequence[Sequence[Term]], rows: Dataset, target: Target, penalty: float, units: Units | None
 ) -> list[Equation]:
-    """The equation of each form, strongest term first. A grown term that some row leaves undefined is dropped."""
-    terms = list(dict.fromkeys(term for form in forms for term in form))
+    """The equation of each form, strongest term first. Any but the last is left out if some row leaves it undefined."""
     while True:
+        terms = list(dict.fromkeys(term for form in forms for term in form))
         try:
             fitter = FormFitter(terms, rows.columns, target)
             break
         except UndefinedTerm as error:
-            if error.term in keep:
+            if error.term in forms[-1]:
                 raise
-            terms.remove(error.term)
+            forms = [form for form in forms if error.term not in form]
     position = {term: j for j, term in enumerate(terms)}
-    indices = [[position[term] for term in form if term in position] for form in forms]
+    indices = [[position[term] for term in form] for form in forms]
     indices = [
         [form[j] for j in np.argsort(-np.abs(solution.standardized).round(9 - _exponent(fitter.system)), kind="stable")]
         for form, solution in zip(indices, fitter.system.solve(indices, penalty))

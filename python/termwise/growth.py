@@ -109,6 +109,15 @@ class Growth:
         for operator, switch in _SWITCHES.items():
             setattr(options, switch, operator in settings.operators)
 
+    @property
+    def max_rows(self) -> int:
+        """How many rows one growth looks at."""
+        return self._options.max_rows
+
+    def guard(self, rows: Dataset) -> None:
+        """From now on, keep every term defined and clear of its poles on these rows too."""
+        self._options.guard_points = defined_values(self._leaves, rows.columns, len(rows.target)).tolist()
+
     def _data(self, rows: Dataset) -> _core.Data:
         self._options.row_groups = rows.groups[0].tolist() if rows.groups else []
         values = defined_values(self._leaves, rows.columns, len(rows.target))

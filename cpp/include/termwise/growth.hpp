@@ -54,6 +54,8 @@ struct GrowthOptions {
   std::vector<double> target_dimension;  // empty if unknown
   std::vector<Transform> transforms{Transform::identity};  // all but the identity need a positive target
   std::vector<double> shrinkages{0};                       // ridge penalties to validate, per unit of row weight
+  // Rows of column values, without a target, where every term must be defined and clear of its poles.
+  std::vector<std::vector<double>> guard_points;
 };
 
 // The best forms over one vocabulary, up to the length past which terms stop paying for their size.

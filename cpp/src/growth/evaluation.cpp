@@ -84,10 +84,11 @@ bool is_clear_of_zero(const Arr& values, bool either_side) {
 
 }  // namespace
 
-Columns::Columns(const Matrix& values, const Indices& rows)
-    : x_(round_up(count(rows), kLanes), values.columns), logarithms_(values.columns) {
+Columns::Columns(const Matrix& values, const Indices& rows, const std::vector<std::vector<double>>& extra)
+    : x_(round_up(count(rows) + count(extra), kLanes), values.columns), logarithms_(values.columns) {
   for (Index j = 0; j < values.columns; ++j) {
     for (Index i = 0; i < length(); ++i) x_(i, j) = values(rows[i < count(rows) ? i : 0], j);
+    for (int e = 0; e < count(extra); ++e) x_(count(rows) + e, j) = extra[e][j];
   }
 }
 

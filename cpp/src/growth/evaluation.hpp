@@ -7,8 +7,8 @@ namespace termwise {
 
 class Columns {
  public:
-  // These rows of `values`, and the first again up to a multiple of kLanes.
-  Columns(const Matrix& values, const Indices& rows);
+  // These rows of `values`, then the `extra` ones, and the first again up to a multiple of kLanes.
+  Columns(const Matrix& values, const Indices& rows, const std::vector<std::vector<double>>& extra = {});
 
   Index length() const { return x_.rows(); }
   int size() const { return static_cast<int>(x_.cols()); }

@@ -56,7 +56,7 @@ Frame::Frame(const Data& all, const Indices& candidates, const GrowthOptions& se
       options(settings),
       transform(scale),
       rows(choose_rows(all, candidates, max_rows)),
-      columns(all.values, rows),
+      columns(all.values, rows, settings.guard_points),
       original(length()),
       original_weights(Arr::Zero(length())) {
   const int size = count(rows), exponent = exponent_of(transform);

@@ -46,7 +46,7 @@ class Frame {
   const Transform transform;
   const Indices rows;  // in no order, so any leading part is a fair sample
   const Columns columns;
-  Arr weights, roots;  // the weights sum to 1; padding has none
+  Arr weights, roots;  // the weights sum to 1; guard points and padding have none
   Arr modesty;         // the mean weight over each row's, but at most 1
   Arr original, original_weights;
   Arr target;  // centred and scaled to length 1

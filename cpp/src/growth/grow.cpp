@@ -33,6 +33,10 @@ GrowthOptions checked(const Data& data, GrowthOptions options) {
     require_length(options.row_groups.size(), data.values.rows, "options.row_groups", "rows");
     for (int id : options.row_groups) require(id >= 0 && id < data.values.rows, "a row's group id is out of range");
   }
+  for (const std::vector<double>& point : options.guard_points) {
+    require_length(point.size(), data.values.columns, "a guard point", "columns");
+    require(as_vector(point).allFinite(), "a guard point is not finite");
+  }
   if (options.columns.empty()) {
     for (int j = 0; j < data.values.columns; ++j)
       options.columns.push_back({ColumnInfo::Kind::number, {j}, 1, false, {}});
