@@ -1,4 +1,4 @@
-"""How many known laws the default fit recovers: the Feynman formulas, and random sums of two power laws."""
+"""How many laws the default fit recovers: Feynman and textbook formulas, and random sums of two power laws."""
 
 import json
 import warnings
@@ -6,6 +6,7 @@ from itertools import combinations
 
 import common  # isort: skip
 import numpy as np
+import textbook
 
 import termwise as tw
 
@@ -28,7 +29,9 @@ UNITS = {
 
 
 def draw(formula, ranges, rng):
-    table = {name: rng.uniform(low, high, ROWS) for name, (low, high) in ranges.items()}
+    table = {}
+    for name, (*below, low, high) in ranges.items():
+        table[name] = rng.uniform(low, high, ROWS) + sum(table[other] for other in below)
     return table, eval(formula, dict(FUNCTIONS), table)
 
 
@@ -94,6 +97,10 @@ def main():
             print(
                 f"  pyoperon's time over ours on {len(ratios)}: median {np.median(ratios):.0f}, least {min(ratios):.0f}"
             )
+
+        unrelated = {"u": textbook.USUAL}
+        found = [attempt(law, ranges | unrelated, noise, options.seed)[0] for law, ranges in textbook.LAWS.items()]
+        print(f"  textbook formulas: {sum(found)} of {len(found)}")
 
         rng = np.random.default_rng(options.seed)
         found = [attempt(*two_power_laws(rng), noise, seed)[0] for seed in range(100)]

@@ -37,6 +37,37 @@ def test_a_noisy_law_has_one_term_and_no_intercept(law):
     assert (names(equation), equation.intercept) == ([law], 0)
 
 
+@pytest.mark.parametrize("error", [0, 0.01])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        ["c*(a - b)^1.5"],
+        ["c*d/(a - b)^2"],
+        ["c*log(a + b)"],
+        ["c*d/log(a/b)"],
+        ["c*log(d/e + 1)"],
+        ["c*(1 - exp(-d/e))"],
+        ["sqrt(a - b)", "c"],
+        ["log(a - b)", "c"],
+    ],
+    ids=" + ".join,
+)
+def test_a_function_of_a_sum_or_ratio_comes_back_as_written(terms, error):
+    table = sample("a")[0]
+    table["a"] += table["b"]
+    target = 3 * tw.parse_term(terms[0]).evaluate(table) + sum(table[name] for name in terms[1:])
+    equation = tw.fit(table, target + noise(error * target.std(), 1000)).equation
+    assert (names(equation), equation.intercept, equation.transform) == (sorted(terms), 0, "identity")
+
+
+def test_a_root_too_near_its_edge_is_stated_through_the_square():
+    rng = np.random.default_rng(0)
+    table = {"w": rng.uniform(4, 6, 2000), "c": rng.uniform(1, 2, 2000), "d": rng.uniform(2, 4, 2000)}
+    table["w"][7], table["c"][7], table["d"][7] = 4.01, 1.99, 2.01
+    target = np.sqrt(table["w"] ** 2 / table["c"] ** 2 - 12 / table["d"] ** 2)
+    np.testing.assert_allclose(tw.fit(table, target).predict(table), target, rtol=1e-8)
+
+
 def test_inner_constants_snap_to_simple_values():
     table, target = sample("5*sin(2*pi*a) + exp(-0.5*b)*c")
     assert names(tw.fit(table, target + noise(0.01, 1000)).equation) == ["c*exp(-0.5*b)", "sin(2*pi*a)"]

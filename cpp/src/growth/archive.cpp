@@ -63,6 +63,8 @@ void Archive::offer(const Model& model) {
     if (const MaybeModel single = joined(frame_, model, pair->first, pair->second)) offer(*single);
   }
   if (!obeys_masks(model)) return;
+  if (const MaybeModel plain = opened(frame_, model); plain && plain->size() <= longest && obeys_masks(*plain))
+    return offer(*plain);
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
   for (const TermPtr& term : model.terms) constants += term->constants;

@@ -19,7 +19,7 @@ class Archive {
   Archive(const Frame& frame, Monitor& monitor);
 
   // Keeps the model if it obeys the masks and beats the best of its length. Its terms join the next search either way.
-  // Where the masks alone stand in the way of a law, its clashing terms are joined.
+  // Where the masks alone stand in the way of a law, its clashing terms are joined; a needless bracket is opened.
   void offer(const Model& model);
   bool obeys_masks(const Model& model) const;
   void add_candidate(const TermPtr& term);

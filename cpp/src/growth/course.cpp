@@ -44,6 +44,13 @@ Lead Course::look(Transform transform) const {
                     (factor.column < 0 && factor.function == Function::identity && factor.power != 1);
     }
   }
+  // Near a pole on other rows, the law will be refused, and must not keep a transform from stating it.
+  if (lead.nested && lead.error < kLawError) {
+    const Columns all(data_.values, rows_, options_.guard_points);
+    bool tame = true;
+    for (const TermPtr& term : best.terms) all.evaluate(term->product, &tame);
+    if (!tame) lead.score = kInfinity;
+  }
   return lead;
 }
 

@@ -22,6 +22,13 @@ int first_column(const Factor& factor) {
 
 double normalise(Product& product);
 
+// Whether the sum is a constant less a decay, as 1 - exp(-t) is, up to its sign.
+bool is_saturation(const Factor& sum) {
+  const Addend& first = sum.addends[0];
+  return count(sum.addends) == 1 && count(first.product) == 1 && first.product[0].function == Function::exp &&
+         first.product[0].addends[0].coefficient < 0 && first.coefficient * sum.offset < 0;
+}
+
 // Returns the number by which the factor's base must now be multiplied.
 double normalise_base(Factor& factor) {
   std::vector<Addend> addends;
@@ -45,10 +52,11 @@ double normalise_base(Factor& factor) {
   const double lead = factor.addends[0].coefficient;
   double pulled = 1;
   if (is_scale_free(factor.function)) {
-    // A negative lead stays only where it keeps the base positive.
+    // A negative lead stays only where it keeps the base positive, and in a saturation.
     const bool signed_lead =
         factor.function == Function::identity && factor.power > 0 && factor.power == std::round(factor.power);
     pulled = signed_lead ? lead : std::abs(lead);
+    if (signed_lead && is_saturation(factor)) pulled = -lead;
     scale_argument(1 / pulled);
     factor.addends[0].coefficient = std::round(factor.addends[0].coefficient);
   } else if (factor.function == Function::exp) {

@@ -33,6 +33,8 @@ class Grower {
   void grow_linear(int longest);
   Ladder shortened();
   void try_power_laws();
+  std::vector<Model> bent_laws() const;
+  void try_pairs();
   void try_shapes();
   void try_exponentials();
   void try_polynomials();
@@ -45,6 +47,7 @@ class Grower {
   void seek_laws();
   void seek_waves(const Model& model, bool afresh, int paired = 6);
 
+  Indices law_columns() const;
   // Columns by how much they may matter: those of the model, then by their relation to its residual.
   Indices leading_columns(const Model& model, int most, const std::function<bool(int)>& eligible) const;
 

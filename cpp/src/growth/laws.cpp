@@ -1,7 +1,6 @@
 #include "growth/gains.hpp"
 #include "growth/moves.hpp"
 #include "growth/tuning.hpp"
-#include "ridge.hpp"
 
 namespace termwise {
 namespace {
@@ -22,23 +21,6 @@ Product loosened(const Frame& frame, Product product, const Indices& columns) {
   }
   for (int column : absent) product.push_back(column_factor(column, kNudge));
   return product;
-}
-
-// Products of up to four columns and their reciprocals, and the squares of those of up to two.
-Form small_monomials(const Indices& columns) {
-  const int most = count(columns) <= 6 ? 4 : 3;
-  Form result{{}};
-  for (int column : columns) {
-    for (int m = 0, known = count(result); m < known; ++m) {
-      if (count(result[m]) == most) continue;
-      for (double power : {1.0, -1.0}) result.push_back(times(result[m], {column_factor(column, power)}));
-    }
-  }
-  result.erase(result.begin());
-  for (int m = 0, known = count(result); m < known; ++m) {
-    if (count(result[m]) <= 2) result.push_back(normalised(times(result[m], result[m])));
-  }
-  return result;
 }
 
 class LawSearch {
@@ -155,28 +137,18 @@ class LawSearch {
 
 }  // namespace
 
-Form propose_power_laws(const Frame& frame, const Indices& columns) {
-  const int exponent = exponent_of(frame.transform);
-  if (columns.empty() || exponent == 0) return {};
-  // Noise swamps the logarithm of a small target, so a second regression weighs rows by the target's size.
-  Form result;
-  const Arr size = frame.original.abs(), typical = Arr::Constant(frame.length(), (size * frame.original_weights).sum());
-  if (!(typical[0] > 0)) return {};
-  for (double cap : {0.01, 1.0}) {
-    Arr weights = frame.original_weights * (size / typical).min(cap).square();
-    weights /= weights.sum();
-    std::vector<Arr> logs;
-    for (int column : columns) logs.push_back(frame.columns[column].abs().log());
-    logs.push_back(exponent * size.max(1e-12 * typical).log());
-    for (Arr& values : logs) values = (values - (values * weights).sum()) * weights.sqrt();
-    const Mat gram = gram_of(pointers_to(logs), frame.length());
-    const int width = count(columns);
-    const Vec powers = solve_ridge(gram.topLeftCorner(width, width), gram.col(width).head(width), 0);
-    for (double grain : {0.5, 1.0}) {
-      Product& product = result.emplace_back();
-      for (int c = 0; c < width; ++c)
-        product.push_back(column_factor(columns[c], grain * std::round(powers[c] / grain)));
+Form small_monomials(const Indices& columns) {
+  const int most = count(columns) <= 6 ? 4 : 3;
+  Form result{{}};
+  for (int column : columns) {
+    for (int m = 0, known = count(result); m < known; ++m) {
+      if (count(result[m]) == most) continue;
+      for (double power : {1.0, -1.0}) result.push_back(times(result[m], {column_factor(column, power)}));
     }
+  }
+  result.erase(result.begin());
+  for (int m = 0, known = count(result); m < known; ++m) {
+    if (count(result[m]) <= 2) result.push_back(normalised(times(result[m], result[m])));
   }
   return result;
 }

@@ -6,7 +6,7 @@ namespace {
 // The product with the sum at `position` divided by `common`, which then stands outside.
 Product pulled_out(Product product, int position, const Factor& common) {
   Factor& sum = product[position];
-  if (sum.offset != 0) sum.addends.push_back({std::exchange(sum.offset, 0), {}});
+  if (sum.offset != 0) sum.addends.insert(sum.addends.begin(), {std::exchange(sum.offset, 0), {}});
   for (Addend& addend : sum.addends) addend.product.push_back(column_factor(common.column, -common.power));
   const double power = common.power * sum.power;
   product.push_back(column_factor(common.column, power));
@@ -36,6 +36,19 @@ MaybeModel joined(const Frame& frame, const Model& model, int first, int second)
   terms[first] = make_term(frame, normalised({sum}));
   terms.erase(terms.begin() + second);
   return fit_model(frame, std::move(terms));
+}
+
+MaybeModel opened(const Frame& frame, const Model& model) {
+  for (int t = 0; t < model.size(); ++t) {
+    Factor sum;
+    append_addends(sum, 1, model.terms[t]->product);
+    if (count(sum.addends) == 1) continue;
+    Terms terms = model.terms;
+    terms.erase(terms.begin() + t);
+    for (const Addend& addend : sum.addends) terms.push_back(make_term(frame, normalised(addend.product)));
+    return fit_model(frame, std::move(terms));
+  }
+  return {};
 }
 
 Model factored(const Frame& frame, Model model) {

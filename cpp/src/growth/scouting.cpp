@@ -1,5 +1,7 @@
 // The grower's quick look for a law.
 #include "growth/grower.hpp"
+#include "growth/rewriting.hpp"
+#include "growth/tuning.hpp"
 
 namespace termwise {
 namespace {
@@ -15,10 +17,17 @@ bool Grower::look_for_law() {
   grow_linear(longest);
   allow(kLawEffort);
   try_power_laws();
+  // An approximate one waits until the end, or it would keep the rounds from the pieces of another law.
+  const std::vector<Model> bent = bent_laws();
+  for (const Model& law : bent) {
+    if (law.is_exact()) try_form(products_of(law.terms));
+  }
+  allow(kLawEffort);
   if (options_.waves) seek_waves(*linear_, false, 0);
   run_rounds(kPeriodic, 2, std::min(longest, count(archive_.required()) + 3));
   if (best().rss < 0.15) run_rounds(kPeriodic, 5, longest);
   try_exponentials();
+  try_pairs();
   seek_laws();
   try_polynomials();
   if (options_.waves && best().rss < 0.05 && !best().is_exact()) {
@@ -27,6 +36,7 @@ bool Grower::look_for_law() {
     seek_waves(Model(best()), false);
     if (archive_.best_score() < before) run_rounds(kPeriodic, 4, longest);
   }
+  for (const Model& law : bent) try_form(products_of(law.terms));
   return best().size() > 0;
 }
 
@@ -34,6 +44,45 @@ void Grower::try_power_laws() {
   const auto divides = [&](int j) { return frame_.features[j].number && (frame_.columns[j] != 0).all(); };
   for (const Product& law : propose_power_laws(frame_, leading_columns(best(), 2 * kLawColumns, divides)))
     try_form({law});
+}
+
+Indices Grower::law_columns() const {
+  const auto suits = [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; };
+  return sorted(leading_columns(best(), kLawColumns, suits));
+}
+
+std::vector<Model> Grower::bent_laws() const {
+  std::vector<Model> laws;
+  if (!options_.powers || best().is_exact() || frame_.transform != Transform::identity) return laws;
+  for (const Product& law : propose_bent_laws(frame_, law_columns())) {
+    const MaybeModel model = monitor_.out_of_time() ? MaybeModel{} : fit_products(frame_, {law});
+    if (!model) continue;
+    const Model simple = simplified(frame_, tuned(frame_, *model, 25));
+    for (const Model& version : {simple, simplified(frame_, simplified(frame_, simple, true))})
+      laws.push_back(factored(frame_, version));
+    if (laws.back().is_exact()) break;
+  }
+  return laws;
+}
+
+// Laws bend the sum or difference of like quantities, which neither column shows alone.
+void Grower::try_pairs() {
+  if (!is_lawlike() || best().is_exact()) return;
+  const double before = archive_.best_score();
+  for (Factor sum :
+       sums_of_pairs(frame_, leading_columns(best(), 4, [&](int j) { return frame_.features[j].number; }))) {
+    for (double power : {-2.0, -1.0, -0.5, 0.5, 1.5}) {
+      sum.power = power;
+      archive_.add_candidate(make_term(frame_, {sum}));
+    }
+    sum.function = Function::log, sum.power = 1;
+    archive_.add_candidate(make_term(frame_, {sum}));
+  }
+  for (const TermPtr& column : columns_) archive_.add_candidate(column);
+  archive_.search(std::min(options_.max_terms, count(archive_.required()) + 4));
+  if (archive_.best_score() >= before) return;
+  allow(kLawEffort);
+  run_rounds(kDeep, 2, std::min(options_.max_terms, count(archive_.required()) + kLawTerms));
 }
 
 // At a wrong rate an exponential loses to a high power, so each gets its rate tuned in place of its column's factors.
@@ -63,8 +112,7 @@ void Grower::try_polynomials() {
 
 void Grower::seek_laws() {
   if (!options_.powers || best().is_exact() || best().rss > 0.5) return;
-  const Indices columns = sorted(leading_columns(
-      best(), kLawColumns, [&](int j) { return frame_.is_positive(j) && !frame_.features[j].two_valued; }));
+  const Indices columns = law_columns();
   if (columns.empty()) return;
   std::vector<Form> starts;
   for (int length = 1; length <= std::min(best().size(), is_lawlike() ? 3 : 1); ++length) {

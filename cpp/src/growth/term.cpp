@@ -71,11 +71,17 @@ double cost_of(const Frame& frame, const Factor& factor) {
     cost += kConstantCost * std::log(std::max((angle.maxCoeff() - angle.minCoeff()) / (2 * kPi), 1.0));
   }
   if (factor.offset == 0 && (bounded || factor.function == Function::log)) {
-    double worst = 0;
+    // A sum of positive parts is as clear of zero as the clearest of them.
+    double worst = 0, least = kInfinity;
+    bool positive = true;
     for (const Addend& addend : factor.addends) {
-      for (int column : columns_of(addend.product)) worst = std::max(worst, edge_cost(column));
+      double own = 0;
+      for (int column : columns_of(addend.product)) own = std::max(own, edge_cost(column));
+      for (const Factor& part : addend.product)
+        positive = positive && part.column >= 0 && frame.is_positive(part.column);
+      worst = std::max(worst, own), least = std::min(least, own), positive = positive && addend.coefficient > 0;
     }
-    cost += worst;
+    cost += positive ? least : worst;
   }
   return cost;
 }
