@@ -172,6 +172,14 @@ def test_an_unsampled_row_at_a_pole_does_not_cost_the_equation_its_score(monkeyp
     assert all(np.isfinite(equation.predict(table)).all() for equation in result.equations.values())
 
 
+def test_a_slope_for_each_level_needs_no_function():
+    table = abc(600)[0]
+    level = np.arange(600) % 5
+    table["g"] = np.array(list("ABCDE"))[level]
+    result = tw.fit(table, np.array([1, 3, -2, 5, 0])[level] * table["a"] + table["b"] + noise(0.2, 600))
+    assert result.cv_r2 > 0.998 and not any(name in str(result.equation) for name in ("tanh", "max", "^"))
+
+
 def test_progress_and_the_time_limit():
     steps = []
     assert not tw.fit(*friedman(300, 0), progress=lambda *step: steps.append(step)).stopped_early

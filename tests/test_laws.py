@@ -102,3 +102,9 @@ def test_units_label_the_weights_and_keep_dimensions_out_of_functions():
     assert not any(f in str(tw.fit(*sample("log(a)"), units=units).equation) for f in ("log", "exp", "sin", "cos"))
     with pytest.raises(ValueError, match="column 'b' has the unknown unit 'parsnip'"):
         tw.fit(*sample("a"), units={"b": "parsnip"})
+
+
+def test_a_count_that_reaches_zero_has_its_usual_logarithm():
+    counts = np.random.default_rng(0).geometric(0.08, 300) - 1.0
+    equation = tw.fit({"n": counts}, 3 + 2 * np.log1p(counts) + noise(0.03, 300)).equation
+    assert (counts.min(), names(equation)) == (0, ["log(n + 1)"])

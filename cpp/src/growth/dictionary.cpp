@@ -58,7 +58,11 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
   if (!feature.number) return {};
   std::vector<Factor> result = law_factors(column, feature, vocabulary);
   if (vocabulary == kPlain) add_log_ratios(frame_, column, result);
-  if (scope_ == Scope::laws) return result;
+  if (scope_ == Scope::laws) {
+    const bool from_zero = feature.low >= 0 && feature.low < 1 && feature.mean > 1;
+    if (vocabulary == kPlain && from_zero) result.push_back(applied(Function::log, 1, 1, x));
+    return result;
+  }
   Arr order = frame_.columns[column].head(std::min(count(frame_.rows), 1024));
   std::sort(order.begin(), order.end());
   const auto quantile = [&](double share) { return order[static_cast<Index>(share * (order.size() - 1) + 0.5)]; };

@@ -62,11 +62,14 @@ Arr raised(Arr base, double power) {
   return result;
 }
 
-// Whether the factor's argument adds up positive parts only.
+// Whether the factor's argument adds up positive parts only. In log(1 + x), as for a count, x may be zero.
 bool is_positive_by_form(const Columns& columns, const Factor& factor) {
   bool positive = factor.offset >= 0;
   for (const Addend& addend : factor.addends) {
     positive = positive && addend.coefficient > 0;
+    if (factor.function == Function::log && factor.offset == 1 && is_bare(addend.product) &&
+        columns[addend.product[0].column].minCoeff() == 0)
+      continue;
     for (const Factor& inner : addend.product) {
       if (!positive || inner.function == Function::exp) continue;
       positive = inner.column >= 0 ? columns[inner.column].minCoeff() > 0

@@ -108,6 +108,16 @@ std::uint64_t group_of(const Frame& frame, const Product& product) {
   return count(features) > 1 ? group : 0;
 }
 
+// A function of one text column's indicators says no more than a plain sum of them.
+bool bends_levels(const Frame& frame, const Factor& factor) {
+  if (factor.column >= 0 || (factor.function == Function::identity && factor.power == 1)) return false;
+  const Indices columns = columns_of({factor});
+  return std::all_of(columns.begin(), columns.end(), [&](int column) {
+    const ColumnInfo& info = frame.info(column);
+    return info.kind == ColumnInfo::Kind::indicator && info.features == frame.info(columns[0]).features;
+  });
+}
+
 void describe(const Frame& frame, Term& term) {
   const GrowthOptions& options = frame.options;
   const Product& product = term.product;
@@ -123,6 +133,7 @@ void describe(const Frame& frame, Term& term) {
     for (int a = 0; a < count(factor.addends); ++a) term.constants += has_free_coefficient(factor, a);
     for (const Addend& addend : factor.addends)
       term.allowed = term.allowed && (options.products || count(addend.product) == 1);
+    term.allowed = term.allowed && !bends_levels(frame, factor);
     if (factor.column < 0) return;
     const ColumnInfo& info = frame.info(factor.column);
     term.allowed = term.allowed && (bare || info.kind != ColumnInfo::Kind::given) &&
