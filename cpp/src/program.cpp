@@ -25,17 +25,19 @@ void require_valid(const Program& program, const ProgramRun& run) {
 template <bool kCounts = false, class Function>
 Index map_packs(const double* left, const double* right, double* out, Index size, const Function& function) {
   Index i = 0, undefined = 0;
-  Pack total{};
+  decltype(Pack{} != Pack{}) total{};  // a true comparison is -1
+#pragma GCC unroll 4
   for (; i + kLanes <= size; i += kLanes) {
     const Pack value = function(load(left + i), load(right + i));
-    if (kCounts) total += value != value ? broadcast(1) : Pack{};
+    if (kCounts) total -= value != value;
     store(out + i, value);
   }
   for (; i < size; ++i) {
     out[i] = function(broadcast(left[i]), broadcast(right[i]))[0];
     undefined += std::isnan(out[i]);
   }
-  return kCounts ? undefined + static_cast<Index>(sum(total)) : 0;
+  for (int lane = 0; lane < kLanes; ++lane) undefined += total[lane];
+  return kCounts ? undefined : 0;
 }
 
 Pack finite_or_nan(Pack a) { return a - a == 0 ? a : broadcast(std::numeric_limits<double>::quiet_NaN()); }
@@ -84,14 +86,23 @@ std::ptrdiff_t run_program(const Program& program, const ProgramRun& run) {
     for (int s = 0; s < program.inputs; ++s) {
       const Matrix& input = run.inputs[s];
       if (input.row_stride == 1) values[s] = &input(first, 0);
-      // The steps read one column at a time, which would leave the memory idle in between.
-      if (input.row_stride == 1 && run.block <= kShortBlock && first + 3 * run.block <= run.rows) {
+      // The steps read one column at a time, which would leave the memory idle in between. With narrower
+      // packs they are slow enough for the processor's own prefetching to keep up.
+      if (kLanes == 8 && input.row_stride == 1 && run.block <= kShortBlock && first + 3 * run.block <= run.rows) {
         for (Index i = 0; i < size; i += 8) __builtin_prefetch(values[s] + 2 * run.block + i);
       }
       for (Index i = 0; input.row_stride != 1 && i < size; ++i) slot(s)[i] = input(first + i, 0);
     }
     for (int s = 0; s < count(program.steps); ++s) {
       const auto [operation, left, right, result] = program.steps[s];
+      // The last addition of a formula goes straight to the output.
+      const Program::Step& last = program.steps.back();
+      if (s + 2 == count(program.steps) && operation == Program::add && last.operation == Program::output &&
+          last.left == result) {
+        undefined += map_packs<true>(values[left], values[right], run.out + last.result * run.rows + first, size,
+                                     [](Pack a, Pack b) { return finite_or_nan(a + b); });
+        break;
+      }
       if (operation == Program::output) {
         double* out = run.out + result * run.rows + first;
         undefined +=

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _SQRT, _MAXIMUM, _MINIMUM, _EQUAL, _FINITE, _OUTPUT, _EXTERNAL = range(11)
 _NONE = -1
-# Arithmetic is quickest in the innermost cache; a call back to NumPy needs more rows to pay for itself.
-_BLOCK_ROWS = 128
+# Arithmetic is quickest in the innermost cache, and many columns stream best in short turns. A call back to NumPy needs
+# more rows to pay for itself.
+_BLOCK_ROWS, _WIDE_BLOCK_ROWS = 128, 64
 _NUMPY_BLOCK_ROWS = 4096
 
 # One of the core's operations or a function that fills `out`, the values of its operands, and that of its result.
@@ -54,7 +55,8 @@ class Plan:
             _as_codes(columns[name], self._codes) if is_text else _as_floats(name, columns[name])
             for name, is_text in self._inputs
         ]
-        block = max(1, min(n_rows, _NUMPY_BLOCK_ROWS if self._functions else _BLOCK_ROWS))
+        usual = _NUMPY_BLOCK_ROWS if self._functions else _WIDE_BLOCK_ROWS if len(inputs) > 2 else _BLOCK_ROWS
+        block = max(1, min(n_rows, usual))
         with np.errstate(all="ignore"):
             return self._program.run(inputs, n_rows, block, lambda step, u: self._functions[step](u, out=u))
 
