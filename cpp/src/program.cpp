@@ -71,6 +71,14 @@ void compute(Program::Operation operation, const double* left, const double* rig
   }
 }
 
+// The position of an addition whose result the last step outputs, so that it can go straight there; -1 if none.
+int closing_addition(const std::vector<Program::Step>& steps) {
+  const int at = count(steps) - 2;
+  const bool closes = at >= 0 && steps[at].operation == Program::add && steps.back().operation == Program::output &&
+                      steps.back().left == steps[at].result;
+  return closes ? at : -1;
+}
+
 }  // namespace
 
 std::ptrdiff_t run_program(const Program& program, const ProgramRun& run) {
@@ -80,6 +88,7 @@ std::ptrdiff_t run_program(const Program& program, const ProgramRun& run) {
   for (int s = 0; s < count(values); ++s) values[s] = slot(s);
   for (int c = 0; c < count(program.constants); ++c)
     std::fill_n(slot(program.inputs + c), run.block, program.constants[c]);
+  const int closing = closing_addition(program.steps);
   Index undefined = 0;
   for (Index first = 0; first < run.rows; first += run.block) {
     const Index size = std::min(run.block, run.rows - first);
@@ -95,11 +104,9 @@ std::ptrdiff_t run_program(const Program& program, const ProgramRun& run) {
     }
     for (int s = 0; s < count(program.steps); ++s) {
       const auto [operation, left, right, result] = program.steps[s];
-      // The last addition of a formula goes straight to the output.
-      const Program::Step& last = program.steps.back();
-      if (s + 2 == count(program.steps) && operation == Program::add && last.operation == Program::output &&
-          last.left == result) {
-        undefined += map_packs<true>(values[left], values[right], run.out + last.result * run.rows + first, size,
+      if (s == closing) {
+        double* out = run.out + program.steps.back().result * run.rows + first;
+        undefined += map_packs<true>(values[left], values[right], out, size,
                                      [](Pack a, Pack b) { return finite_or_nan(a + b); });
         break;
       }

@@ -101,7 +101,7 @@ def fit(
     shrinkages = _SHRINKAGES if penalty is None else (penalty / rows.total_weight(),)
     plain, given = plain_leaves(sample), given_leaves(final_rows, settings)
     growth = Growth(rows, plain, given, settings, parsed_units, shrinkages)
-    guarded, rows_seen = np.empty(0, np.int64), min(growth.max_rows, len(sample.target))
+    guarded = np.empty(0, np.int64)
     while True:
         judge = Judge(held_out, growth.validate(sample, folds, run.validation(len(folds))), n_terms)
         choice = judge.choose()
@@ -115,8 +115,10 @@ def fit(
         form = grown.forms[min(length, len(grown.forms) - 1)]
         sign = 1 if grown.transform == "identity" else growth.sign
         goal = Target(rows.target, rows.weights, rows.target_name, grown.transform, sign, rows.levels)
+        if len(rows.target) <= min(growth.max_rows, len(sample.target)):
+            break
         # If rows that growth never saw break the form, validation is repeated too, so that its score still applies.
-        hazards = hazardous_rows(form, rows, goal) if len(rows.target) > rows_seen else guarded
+        hazards = hazardous_rows(form, rows, goal)
         if np.isin(hazards, guarded).all():
             break
         guarded = np.union1d(guarded, hazards)
@@ -168,11 +170,14 @@ class _Run:
         before, progress = self._steps - 1, self._progress
         self._steps += n_folds
         report = None if progress is None else lambda done, _: progress(before + done, self._steps)
-        left = self._limit if before == 0 else max(self._end - time.monotonic(), 0)
+        left = self._limit if before == 0 else self._left()
         return control(self._n_jobs, _VALIDATION_SHARE * left, report)
 
     def rest(self) -> Any:
-        return control(self._n_jobs, max(self._end - time.monotonic(), 0))
+        return control(self._n_jobs, self._left())
+
+    def _left(self) -> float:
+        return max(self._end - time.monotonic(), 0)
 
     def finish(self) -> None:
         if self._progress:

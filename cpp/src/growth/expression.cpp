@@ -122,11 +122,8 @@ Product without(Product product, int position) {
 }
 
 void append_addends(Factor& sum, double weight, const Product& product) {
-  const Factor& only = product[0];
-  if (count(product) > 1 || only.column >= 0 || only.function != Function::identity || only.power != 1) {
-    return sum.addends.push_back({weight, product});
-  }
-  for (const Addend& addend : only.addends) sum.addends.push_back({weight * addend.coefficient, addend.product});
+  if (!is_bracket(product)) return sum.addends.push_back({weight, product});
+  for (const Addend& addend : product[0].addends) sum.addends.push_back({weight * addend.coefficient, addend.product});
 }
 
 Product normalised(Product product) {

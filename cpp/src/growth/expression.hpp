@@ -30,6 +30,11 @@ Product normalised(Product product);
 inline bool is_bare(const Product& product) {
   return count(product) == 1 && product[0].column >= 0 && product[0].power == 1;
 }
+// Whether the product is just a sum in brackets.
+inline bool is_bracket(const Product& product) {
+  return count(product) == 1 && product[0].column < 0 && product[0].function == Function::identity &&
+         product[0].power == 1;
+}
 inline bool is_half_integer(double power) { return 2 * power == std::rint(2 * power); }
 inline bool is_wave(Function function) { return function == Function::sin || function == Function::cos; }
 // Whether scaling the argument only scales or shifts the value.

@@ -34,7 +34,7 @@ class Grower {
   Ladder shortened();
   void try_power_laws();
   std::vector<Model> bent_laws() const;
-  void try_pairs();
+  void try_pairs(int longest);
   void try_shapes();
   void try_exponentials();
   void try_polynomials();

@@ -75,7 +75,7 @@ class LawSearch {
 
   // Records the model's simple forms, and returns the best score among them.
   double report(const Model& model) {
-    const Model simple = simplified(frame_, model), whole = simplified(frame_, simplified(frame_, simple, true));
+    const Model simple = simplified(frame_, model), whole = with_half_integer_powers(frame_, simple);
     found.push_back(products_of(whole.terms));
     if (whole.rss != simple.rss) found.push_back(products_of(simple.terms));
     solved_ = solved_ || whole.is_exact();

@@ -40,12 +40,11 @@ MaybeModel joined(const Frame& frame, const Model& model, int first, int second)
 
 MaybeModel opened(const Frame& frame, const Model& model) {
   for (int t = 0; t < model.size(); ++t) {
-    Factor sum;
-    append_addends(sum, 1, model.terms[t]->product);
-    if (count(sum.addends) == 1) continue;
+    const Product& product = model.terms[t]->product;
+    if (!is_bracket(product) || count(product[0].addends) == 1) continue;
     Terms terms = model.terms;
     terms.erase(terms.begin() + t);
-    for (const Addend& addend : sum.addends) terms.push_back(make_term(frame, normalised(addend.product)));
+    for (const Addend& addend : product[0].addends) terms.push_back(make_term(frame, normalised(addend.product)));
     return fit_model(frame, std::move(terms));
   }
   return {};

@@ -15,7 +15,6 @@ bool Grower::look_for_law() {
   const int longest = std::min(options_.max_terms, count(archive_.required()) + kLawTerms);
   if (frame_.target_spread == 0) return false;
   grow_linear(longest);
-  allow(kLawEffort);
   try_power_laws();
   // An approximate one waits until the end, or it would keep the rounds from the pieces of another law.
   const std::vector<Model> bent = bent_laws();
@@ -27,7 +26,7 @@ bool Grower::look_for_law() {
   run_rounds(kPeriodic, 2, std::min(longest, count(archive_.required()) + 3));
   if (best().rss < 0.15) run_rounds(kPeriodic, 5, longest);
   try_exponentials();
-  try_pairs();
+  try_pairs(longest);
   seek_laws();
   try_polynomials();
   if (options_.waves && best().rss < 0.05 && !best().is_exact()) {
@@ -58,7 +57,7 @@ std::vector<Model> Grower::bent_laws() const {
     const MaybeModel model = monitor_.out_of_time() ? MaybeModel{} : fit_products(frame_, {law});
     if (!model) continue;
     const Model simple = simplified(frame_, tuned(frame_, *model, 25));
-    for (const Model& version : {simple, simplified(frame_, simplified(frame_, simple, true))})
+    for (const Model& version : {simple, with_half_integer_powers(frame_, simple)})
       laws.push_back(factored(frame_, version));
     if (laws.back().is_exact()) break;
   }
@@ -66,7 +65,7 @@ std::vector<Model> Grower::bent_laws() const {
 }
 
 // Laws bend the sum or difference of like quantities, which neither column shows alone.
-void Grower::try_pairs() {
+void Grower::try_pairs(int longest) {
   if (!is_lawlike() || best().is_exact()) return;
   const double before = archive_.best_score();
   for (Factor sum :
@@ -82,7 +81,7 @@ void Grower::try_pairs() {
   archive_.search(std::min(options_.max_terms, count(archive_.required()) + 4));
   if (archive_.best_score() >= before) return;
   allow(kLawEffort);
-  run_rounds(kDeep, 2, std::min(options_.max_terms, count(archive_.required()) + kLawTerms));
+  run_rounds(kDeep, 2, longest);
 }
 
 // At a wrong rate an exponential loses to a high power, so each gets its rate tuned in place of its column's factors.

@@ -122,6 +122,10 @@ Model simplified(const Frame& frame, Model model, bool all_powers) {
   return model;
 }
 
+Model with_half_integer_powers(const Frame& frame, Model model) {
+  return simplified(frame, simplified(frame, std::move(model), true));
+}
+
 Model rounded(const Frame& frame, Model model, double caution) {
   // An exact fit must stay exact to far more digits than `kExact` asks.
   const double chi_square = std::max(model.rss / frame.evidence, 1e-22);

@@ -13,6 +13,9 @@ Model tuned(const Frame& frame, Model model, int steps, int only = -1);
 // coefficients vanish. With `all_powers`, every exponent does, whatever the score.
 Model simplified(const Frame& frame, Model model, bool all_powers = false);
 
+// Forces every exponent to a half-integer, and then simplifies what that leaves idle.
+Model with_half_integer_powers(const Frame& frame, Model model);
+
 // Gives each constant its simplest value that the data cannot tell from the fitted one. A `caution` below 1
 // keeps the values closer.
 Model rounded(const Frame& frame, Model model, double caution = 1);
