@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
-from termwise.equation import Equation
+from termwise.equations.equation import Equation
 
 ROWS = 1_000_000
 NAMES = [f"x{index}" for index in range(5)]

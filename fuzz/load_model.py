@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["termwise"]):
-    from termwise.equation import Equation
+    from termwise.equations.equation import Equation
 
 
 def check(path: Path, data: bytes) -> None:

@@ -9,8 +9,8 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["termwise"]):
-    from termwise.parsing import parse_term
-    from termwise.simplify import simplify
+    from termwise.terms.parsing import parse_term
+    from termwise.terms.simplify import simplify
 
 ROWS = np.array([-2.0, 0.0, 0.5, 3.0, np.nan])
 

@@ -6,9 +6,9 @@ import warnings
 import numpy as np
 from hypothesis import strategies as st
 
-from termwise.equation import Equation
-from termwise.operators import OPERATORS
-from termwise.terms import apply, column, constant, indicator, product, total
+from termwise.equations.equation import Equation
+from termwise.terms.operators import OPERATORS
+from termwise.terms.tree import apply, column, constant, indicator, product, total
 
 EVERY_KIND_OF_TERM = [
     *(str(apply(function, (column("a") - 0.25) / column("b"))) for function in OPERATORS),

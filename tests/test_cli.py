@@ -13,7 +13,7 @@ import pytest
 
 import termwise as tw
 from termwise.cli import main, terminal
-from termwise.equation import Equation
+from termwise.equations.equation import Equation
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "pumps.csv"
 MODEL = Equation(1, ["a/b", '[kind = "u"]'], [2, 10], levels={"kind": ["u", "v"]})

@@ -5,8 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from termwise.cells import is_date, read_number
-from termwise.columns import column_names, numeric_vector, select_columns
+from termwise.tables.cells import is_date, read_number
+from termwise.tables.columns import column_names, numeric_vector, select_columns
 
 DATA = {"a": [1.5, 2.5, 3.5], "b": [1, 2, 3], "kind": ["u", "v", "u"]}
 

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from termwise.dataset import prepare
+from termwise.tables.dataset import prepare
 
 N = 200
 

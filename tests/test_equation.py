@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from samples import hostile_case
 
-from termwise.equation import Equation
-from termwise.parsing import parse_term
-from termwise.terms import evaluate_terms
-from termwise.transforms import TRANSFORMS
+from termwise.equations.equation import Equation
+from termwise.equations.transforms import TRANSFORMS
+from termwise.terms.parsing import parse_term
+from termwise.terms.tree import evaluate_terms
 
 TABLE = {"a": np.array([1.0, 2.0, 4.0]), "b": np.array([2, 4, 1])}
 SIMPLE = Equation(2, ["a/b"], [3])

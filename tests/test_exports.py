@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, hostile_case, quiet_predict
 
-from termwise.equation import Equation
-from termwise.terms import column
-from termwise.transforms import TRANSFORMS
+from termwise.equations.equation import Equation
+from termwise.equations.transforms import TRANSFORMS
+from termwise.terms.tree import column
 
 EQUATIONS = [
     *(Equation(0.5, [text], [-1.25]) for text in EVERY_KIND_OF_TERM),

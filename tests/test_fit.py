@@ -10,12 +10,13 @@ from oracles import abc, names, noise
 from sklearn.metrics import r2_score
 
 import termwise as tw
-from termwise import sampling
-from termwise.dataset import prepare
-from termwise.folds import quick_folds
-from termwise.growth import Growth
-from termwise.leaves import plain_leaves
-from termwise.settings import checked_settings
+from termwise.discovery.growth import Growth
+from termwise.discovery.leaves import plain_leaves
+from termwise.discovery.settings import checked_settings
+from termwise.scoring.folds import quick_folds
+from termwise.support.control import control
+from termwise.tables import sampling
+from termwise.tables.dataset import prepare
 
 
 def friedman(rows, seed):
@@ -54,7 +55,7 @@ def test_no_fold_of_growth_sees_its_own_targets():
     found = []
     for target in (y, np.where(np.isin(np.arange(300), folds.block(0)), 100 - y, y)):
         rows = prepare(x, target)
-        ladders = Growth(rows, plain_leaves(rows), (), options, None, [0]).validate(rows, folds, tw.control.control())
+        ladders = Growth(rows, plain_leaves(rows), (), options, None, [0]).validate(rows, folds, control())
         found.append([(d.paths[0].terms, d.predicted[: len(d.paths[0].forms), 0, :100].tolist()) for d in ladders])
     assert found[0] == found[1]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from samples import hostile_case
 
-from termwise.equation import Equation
-from termwise.files import write_atomically
-from termwise.model_file import MAX_BYTES
-from termwise.terms import column
+from termwise.equations.equation import Equation
+from termwise.equations.model_file import MAX_BYTES
+from termwise.support.files import write_atomically
+from termwise.terms.tree import column
 
 SAVED = Path(__file__).parent / "data" / "every_operator_v1.json"
 

@@ -12,9 +12,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from termwise.dataset import prepare
-from termwise.reading.sources import ReadOptions
-from termwise.reading.table import TableFile
+from termwise.tables.dataset import prepare
+from termwise.tables.reading.sources import ReadOptions
+from termwise.tables.reading.table import TableFile
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "pumps.csv"
 FRAME = pd.read_csv(EXAMPLE)

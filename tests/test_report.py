@@ -11,7 +11,7 @@ import pytest
 from matplotlib import pyplot
 
 import termwise as tw
-from termwise import plots, report, summary
+from termwise.reporting import plots, report, summary
 
 matplotlib.use("agg")
 HOSTILE = "<script>$\\x$ & \x1b[31m"

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, oracle, plain_terms, terms_over
 
-from termwise.parsing import MAX_DEPTH, MAX_LENGTH, parse_term
-from termwise.simplify import is_trivial, simplify
-from termwise.terms import apply, column, constant, evaluate_terms, indicator, product, split_coefficient, total
+from termwise.terms.parsing import MAX_DEPTH, MAX_LENGTH, parse_term
+from termwise.terms.simplify import is_trivial, simplify
+from termwise.terms.tree import apply, column, constant, evaluate_terms, indicator, product, split_coefficient, total
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 a, b, c = map(column, "abc")
@@ -81,7 +81,7 @@ def test_shape_ignores_fitted_constants_only():
 def test_pickles_across_hash_seeds():
     terms = [parse_term(text) for text in EVERY_KIND_OF_TERM]
     code = (
-        "import pickle, sys; from termwise.parsing import parse_term\n"
+        "import pickle, sys; from termwise.terms.parsing import parse_term\n"
         "terms, texts = pickle.load(sys.stdin.buffer)\n"
         "assert set(terms) == set(map(parse_term, texts)) and texts == [str(parse_term(text)) for text in texts]"
     )

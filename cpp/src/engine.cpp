@@ -1,12 +1,12 @@
 // The entry point of one instruction-set variant.
-#include "checks.hpp"
-#include "fixed_folds.hpp"
 #include "growth/grow.hpp"
+#include "linalg/qr.hpp"
 #include "program.hpp"
-#include "qr.hpp"
-#include "screening.hpp"
-#include "searched_folds.hpp"
-#include "selector.hpp"
+#include "runtime/checks.hpp"
+#include "scoring/fixed_folds.hpp"
+#include "scoring/searched_folds.hpp"
+#include "subsets/screening.hpp"
+#include "subsets/selector.hpp"
 #include "termwise/termwise.hpp"
 
 #define TERMWISE_QUOTE_(name) #name

@@ -1,7 +1,7 @@
 #include "program.hpp"
 
-#include "checks.hpp"
-#include "numeric.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/numeric.hpp"
 
 namespace termwise {
 namespace {

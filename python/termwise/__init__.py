@@ -4,24 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ._core import instruction_set, instruction_sets
-from .discovery import fit
-from .equation import Equation
-from .fitting import fit_terms
-from .library import Library, build_library
-from .parsing import parse_term
-from .pruning import prune, selected_terms
-from .result import FitResult
-from .scores import CrossValidation
-from .screening import guided_screen, transform_gap
-from .searching import SearchResult, search
-from .selector import Selector, Subset
-from .simplify import is_trivial, simplify
-from .sweeping import sweep
-from .terms import Term
-from .validation import cross_validate_fixed_form, cross_validate_search
+from .discovery.fit import fit
+from .discovery.result import FitResult
+from .equations.equation import Equation
+from .equations.fitting import fit_terms
+from .scoring.scores import CrossValidation
+from .subsets.library import Library, build_library
+from .subsets.pruning import prune, selected_terms
+from .subsets.screening import guided_screen, transform_gap
+from .subsets.searching import SearchResult, search
+from .subsets.selector import Selector, Subset
+from .subsets.sweeping import sweep
+from .subsets.validation import cross_validate_fixed_form, cross_validate_search
+from .terms.parsing import parse_term
+from .terms.simplify import is_trivial, simplify
+from .terms.tree import Term
 
 if TYPE_CHECKING:
-    from .estimator import EquationRegressor as EquationRegressor
+    from .estimators import EquationRegressor as EquationRegressor
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,5 +35,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import the estimator on first use, since scikit-learn is optional and slow to load."""
     if name == "EquationRegressor":
-        return import_module(".estimator", __name__).EquationRegressor
+        return import_module(".estimators", __name__).EquationRegressor
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

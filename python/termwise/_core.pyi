@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from .arrays import Floats, Indices
+from .support.arrays import Floats, Indices
 
 def instruction_set() -> str: ...
 def instruction_sets() -> list[str]: ...

@@ -1,6 +1,6 @@
 // After thousands of rank-one updates, the running state still equals a fresh solve.
-#include "ridge.hpp"
-#include "state.hpp"
+#include "linalg/ridge.hpp"
+#include "subsets/state.hpp"
 #include "support.hpp"
 
 using namespace termwise;

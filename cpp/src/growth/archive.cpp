@@ -3,7 +3,7 @@
 #include <map>
 
 #include "growth/rewriting.hpp"
-#include "search.hpp"
+#include "subsets/search.hpp"
 
 namespace termwise {
 

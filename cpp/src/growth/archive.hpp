@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "growth/model.hpp"
-#include "monitor.hpp"
+#include "runtime/monitor.hpp"
 
 namespace termwise {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "numeric.hpp"
+#include "runtime/numeric.hpp"
 #include "termwise/growth.hpp"
 
 namespace termwise {

@@ -1,6 +1,6 @@
 #include "growth/frame.hpp"
 
-#include "design.hpp"
+#include "linalg/design.hpp"
 
 namespace termwise {
 namespace {

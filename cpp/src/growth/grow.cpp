@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "checks.hpp"
-#include "folds.hpp"
 #include "growth/course.hpp"
 #include "growth/predictor.hpp"
+#include "runtime/checks.hpp"
+#include "scoring/folds.hpp"
 
 namespace termwise {
 namespace {

@@ -1,7 +1,7 @@
 // Growth on all rows, or repeated in every fold.
 #pragma once
 
-#include "monitor.hpp"
+#include "runtime/monitor.hpp"
 #include "termwise/growth.hpp"
 
 namespace termwise {

@@ -1,6 +1,6 @@
 #include "growth/linearisation.hpp"
 
-#include "ridge.hpp"
+#include "linalg/ridge.hpp"
 
 namespace termwise {
 

@@ -1,6 +1,6 @@
 #include "growth/model.hpp"
 
-#include "ridge.hpp"
+#include "linalg/ridge.hpp"
 
 namespace termwise {
 

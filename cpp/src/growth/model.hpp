@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "dots.hpp"
 #include "growth/term.hpp"
+#include "linalg/dots.hpp"
 
 namespace termwise {
 

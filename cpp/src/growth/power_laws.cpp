@@ -1,6 +1,6 @@
 // Single-term laws, from regressions of log|y| on the logarithms of factors.
 #include "growth/moves.hpp"
-#include "ridge.hpp"
+#include "linalg/ridge.hpp"
 
 namespace termwise {
 namespace {

@@ -1,6 +1,6 @@
 #include "growth/predictor.hpp"
 
-#include "ridge.hpp"
+#include "linalg/ridge.hpp"
 
 namespace termwise {
 

@@ -13,12 +13,12 @@ import numpy as np
 
 import termwise
 
-from ..equation import Equation
-from ..extras import require
-from ..files import write_atomically
-from ..reading.sources import ReadOptions
-from ..reading.table import Body, TableFile
-from ..summary import summary_dict, summary_text
+from ..equations.equation import Equation
+from ..reporting.summary import summary_dict, summary_text
+from ..support.extras import require
+from ..support.files import write_atomically
+from ..tables.reading.sources import ReadOptions
+from ..tables.reading.table import Body, TableFile
 from .terminal import progress_bar, tell
 
 # Options that reach `termwise.fit` under their own names when they are given, so that the defaults live there alone.
@@ -53,7 +53,7 @@ def fit(arguments: Namespace) -> None:
         if arguments.save:
             result.equation.save(arguments.save)
         if arguments.report:
-            from ..report import write_report
+            from ..reporting.report import write_report
 
             write_report(result, arguments.report)
     finally:
@@ -61,7 +61,7 @@ def fit(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    from ..reading.annotate import with_column
+    from ..tables.reading.annotate import with_column
 
     output = None if arguments.output == "-" else arguments.output
     _check_outputs([arguments.data, arguments.model], {"--output": output})

@@ -1,0 +1,1 @@
+"""`fit` and `fit_form`: settings, the way to and from the core, and the result."""

@@ -1,0 +1,1 @@
+"""Fitted equations: their weights, the model file and the exports."""

@@ -1,0 +1,96 @@
+"""What LaTeX and MathML have in common: how names are shown, and how a long equation is split."""
+
+import itertools
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import Counter
+
+from ...terms.layout import decimal
+from ...terms.rendering import ATOM, PRODUCT, Notation, Piece, is_plain, quote
+from ...terms.tree import Term, column
+from ..equation import Equation
+from ..formula import readable_formula
+
+_LOWER = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi "
+    "pi rho sigma tau upsilon phi chi psi omega"
+)
+_UPPER = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+GREEK = {
+    name: unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}")
+    for case, names in (("SMALL", _LOWER), ("CAPITAL", _UPPER))
+    for name in names.split()
+}
+
+
+class Typeset(Notation, ABC):
+    """Two-dimensional mathematics. A name like `x1` or `theta_0` is set as a symbol if no other would look the same."""
+
+    def __init__(self, equation: Equation) -> None:
+        self._equation = equation
+        names = {equation.name, *equation.features}
+        self._symbols = Counter(map(_as_symbol, names))
+        letters = itertools.chain("uvw", (f"u{index}" for index in itertools.count()))
+        self._spare = next(name for name in letters if _as_symbol(name) not in self._symbols)
+
+    @abstractmethod
+    def symbol(self, letter: str, subscript: str) -> str:
+        """An italic Latin or Greek letter, with a subscript unless that is empty."""
+
+    @abstractmethod
+    def words(self, text: str) -> str:
+        """Upright text, whatever it holds."""
+
+    @abstractmethod
+    def digits(self, text: str) -> str:
+        """A number without sign or exponent."""
+
+    @abstractmethod
+    def scientific(self, mantissa: str, exponent: int) -> str:
+        """A number times a power of ten."""
+
+    def column(self, name: str) -> str:
+        symbol = _as_symbol(name)
+        if symbol is not None and self._symbols[symbol] <= 1:
+            return self.symbol(*symbol)
+        plain = is_plain(name) or (re.fullmatch(r"[^\W\d]\w*( \w+)+", name) and name.isprintable())
+        return self.words(name if plain and name != GREEK["pi"] else quote(name, '"'))
+
+    def level(self, level: str | float) -> str:
+        return self.words(quote(level, '"')) if isinstance(level, str) else self.signed(level)[0]
+
+    def number(self, value: float) -> Piece:
+        mantissa, _, exponent = decimal(value).partition("e")
+        return (self.scientific(mantissa, int(exponent)), PRODUCT) if exponent else (self.digits(mantissa), ATOM)
+
+    def statements(self, longest_unbroken: int | None) -> list[tuple[str, list[str]]]:
+        """Left-hand sides, each with the addends of its right-hand side.
+
+        A sum inside a transform or bounds cannot be broken, so a long one gets a letter and a statement of its own.
+        """
+        name = self._equation.name
+        formula = series = readable_formula(self._equation, with_units=True)
+        while series.op != "series":
+            series = series.args[-1]
+        if series is formula:
+            return [(self.column(name), self.addends(series))]
+        if longest_unbroken is None or len(series.args) <= longest_unbroken:
+            return [(self.column(name), [self.render(formula)])]
+        outer = _with_series_as(formula, column(self._spare))
+        return [(self.column(name), [self.render(outer)]), (self.column(self._spare), self.addends(series))]
+
+
+def _as_symbol(name: str) -> tuple[str, str] | None:
+    """The letter and the subscript of a name that reads as a symbol. Pi is kept for the constant."""
+    match = re.fullmatch(r"([^\W\d_]+)(?:([0-9]+)|_([A-Za-z0-9]{1,3}))?", name)
+    letter = GREEK.get(match[1], match[1]) if match else ""
+    if match and (re.fullmatch("[A-Za-z]", letter) or letter in GREEK.values()) and letter != GREEK["pi"]:
+        return letter, match[2] or match[3] or ""
+    return None
+
+
+def _with_series_as(formula: Term, stand_in: Term) -> Term:
+    if formula.op == "series":
+        return stand_in
+    return Term(formula.op, tuple(_with_series_as(arg, stand_in) for arg in formula.args), formula.value)

@@ -1,0 +1,137 @@
+"""The model file: an equation's fields as versioned JSON. docs/model-format.md describes it."""
+
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..support.files import write_atomically
+from ..terms.parsing import parse_term
+
+FORMAT = "termwise-equation"
+VERSION = 1
+MAX_BYTES = 4 * 2**20
+MAX_NESTING = 8
+MAX_TERM_CHARACTERS = 200_000
+
+_Check = Callable[[Any], bool]
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= sys.float_info.max
+
+
+def _is_string(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _list_of(check: _Check) -> _Check:
+    return lambda value: isinstance(value, list) and all(map(check, value))
+
+
+def _is_bounds(value: Any) -> bool:
+    return _list_of(lambda bound: bound is None or _is_number(bound))(value) and len(value) == 2
+
+
+def _is_levels(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(_list_of(_is_string), value.values()))
+
+
+_NUMBER = ("a finite number", _is_number)
+_NUMBERS = ("a list of finite numbers", _list_of(_is_number))
+_STRING = ("a string", _is_string)
+_STRINGS = ("a list of strings", _list_of(_is_string))
+_FIELDS: dict[str, tuple[str, _Check]] = {
+    "name": _STRING,
+    "intercept": _NUMBER,
+    "terms": _STRINGS,
+    "weights": _NUMBERS,
+    "standardized_weights": _NUMBERS,
+    "transform": _STRING,
+    "sign": _NUMBER,
+    "bounds": ("a list of two numbers or nulls", _is_bounds),
+    "levels": ("an object of lists of strings", _is_levels),
+    "units": _STRINGS,
+    "scale": _NUMBER,
+    "magnitudes": _NUMBERS,
+    "amplification": _NUMBER,
+}
+_REQUIRED = ("intercept", "terms", "weights")
+
+
+def encode(state: dict[str, Any]) -> dict[str, Any]:
+    """The document for an equation's fields."""
+    document = {key: list(state[key]) if isinstance(state[key], tuple) else state[key] for key in _FIELDS}
+    document["terms"] = [str(term) for term in state["terms"]]
+    if state["bounds"] is not None:
+        document["bounds"] = [bound if math.isfinite(bound) else None for bound in state["bounds"]]
+    if state["levels"] is not None:
+        document["levels"] = {name: list(levels) for name, levels in state["levels"].items()}
+    return {"format": FORMAT, "version": VERSION, **document}
+
+
+def decode(document: Any) -> dict[str, Any]:
+    """An equation's fields from a document, each checked for its type."""
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f'it is not a termwise model, which has "format": "{FORMAT}"')
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise ValueError('"version" must be a positive integer')
+    if version > VERSION:
+        raise ValueError(
+            f"its format version {version} is newer than this termwise reads ({VERSION}); upgrade termwise"
+        )
+    state = {key: value for key, value in document.items() if value is not None and key not in ("format", "version")}
+    for key in (*_REQUIRED, *state):
+        if key not in _FIELDS:
+            raise ValueError(f"it has an unknown field {key!r:.60}")
+        description, check = _FIELDS[key]
+        if not check(state.get(key)):
+            raise ValueError(f'"{key}" must be {description}')
+    if sum(map(len, state["terms"])) > MAX_TERM_CHARACTERS:
+        raise ValueError(f"its terms exceed the limit of {MAX_TERM_CHARACTERS:,} characters in all")
+    state["terms"] = [parse_term(text) for text in state["terms"]]
+    if "bounds" in state:
+        low, high = state["bounds"]
+        state["bounds"] = (-math.inf if low is None else low, math.inf if high is None else high)
+    return state
+
+
+def write(path: str | os.PathLike[str], document: dict[str, Any]) -> None:
+    """Save a document, unless it is beyond the limits within which it could be loaded again."""
+    content = (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()
+    try:
+        decode(_parse(content))
+    except ValueError as error:
+        raise ValueError(f"cannot save the model: {error}") from None
+    write_atomically(path, content)
+
+
+def read(path: str | os.PathLike[str]) -> Any:
+    """The document in a file."""
+    with open(path, "rb") as file:
+        return _parse(file.read(MAX_BYTES + 1))
+
+
+def _parse(content: bytes) -> Any:
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        text = content.decode("utf-8-sig")
+        _check_nesting(text)
+        return json.loads(text)
+    except (UnicodeDecodeError, json.JSONDecodeError) as error:
+        raise ValueError(f"it is truncated or is not JSON in UTF-8 ({error})") from None
+
+
+def _check_nesting(text: str) -> None:
+    """Refuse deep nesting before the JSON parser recurses into it."""
+    outside_strings = "".join(re.sub(r"(?s)\\.", "", text).split('"')[::2])
+    depth = 0
+    for bracket in re.findall(r"[][{}]", outside_strings):
+        depth += 1 if bracket in "[{" else -1
+        if depth > MAX_NESTING:
+            raise ValueError(f"it is nested more than {MAX_NESTING} levels deep")

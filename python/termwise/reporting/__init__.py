@@ -1,0 +1,1 @@
+"""A result as text, plots and an HTML page."""

@@ -1,0 +1,119 @@
+"""A fit as HTML: a fragment for notebooks, and a self-contained page with plots."""
+
+from __future__ import annotations
+
+import base64
+import io
+import os
+import warnings
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING
+
+from .. import __version__
+from ..support.extras import require
+from ..support.files import write_atomically
+from ..terms.rendering import printable
+from . import plots
+from .summary import Section, curve_section, left_out, terms_section, verdict
+
+if TYPE_CHECKING:
+    from ..discovery.result import FitResult
+
+_FRAGMENT_STYLE = """
+.termwise .equation { font-size: 1.25em; line-height: 2.6; overflow-x: auto; padding: .4em 0 }
+.termwise .equation math { margin: .25em 0 }
+.termwise p { margin: .25em 0 }
+.termwise table { border-collapse: collapse; margin: .3em 0 1em; font-variant-numeric: tabular-nums }
+.termwise th, .termwise td { padding: .2em .8em; text-align: right; vertical-align: top; white-space: nowrap;
+  border-bottom: 1px solid #8884 }
+.termwise th:last-child, .termwise td:last-child { text-align: left; white-space: normal; overflow-wrap: anywhere }
+.termwise h2 { font-size: 1.05em; margin: 1.6em 0 .4em }
+.termwise .chosen { font-weight: bold; background: #d1622b22 }
+"""
+_PAGE_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d232b; background: white; max-width: 66em; margin: 2em auto;
+  padding: 0 1em }
+h1 { font-size: 1.5em; overflow-wrap: anywhere }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f5f7; padding: .7em 1em; font-size: .87em }
+img { max-width: 100% }
+.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(17em, 1fr)); gap: .5em; margin: 1.5em 0 }
+summary { cursor: pointer }
+footer { color: #667; margin-top: 2em; font-size: .87em }
+"""
+# Keeps a notebook's MathJax from reading dollar signs in column names as mathematics.
+_CLASSES = "termwise tex2jax_ignore mathjax_ignore"
+
+
+def summary_html(result: FitResult) -> str:
+    """The typeset equation, its scores and its tables, as a fragment that needs no script."""
+    parts = [_equation(result), _verdict(result), _table(terms_section(result)), _table(curve_section(result))]
+    return f'<style>{_FRAGMENT_STYLE}</style><div class="{_CLASSES}">{"".join(parts)}{_left_out(result)}</div>'
+
+
+def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
+    """Write one HTML file with the summary and every plot. It loads nothing from elsewhere and runs no script."""
+    title = escape(f"An equation for {printable(result.equation.name)}")
+    parts = [
+        "<!DOCTYPE html>",
+        '<html lang="en"><head><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{title}</title><style>{_PAGE_STYLE}{_FRAGMENT_STYLE}</style></head>",
+        f'<body class="termwise"><h1>{title}</h1>',
+        _equation(result),
+        f"<pre>{escape(str(result.equation))}</pre>",
+        _verdict(result),
+        _left_out(result),
+        f'<div class="plots">{_images(result, ["curve", "predictions", "residuals"])}</div>',
+        _table(terms_section(result)),
+        _images(result, ["effects", "stability"]),
+        _table(curve_section(result)),
+        "<details><summary>The equation of each length</summary>",
+        *(f"<pre>{size}: {escape(str(equation))}</pre>" for size, equation in sorted(result.equations.items())),
+        f"</details><footer>termwise {__version__}</footer></body></html>\n",
+    ]
+    write_atomically(path, "\n".join(parts))
+
+
+def _equation(result: FitResult) -> str:
+    return f'<div class="equation">{result.equation.to_mathml()}</div>'
+
+
+def _verdict(result: FitResult) -> str:
+    return _elements("p", verdict(result))
+
+
+def _left_out(result: FitResult) -> str:
+    lines = left_out(result)
+    return f"<h2>Left out</h2><ul>{_elements('li', lines)}</ul>" if lines else ""
+
+
+def _elements(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _table(section: Section) -> str:
+    if not section.rows:
+        return ""
+    rows = [
+        ('<tr class="chosen">' if index == section.marked else "<tr>") + _elements("td", row) + "</tr>"
+        for index, row in enumerate(section.rows)
+    ]
+    return f"<h2>{escape(section.title)}</h2><table><tr>{_elements('th', section.header)}</tr>{''.join(rows)}</table>"
+
+
+def _images(result: FitResult, kinds: Iterable[str]) -> str:
+    encoded = {plots.KINDS[kind][0]: base64.b64encode(_svg(result, kind)).decode() for kind in kinds}
+    return "".join(f'<img alt="{title}" src="data:image/svg+xml;base64,{data}">' for title, data in encoded.items())
+
+
+def _svg(result: FitResult, kind: str) -> bytes:
+    figure = require("matplotlib.figure", "plot").Figure(plots.figure_size(result, kind), layout="constrained")
+    output = io.BytesIO()
+    # The text stays text, so the browser's fonts supply whatever characters Matplotlib's lack.
+    with require("matplotlib", "plot").rc_context({"svg.fonttype": "none", "svg.hashsalt": "termwise"}):
+        plots.draw(result, kind, figure.subplots())
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            figure.savefig(output, format="svg", dpi=160, metadata={"Date": None})
+    return output.getvalue()

@@ -1,0 +1,174 @@
+"""Out-of-fold predictions and their scores."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..support.arrays import Floats, Indices
+from ..tables.dataset import Dataset
+from ..terms.tree import Term
+from .folds import Folds
+
+
+class HeldOut:
+    """What the folds' predictions are compared with, one entry per prediction."""
+
+    def __init__(self, rows: Dataset, folds: Folds) -> None:
+        at = folds.entry_rows
+        self.n_input_rows, self.n_folds = rows.n_input_rows, len(folds)
+        self.rows: Indices = at if rows.rows is None else rows.rows[at]
+        self.folds = folds.entry_folds
+        self.actual = rows.target[at]
+        weights = np.ones(len(at)) if rows.weights is None else rows.weights[at]
+        self.shares: Floats = weights / weights.sum()
+        shifted = self.actual - self.actual[0]
+        self.variance = float(np.dot(self.shares, (shifted - np.dot(self.shares, shifted)) ** 2))
+        # Errors are independent between groups, or else between rows.
+        self.units: Indices = rows.groups[0][at] if rows.groups else at
+        self._repeats = np.sqrt(weights) if rows.has_whole_weights() and not rows.groups else 1.0
+        self._table, self._target = folds, rows.target
+
+    @cached_property
+    def training_range(self) -> tuple[Floats, Floats]:
+        """The lowest and highest target of each prediction's training rows."""
+        order = np.argsort(self._target, kind="stable")
+        rank = np.argsort(order)
+        ends = np.empty((2, self.n_folds))
+        for fold, (_, *blocks) in enumerate(self._table.table.tolist()):
+            out = set(np.concatenate([rank[self._table.block(block)] for block in blocks if block >= 0]).tolist())
+            for end, ranks in enumerate((range(len(order)), reversed(range(len(order))))):
+                ends[end, fold] = self._target[order[next(r for r in ranks if r not in out)]]
+        return ends[0, self.folds], ends[1, self.folds]
+
+    def scored(self, predicted: Floats) -> Floats:
+        """Predictions, each undefined one replaced by the end of its training range that is further from the truth."""
+        if np.isfinite(predicted).all():
+            return predicted
+        low, high = self.training_range
+        return np.where(np.isfinite(predicted), predicted, np.where(self.actual - low > high - self.actual, low, high))
+
+    def r2(self, squared_error: float) -> float:
+        return 1 - squared_error / self.variance if self.variance > 0 else float(squared_error == 0)
+
+    def standard_error(self, losses: Floats) -> float:
+        """Of the weighted mean of one loss per prediction."""
+        sums = np.bincount(self.units, self.shares * (losses - np.dot(self.shares, losses)) / self._repeats)
+        largest = float(np.abs(sums).max())
+        return largest * float(np.linalg.norm(sums / largest)) if 0 < largest < math.inf else largest
+
+    def per_row(self, values: Floats) -> Floats:
+        """The mean value for each row of the input table; NaN for a row that no fold tested."""
+        counts = np.bincount(self.rows, minlength=self.n_input_rows)
+        return np.bincount(self.rows, values, self.n_input_rows) / np.where(counts > 0, counts, np.nan)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation:
+    """The out-of-fold predictions of one length, and their scores. All scores are weighted by the sample weights.
+
+    An undefined prediction is scored as the end of the fold's training range that is further from the truth. A fold's
+    R² measures its error against the variance of all held-out targets, so it is finite for a fold of one row.
+    """
+
+    _held_out: HeldOut
+    _predicted: Floats
+    _forms: Iterable[Sequence[Term]] = ()
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return self._held_out.actual - self._held_out.scored(self._predicted)
+
+    @cached_property
+    def predictions(self) -> Floats:
+        """One per row of the table: the mean if several folds tested the row, and NaN if none did."""
+        return self._held_out.per_row(self._predicted)
+
+    @cached_property
+    def actual(self) -> Floats:
+        """The target on the rows that were tested, and NaN elsewhere."""
+        return self._held_out.per_row(self._held_out.actual)
+
+    @property
+    def n_folds(self) -> int:
+        return self._held_out.n_folds
+
+    @property
+    def n_undefined(self) -> int:
+        """How many predictions were undefined."""
+        return int(np.count_nonzero(~np.isfinite(self._predicted)))
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(np.dot(self._held_out.shares, self._residuals**2))
+
+    @property
+    def rmse_error(self) -> float:
+        """The standard error of `rmse`."""
+        return self._held_out.standard_error(self._residuals**2) / (2 * self.rmse) if self.rmse else 0.0
+
+    @property
+    def mae(self) -> float:
+        return float(np.dot(self._held_out.shares, np.abs(self._residuals)))
+
+    @property
+    def r2(self) -> float:
+        """Pooled over all out-of-fold predictions."""
+        return self._held_out.r2(self.rmse**2)
+
+    @cached_property
+    def fold_rmse(self) -> Floats:
+        held = self._held_out
+        return np.sqrt(np.bincount(held.folds, held.shares * self._residuals**2) / np.bincount(held.folds, held.shares))
+
+    @cached_property
+    def fold_r2(self) -> Floats:
+        return np.array([self._held_out.r2(rmse**2) for rmse in self.fold_rmse.tolist()])
+
+    @property
+    def median_fold_r2(self) -> float:
+        return float(np.median(self.fold_r2))
+
+    @property
+    def worst_fold_r2(self) -> float:
+        return float(self.fold_r2.min())
+
+    @property
+    def median_fold_rmse(self) -> float:
+        return float(np.median(self.fold_rmse))
+
+    @property
+    def worst_fold_rmse(self) -> float:
+        return float(self.fold_rmse.max())
+
+    @property
+    def fold_terms(self) -> list[tuple[Term, ...]]:
+        """The terms of each fold's equation."""
+        return [tuple(form) for form in self._forms]
+
+    @cached_property
+    def term_frequency(self) -> dict[Term, float]:
+        """The share of the folds that chose each term, most frequent first."""
+        counts = Counter(term for form in self._forms for term in form)
+        return {term: count / self.n_folds for term, count in counts.most_common()}
+
+    def error_bound(self, level: float = 0.9, relative: bool = False) -> float:
+        """The error that a new row stays within with probability `level`, by the conformal rank.
+
+        It is absolute, or with `relative` a share of the prediction.
+        """
+        if not 0 < level < 1:
+            raise ValueError(f"level must lie between 0 and 1, not {level}")
+        errors = np.abs(self._residuals / (self._held_out.scored(self._predicted) if relative else 1))
+        order = np.argsort(errors)
+        share = level * (1 + 1 / len(np.unique(self._held_out.rows)))
+        at = np.searchsorted(np.cumsum(self._held_out.shares[order]), share - 1e-12)
+        return float(errors[order[min(int(at), len(order) - 1)]])
+
+    def __repr__(self) -> str:
+        return f"CrossValidation(r2={self.r2:.4f}, rmse={self.rmse:.4g}, mae={self.mae:.4g}, folds={self.n_folds})"

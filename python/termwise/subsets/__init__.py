@@ -1,0 +1,1 @@
+"""Searches over a fixed library of terms, and their validation."""

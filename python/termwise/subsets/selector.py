@@ -1,0 +1,170 @@
+"""Subset search on a matrix of numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from ..support.arrays import Floats
+from ..support.control import Progress, control, whole_number
+
+MEMORY_BYTES = 256 << 20
+MAX_CORRELATION = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Subset:
+    """Columns in ascending order, their standardised ridge weights, and the residual sum of squares at those."""
+
+    indices: tuple[int, ...]
+    weights: Floats
+    rss: float
+
+
+class Subsets(dict[int, Subset]):
+    """The best subset of each size.
+
+    Attributes:
+        runners_up: For each size, the next best subsets that were asked for.
+        stopped_early: Whether the time limit ended the search.
+    """
+
+    runners_up: dict[int, list[Subset]]
+    stopped_early: bool
+
+
+class Selector:
+    """Ridge fits and subset searches over the columns of one design. Threads may share it.
+
+    Args:
+        design: Rows by terms. The columns are standardised, if they are not already.
+        target: One value per row.
+        penalty: The ridge penalty on the standardised weights.
+        groups: An id per column. Columns that share an id of 0 or more never stand in one subset.
+        sample_weight: One weight per row; 2 acts as a repeated row.
+        max_correlation: Columns more alike than this never stand in one subset; 1 allows any.
+        memory_bytes: The bound on memoised Gram columns and fits.
+    """
+
+    def __init__(
+        self,
+        design: ArrayLike,
+        target: ArrayLike,
+        penalty: float,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        max_correlation: float = MAX_CORRELATION,
+        memory_bytes: int = MEMORY_BYTES,
+    ) -> None:
+        if memory_bytes < 0:
+            raise ValueError(f"memory_bytes must not be negative, not {memory_bytes}")
+        data = core_data(design, target, sample_weight, groups)
+        self._core = _core.Selector(data, _core.SelectorOptions(penalty, max_correlation, memory_bytes))
+
+    def evaluate(self, indices: Iterable[int]) -> Subset:
+        """The ridge fit of these columns; the minimum-norm fit if they are singular."""
+        return _subset(self._core.evaluate(_integers("indices", indices)))
+
+    def search(
+        self,
+        pool: Iterable[int],
+        max_terms: int,
+        strategy: str = "thorough",
+        beam_width: int = 6,
+        candidates: int = 24,
+        refine_rounds: int = 2,
+        *,
+        required: Iterable[int] = (),
+        costs: ArrayLike | None = None,
+        runners_up: int = 0,
+        n_jobs: int | None = 1,
+        time_limit: float | None = None,
+        progress: Progress | None = None,
+    ) -> Subsets:
+        """The best subset of `pool` at each size up to `max_terms`.
+
+        Args:
+            strategy: "thorough" prices every move exactly; "classic" is the ml-meta-perf study's beam search, which
+                alone uses `candidates` and `refine_rounds`.
+            required: Columns that every subset holds.
+            costs: One per column of the design. Subsets of one size are compared by rss * exp(sum of costs).
+            runners_up: How many further subsets to keep at each size.
+            time_limit: Seconds, after which the best subsets so far are returned.
+            progress: Called with the steps done and their total.
+        """
+        options = search_options(
+            strategy, max_terms, beam_width, candidates, refine_rounds, runners_up, required, costs
+        )
+        found = self._core.search(_integers("pool", pool), options, control(n_jobs, time_limit, progress))
+        result = Subsets({len(subset.indices): subset for subset in map(_subset, found.best)})
+        result.runners_up = {size: list(map(_subset, others)) for size, others in zip(result, found.runners_up)}
+        result.stopped_early = found.stopped_early
+        return result
+
+
+def core_data(
+    values: ArrayLike, target: ArrayLike, weights: ArrayLike | None = None, groups: ArrayLike | None = None
+) -> _core.Data:
+    """The core's view of a matrix and what belongs with it."""
+    return _core.Data(
+        _reals("the matrix", values),
+        _reals("target", target),
+        None if weights is None else _reals("sample_weight", weights),
+        None if groups is None else _integer_array("groups", groups),
+    )
+
+
+def search_options(
+    strategy: str,
+    max_terms: int,
+    beam_width: int,
+    candidates: int,
+    refine_rounds: int,
+    runners_up: int,
+    required: Iterable[int],
+    costs: ArrayLike | None,
+) -> _core.SearchOptions:
+    """The core's form of a search's settings."""
+    if strategy not in _core.Strategy.__members__:
+        raise ValueError(f"strategy must be 'classic' or 'thorough', not {strategy!r}")
+    return _core.SearchOptions(
+        _core.Strategy.__members__[strategy],
+        whole_number("max_terms", max_terms, 1),
+        whole_number("beam_width", beam_width, 1),
+        whole_number("candidates", candidates, 1),
+        whole_number("refine_rounds", refine_rounds, 0),
+        whole_number("runners_up", runners_up, 0),
+        _integers("required", required),
+        [] if costs is None else _reals("costs", costs).ravel().tolist(),
+    )
+
+
+def _subset(found: _core.Subset) -> Subset:
+    return Subset(tuple(found.indices), np.array(found.weights), found.rss)
+
+
+def _reals(name: str, values: ArrayLike) -> Floats:
+    try:
+        return np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be an array of real numbers") from None
+
+
+def _integer_array(name: str, values: ArrayLike) -> Any:
+    array = np.asarray(values)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must hold integers, not {array.dtype}")
+    narrow = array.astype(np.int32)
+    if (narrow != array).any():
+        raise IndexError(f"{name}: index {array[narrow != array][0]} is out of range")
+    return narrow
+
+
+def _integers(name: str, values: Iterable[int]) -> list[int]:
+    return list(_integer_array(name, values if isinstance(values, np.ndarray) else list(values)).ravel().tolist())

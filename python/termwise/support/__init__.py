@@ -1,0 +1,1 @@
+"""Array types, optional imports, atomic writes, threads and progress."""

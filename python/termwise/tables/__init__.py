@@ -1,0 +1,1 @@
+"""From frames and files to typed columns, with what is left out and why."""

@@ -1,0 +1,1 @@
+"""Expressions over columns: the tree, its syntax, its identities and its values."""
