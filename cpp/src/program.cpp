@@ -25,22 +25,21 @@ void require_valid(const Program& program, const ProgramRun& run) {
 template <bool kCounts = false, class Function>
 Index map_packs(const double* left, const double* right, double* out, Index size, const Function& function) {
   Index i = 0, undefined = 0;
-  decltype(Pack{} != Pack{}) total{};  // a true comparison is -1
+  Pack total{};
 #pragma GCC unroll 4
   for (; i + kLanes <= size; i += kLanes) {
     const Pack value = function(load(left + i), load(right + i));
-    if (kCounts) total -= value != value;
+    if (kCounts) total += select(value == value, 0, 1);
     store(out + i, value);
   }
   for (; i < size; ++i) {
     out[i] = function(broadcast(left[i]), broadcast(right[i]))[0];
     undefined += std::isnan(out[i]);
   }
-  for (int lane = 0; lane < kLanes; ++lane) undefined += total[lane];
-  return kCounts ? undefined : 0;
+  return kCounts ? undefined + static_cast<Index>(sum(total)) : 0;
 }
 
-Pack finite_or_nan(Pack a) { return a - a == 0 ? a : broadcast(std::numeric_limits<double>::quiet_NaN()); }
+Pack finite_or_nan(Pack a) { return select(a - a == 0, a, std::numeric_limits<double>::quiet_NaN()); }
 
 void compute(Program::Operation operation, const double* left, const double* right, double* out, Index size) {
   const auto each = [&](const auto& function) { map_packs(left, right, out, size, function); };
@@ -54,16 +53,13 @@ void compute(Program::Operation operation, const double* left, const double* rig
     case Program::divide:
       return each([](Pack a, Pack b) { return a / finite_or_nan(b); });
     case Program::sqrt:
-      return each([](Pack a, Pack) {
-        for (int lane = 0; lane < kLanes; ++lane) a[lane] = std::sqrt(a[lane]);
-        return a;
-      });
+      return each([](Pack a, Pack) { return square_root(a); });
     case Program::maximum:
-      return each([](Pack a, Pack b) { return a < b ? b : a; });
+      return each([](Pack a, Pack b) { return select(a < b, b, a); });
     case Program::minimum:
-      return each([](Pack a, Pack b) { return a > b ? b : a; });
+      return each([](Pack a, Pack b) { return select(a > b, b, a); });
     case Program::equal:
-      return each([](Pack a, Pack b) { return a == b ? broadcast(1) : a - a; });
+      return each([](Pack a, Pack b) { return select(a == b, 1, a - a); });
     case Program::finite:
       return each([](Pack a, Pack) { return finite_or_nan(a); });
     default:
@@ -98,7 +94,7 @@ std::ptrdiff_t run_program(const Program& program, const ProgramRun& run) {
       // The steps read one column at a time, which would leave the memory idle in between. With narrower
       // packs they are slow enough for the processor's own prefetching to keep up.
       if (kLanes == 8 && input.row_stride == 1 && run.block <= kShortBlock && first + 3 * run.block <= run.rows) {
-        for (Index i = 0; i < size; i += 8) __builtin_prefetch(values[s] + 2 * run.block + i);
+        for (Index i = 0; i < size; i += 8) prefetch(values[s] + 2 * run.block + i);
       }
       for (Index i = 0; input.row_stride != 1 && i < size; ++i) slot(s)[i] = input(first + i, 0);
     }

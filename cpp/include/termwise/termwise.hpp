@@ -9,7 +9,14 @@
 #include "termwise/selection.hpp"
 #include "termwise/validation.hpp"
 
+// Windows imports a function without being told to, so only the libraries that define one need to mark it.
+#if !defined(_WIN32)
 #define TERMWISE_API __attribute__((visibility("default")))
+#elif defined(TERMWISE_EXPORTS)
+#define TERMWISE_API __declspec(dllexport)
+#else
+#define TERMWISE_API
+#endif
 
 namespace termwise {
 

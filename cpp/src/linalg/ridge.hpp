@@ -18,7 +18,7 @@ Real factor_ldlt(Real* a, int size, Real* scratch) {
     Real pivot = row[j];
     for (int m = 0; m < j; ++m) scratch[m] = row[m], row[m] *= a[m * size + m], pivot -= scratch[m] * row[m];
     const Real share = pivot / row[j];
-    least = share >= least ? least : share > 0 ? share : Real{};
+    least = select(share >= least, least, select(share > 0, share, Real{}));
     row[j] = 1 / pivot;
     int i = j + 1;
     for (; i + 4 <= size; i += 4) {  // four independent sums hide the latency of each

@@ -4,6 +4,8 @@
 #include <memory>
 #include <new>
 
+#include "runtime/pack.hpp"
+
 #if defined(__linux__)
 #include <sys/mman.h>
 #endif
@@ -26,7 +28,7 @@ constexpr std::size_t bucket_bytes(int bucket) { return std::size_t{64} * (4 + b
 int bucket_of(std::size_t bytes) {
   if (bytes <= bucket_bytes(0)) return 0;
   const std::uint64_t lines = (bytes - 1) / 64;
-  const int doublings = 61 - __builtin_clzll(lines);
+  const int doublings = highest_bit(lines) - 2;
   return 4 * doublings + static_cast<int>(lines >> doublings) - 3;
 }
 

@@ -1,16 +1,6 @@
-// Eigen, and the vector type that the hand-written kernels use.
+// Eigen, and the small helpers that all numerical code uses.
 #pragma once
 
-#if defined(__AVX512F__) && !defined(__clang__)
-// GCC 12 warns, falsely, about its own AVX-512 intrinsics unless they are first seen under this pragma.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-#endif
-
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -20,6 +10,7 @@
 #include <vector>
 
 #include "runtime/buffer.hpp"
+#include "runtime/pack.hpp"
 
 // Eigen's arrays of doubles take their storage through these three functions.
 namespace Eigen::internal {
@@ -50,44 +41,6 @@ using Arr = Eigen::ArrayXd;
 using Indices = std::vector<int>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-#if defined(__AVX512F__)
-constexpr int kLanes = 8;
-#elif defined(__AVX2__)
-constexpr int kLanes = 4;
-#else
-constexpr int kLanes = 2;
-#endif
-
-using Pack = double __attribute__((vector_size(8 * kLanes)));
-
-inline Pack load(const double* from) {
-  Pack value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-inline void store(double* to, Pack value) { std::memcpy(to, &value, sizeof value); }
-inline Pack broadcast(double value) { return value - Pack{}; }
-inline Pack larger(Pack a, Pack b) { return a > b ? a : b; }
-
-#if defined(__SSE2__) || defined(__aarch64__)
-using Packet = Eigen::internal::packet_traits<double>::type;
-inline double sum(Pack value) { return Eigen::internal::predux(Packet(value)); }
-#else
-inline double sum(Pack value) { return value[0] + value[1]; }
-#endif
-
-// A bit for each lane that is above zero.
-inline unsigned positive_lanes(Pack value) {
-#if defined(__AVX512F__)
-  return _mm512_cmp_pd_mask(value, Pack{}, _CMP_GT_OQ);
-#elif defined(__AVX2__)
-  return _mm256_movemask_pd(Pack(value > 0));
-#else
-  return (value[0] > 0) + 2 * (value[1] > 0);
-#endif
-}
-inline bool any_positive(Pack value) { return positive_lanes(value) != 0; }
 
 // Spreads the bits of a number, as the SplitMix64 generator does.
 inline std::uint64_t scramble(std::uint64_t bits) {

@@ -55,7 +55,7 @@ class ClassicSearch {
       const double* panel = state.panel(index);
       for (int j = 0; j < kPanel; j += kLanes) {
         const Pack moment = load(panel + j) + load(panel + offset + j) * shift;
-        store(&strength_[index * kPanel + j], larger(moment, -moment));
+        store(&strength_[index * kPanel + j], magnitude(moment));
       }
     }
     std::fill(strength_.begin() + gram_.size(), strength_.end(), -1.0);
@@ -71,15 +71,15 @@ class ClassicSearch {
     for (int step = 0; step < 12; ++step) {
       const double bar = (std::max(low, 0.0) + high) / 2;
       Pack passed{};
-      for (int j = 0; j < size; j += kLanes) passed += load(&strength_[j]) > bar ? broadcast(1) : Pack{};
+      for (int j = 0; j < size; j += kLanes) passed += select(load(&strength_[j]) > bar, 1, 0);
       (sum(passed) >= keep ? low : high) = bar;
       if (sum(passed) == keep) break;
     }
     shortlist_.resize(size + 1);
     int found = 0;
     for (int first = 0; first < size; first += kLanes) {
-      for (unsigned lanes = positive_lanes(load(&strength_[first]) - low); lanes != 0; lanes &= lanes - 1) {
-        shortlist_[found++] = first + __builtin_ctz(lanes);
+      for (unsigned lanes = lane_bits(load(&strength_[first]) > low); lanes != 0; lanes &= lanes - 1) {
+        shortlist_[found++] = first + lowest_bit(lanes);
       }
     }
     if (found > keep) {

@@ -88,12 +88,12 @@ std::vector<PricedMove> Pricing::scan_without(const State& state, int first_slot
         const Pack moment = moments[p] + mix * slot.removed.shift, pivot = pivots[p] + mix * mix * slot.removed.gain;
         excess[p] = moment * moment - (start - discounts[p] * goal) * pivot;
       }
-      if (!any_positive(larger(larger(excess[0], excess[1]), larger(excess[2], excess[3])))) continue;
+      if (lane_bits(larger(larger(excess[0], excess[1]), larger(excess[2], excess[3])) > 0) == 0) continue;
       std::uint64_t hits = 0;
 #pragma GCC unroll 4
-      for (int p = 0; p < kPacks; ++p) hits |= std::uint64_t{positive_lanes(excess[p])} << p * kLanes;
+      for (int p = 0; p < kPacks; ++p) hits |= std::uint64_t{lane_bits(excess[p] > 0)} << p * kLanes;
       for (hits &= state.allowed_from({slot.index, index * kPanel}); hits != 0; hits &= hits - 1) {
-        consider(slot, index * kPanel + __builtin_ctzll(hits));
+        consider(slot, index * kPanel + lowest_bit(hits));
       }
     }
   }

@@ -16,11 +16,11 @@ template <int P>
 inline void order(Entry<P>& low, Entry<P>& high) {
   const auto swap = high.value < low.value;
   const Entry<P> first = low;
-  low.value = swap ? high.value : first.value;
-  high.value = swap ? first.value : high.value;
+  low.value = select(swap, high.value, first.value);
+  high.value = select(swap, first.value, high.value);
   for (int i = 0; i < P; ++i) {
-    low.payload[i] = swap ? high.payload[i] : first.payload[i];
-    high.payload[i] = swap ? first.payload[i] : high.payload[i];
+    low.payload[i] = select(swap, high.payload[i], first.payload[i]);
+    high.payload[i] = select(swap, first.payload[i], high.payload[i]);
   }
 }
 
@@ -71,11 +71,11 @@ void visit_ranks(std::vector<Entry<P>>& entries, Index size, double total, const
   std::vector<Pack> below(size);
   Pack passed{};
   for (Index i = 0; i < size; passed += weight(i++)) {
-    below[i] = i == 0 ? passed : entries[i].value == entries[i - 1].value ? below[i - 1] : passed;
+    below[i] = i == 0 ? passed : select(entries[i].value == entries[i - 1].value, below[i - 1], passed);
   }
   Pack through = passed;
   for (Index i = size - 1; i >= 0; passed -= weight(i--)) {
-    if (i + 1 < size) through = entries[i].value == entries[i + 1].value ? through : passed;
+    if (i + 1 < size) through = select(entries[i].value == entries[i + 1].value, through, passed);
     visit(entries[i], weight(i), (below[i] + through - total) * 0.5);
   }
 }
