@@ -4,8 +4,10 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
+from termwise.tables.columns import select_columns
 from termwise.tables.dataset import prepare
 
 N = 200
@@ -156,3 +158,154 @@ def test_two_groupings(table):
 def test_faults_are_named(table, change, settings, message):
     with pytest.raises(ValueError, match=message):
         prepare(change(table), "y", **settings)
+
+
+def modern(table, target="y", **settings):
+    return prepare(table, target, keep_gaps=True, classes=True, **settings)
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_kept_gaps_cost_no_rows(table, make):
+    gappy = {
+        "a": with_cells(table["a"], dict.fromkeys(range(150), np.nan)),
+        "flag": with_cells(np.ones(N), {20: np.nan}),
+        "kind": ["v", None, "u", "u"] * 50,
+        "garage": ["yes", None] * 100,
+        "stray": with_cells(np.full(N, np.nan), {3: 1.0}),
+    }
+    source = make({**table, **gappy})
+    data = modern(source)
+    assert (data.rows, data.left_out_columns) == (None, {"stray": "nearly empty"})
+    assert data.levels == {"garage": ("yes",), "kind": ("u", "v")}
+    assert data.codes["kind"].tolist() == [1, -1, 0, 0] * 50
+    selected, _ = select_columns(source, data.numeric, data.text)
+    for name, values in data.columns.items():
+        np.testing.assert_array_equal(values, selected[name])
+
+
+def test_levels_of_numbers_and_booleans_are_floats(table):
+    frame = pd.DataFrame({**table, "doors": pd.Categorical([10, 2, None, 2] * 50), "on": [True, False] * 100})
+    data = modern(frame, categorical="on")
+    assert data.levels == {"doors": (2.0, 10.0), "on": (0.0, 1.0)}
+    np.testing.assert_array_equal(data.columns["doors"], [10, 2, np.nan, 2] * 50)
+
+
+def test_arrow_dictionaries_are_categorical_and_their_nulls_missing(table):
+    coded = {"area": pa.array([98550, None, 10115, 10115] * 50), "kind": pa.array(["u", "v", None, "u"] * 50)}
+    data = modern(pa.table({**table, **{name: values.dictionary_encode() for name, values in coded.items()}}))
+    assert data.levels == {"area": (10115.0, 98550.0), "kind": ("u", "v")}
+    assert (data.codes["area"][:3].tolist(), data.codes["kind"][:3].tolist()) == ([1, -1, 0], [0, 1, -1])
+
+
+def test_na_is_a_level_of_a_declared_categorical(table):
+    countries = ["NA", "ZA"] * 100
+    for source, named in (countries, "country"), (pd.Categorical(countries), ()):
+        data = modern({**table, "country": source}, categorical=named)
+        assert data.levels == {"country": ("NA", "ZA")}
+    assert select_columns({"country": countries}, [], ["country"], levels=data.levels)[0]["country"][0] == "NA"
+
+
+def test_numbers_that_label_things(table):
+    codes = np.arange(N) // 10 * 3 + 308
+    parcels = np.random.default_rng(0).choice(10**8, N, replace=False) + 5 * 10**8
+    named = {"Subject": codes, "store_id": codes + 1, "PID": parcels, "bid": parcels + 1, "age": codes + 2}
+    data = modern({**table, **named})
+    assert (list(data.codes), list(data.left_out_columns)) == (["Subject", "store_id"], ["PID"])
+    assert {"Subject", "PID"} <= modern({**table, **named}, keep=["Subject", "PID"]).numeric.keys()
+
+
+def test_a_guess_never_removes_the_only_feature():
+    number = np.arange(1, 41)
+    assert list(prepare({"number": number, "k": np.ones(40)}, number**2).numeric) == ["number"]
+    frame = pd.DataFrame({"x": number})
+    assert list(prepare(frame, frame["x"] ** 2).numeric) == ["x"]
+
+
+STAMPS = pd.date_range("2020-01-01 06:00", periods=N, freq="30h")
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        STAMPS,
+        STAMPS.to_numpy().astype("datetime64[ns]"),
+        STAMPS.tz_localize("UTC").tz_convert("Asia/Kolkata"),
+        list(STAMPS.tz_localize("UTC").tz_convert("America/St_Johns").to_pydatetime()),
+        pl.Series(STAMPS.to_numpy()),
+        pa.array(STAMPS),
+        *(list(STAMPS.strftime(form)) for form in ["%Y-%m-%dT%H:%M", "%d.%m.%Y %H:%M", "%m/%d/%y %I:%M %p"]),
+        *(list(STAMPS.strftime(form)) for form in ["%d/%m/%Y %H:%M:%S", "%b %d, %Y %H:%M"]),
+    ],
+)
+def test_dates_are_days_and_the_default_time(table, dates):
+    data = modern({**table, "when": dates})
+    expected = 18262.25 + 1.25 * np.arange(N)
+    for days in data.dates["when"], data.time, select_columns({"when": dates}, [], dates=["when"])[0]["when"]:
+        np.testing.assert_array_equal(days, expected)
+    assert data.time_name == "when"
+
+
+def test_ambiguous_dates_are_named(table):
+    dated = {**table, "when": ["01/02/2020", "01/03/2020"] * 100}
+    assert "either the day or the month first" in modern(dated).left_out_columns["when"]
+    with pytest.raises(ValueError, match="either the day or the month first"):
+        modern(dated, time="when")
+
+
+def test_time_is_chosen_or_turned_off(table):
+    dated = {**table, "when": STAMPS, "index": np.arange(N)}
+    assert modern(dated, time=False).time is None
+    assert modern({**dated, "until": STAMPS[::-1]}).time is None
+    data = modern(dated, time="index")
+    assert (data.time_name, data.time.tolist()) == ("index", data.numeric["index"].tolist())
+
+
+def test_durations_are_seconds(table):
+    spans = [datetime.timedelta(hours=7 * row - 9) for row in range(N)]
+    for source in spans, pd.to_timedelta(spans), pl.Series(spans), list(map(str, spans)):
+        assert modern({**table, "span": source}).numeric["span"].tolist() == [span.total_seconds() for span in spans]
+
+
+def test_exposure(table):
+    counted = {**table, "y": np.arange(N), "years": np.arange(N) / 2}
+    data = modern(counted, exposure="years")
+    assert (data.exposure_name, data.left_out_rows) == ("years", {"an exposure of 0": 1})
+    assert "years" not in data.numeric
+    np.testing.assert_array_equal(data.exposure, data.target / 2)
+    with pytest.raises(ValueError, match="'years' must be positive, but data row 1 has 0 and a count of 1"):
+        modern({**counted, "y": np.arange(N) + 1}, exposure="years")
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("No", "Yes"), ("None", "Severe"), ("FALSE", "TRUE")])
+def test_two_classes(table, labels):
+    data = modern(table, [labels[1], labels[0]] * 100)
+    assert (repr(data.classes), data.target.tolist()) == (repr(labels), [1, 0] * 100)
+
+
+def test_other_targets_are_no_classes(table):
+    assert modern(table, [1, 2] * 100).classes is None
+    with pytest.raises(ValueError, match="EquationClassifier"):
+        modern(table, list("pqrs") * 50)
+
+
+def test_only_a_column_given_by_name_leaves_the_features(table):
+    frame = pd.DataFrame(table)
+    assert list(prepare(frame, "y", groups=frame["a"], sample_weight=frame["b"]).numeric) == ["a", "b", "c"]
+
+
+def test_series_are_matched_by_label(table):
+    frame = pd.DataFrame(table)
+    shuffled = {"a": frame["a"].sort_values(), "b": frame["b"].sort_values()}
+    for features in frame[["a", "b"]].sort_values("a"), shuffled:
+        data = prepare(features, frame["y"])
+        np.testing.assert_array_equal(data.target, 2 + 3 * data.numeric["a"] / data.numeric["b"])
+    with pytest.raises(ValueError, match="row labels of the target"):
+        prepare(frame, frame["y"].set_axis(frame.index + 1))
+
+
+@pytest.mark.parametrize("names", [list("bacy"), range(4), pd.MultiIndex.from_product([["p", "q"], ["u", "v"]])])
+def test_the_column_behind_the_target_is_no_feature(table, names):
+    frame = pd.DataFrame(table).set_axis(names, axis=1)
+    last = frame[names[3]]
+    for target in last, frame[[names[3]]], np.log(last), last.to_numpy():
+        assert set(prepare(frame, target).numeric) == set(map(str, list(names)[:3]))

@@ -156,7 +156,7 @@ def test_options_settle_what_is_ambiguous(read):
     assert as_lists(read(text, decimal="."))["a"] == [1234, 5678]
     assert as_lists(read("1,2\n3,4\n", header_row=0)) == {"x0": [1, 3], "x1": [2, 4]}
     assert as_lists(read("1,2\n3,4\n", header_row=1)) == {"1": [3], "2": [4]}
-    assert read("zip,y\n007,1\n010,2\n", text={"zip": ()}).columns["zip"].values.tolist() == ["007", "010"]
+    assert read("zip,y\n007,1\n010,2\n", text={"zip": ()}).columns["zip"].array().tolist() == ["007", "010"]
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ import numpy as np
 from .. import _core
 from ..support.arrays import Floats, Indices
 from ..support.control import control
-from ..tables.columns import Column, Table, as_column, is_categorical, require_finite
-from ..tables.features import interpret
+from ..tables.columns import Column
+from ..tables.features import finite_columns
 from ..terms.tree import Term, evaluate_terms
 from ..terms.values import as_terms, columns_for, defined_values, levels_of
 from .vocabulary import Vocabulary
@@ -66,15 +66,7 @@ def build_library(table: Any, max_arity: int = 3, max_abs_zscore: float = 8.0) -
     A term is left out if it is undefined on some row, is constant, has a row more than `max_abs_zscore` standard
     deviations from its mean (plain columns and indicators excepted), or is the same as an earlier one.
     """
-    view = Table(table)
-    columns = {}
-    for name, source in view.sources().items():
-        feature = interpret(name, as_column(source, f"column {name!r}", view.n_rows()), is_categorical(source), None)
-        if not isinstance(feature, str):
-            if feature.dtype != object:
-                require_finite(feature, f"column {name!r}")
-            columns[name] = feature
-    return classic_library(columns, view.n_rows(), max_arity, max_abs_zscore)
+    return classic_library(*finite_columns(table), max_arity, max_abs_zscore)
 
 
 def classic_library(

@@ -1,18 +1,22 @@
-"""What a cell of text means: a number, a missing value, a date or a label."""
+"""What a cell means: a number, a missing value or a label."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..support.arrays import Floats, Indices
+from ..support.arrays import Codes, Column, Floats, Indices, Mask
+
+Levels = tuple[str, ...] | tuple[float, ...]
+SECONDS_PER_DAY = 86_400
 
 # Among labels, "None", "Na" and "-" can be real categories, so fewer spellings mean a missing value there.
 _MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N", "?"})
@@ -23,12 +27,9 @@ _WORDS = {"true": 1.0, "false": 0.0}
 
 _SPACES = "[ \u00a0\u202f\u2009]"
 _CURRENCY = f"(?:{_SPACES}*[$€£¥₹]{_SPACES}*)?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
-_DATE = (
-    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{{4}}|\d\d)|\d{{4}}-[01]\d"
-    rf"|\d\d?\.?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[t ,]+{_TIME})?|{_TIME}"
-)
+_DURATION = r"(-?)(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d+)?)"
+_JUDGED_ROWS = 1000
+_LARGEST_EXACT_INTEGER = 2**53
 
 
 def _number_pattern(decimal: str) -> str:
@@ -48,6 +49,7 @@ def read_number(text: str, decimal: str = ".") -> float | None:
     """The number that `text` spells, NaN for a spelling of a missing value, and None for anything else.
 
     Thousands separators, currency signs, per cent (12% is 0.12) and accountants' parentheses are understood.
+    A duration, h:mm:ss, is its seconds.
     """
     if "_" not in text and (decimal == "." or "." not in text):
         try:
@@ -59,11 +61,21 @@ def read_number(text: str, decimal: str = ".") -> float | None:
         return math.nan
     match = re.fullmatch(_NUMBER[decimal], text)
     if match is None:
-        return _WORDS.get(text)
+        return _WORDS.get(text) if ":" not in text else _read_duration(text.replace(decimal, "."))
     whole = "".join(filter(str.isdigit, match["whole"] or "0"))
     exponent = int(match["exponent"] or 0) - (2 if match["percent"] else 0)
     value = float(f"{whole}.{match['fraction'] or 0}e{exponent}")
     return -value if match["open"] or match["inner_sign"] or match["sign"] in ("-", "−") else value
+
+
+def _read_duration(text: str) -> float | None:
+    match = re.fullmatch(_DURATION, text)
+    if match is None:
+        return None
+    sign, days, hours, minutes, seconds = match.groups("")
+    clock = 3600 * int(hours) + 60 * int(minutes) + float(seconds)
+    # As Python prints a duration, the sign belongs to the days alone.
+    return SECONDS_PER_DAY * int(sign + days) + clock if days else -clock if sign else clock
 
 
 def read_numbers(texts: Sequence[str], decimal: str = ".") -> tuple[Floats, list[int]]:
@@ -82,11 +94,6 @@ def is_missing(text: str) -> bool:
     return text.strip().lower() in _MISSING_NUMBERS
 
 
-def is_date(text: str) -> bool:
-    """Whether `text` is a date or a time of day."""
-    return re.fullmatch(_DATE, text.lower()) is not None
-
-
 def is_quantity(text: str) -> bool:
     """Whether `text` is a number with something that `read_number` does not take, such as `12 kg`, `<0.5` or `1,5`."""
     return re.fullmatch(r"[<>~≤≥]? ?[-+−]?\d[\d.,]*(?: ?[^\d\s]{1,8}\d?)?", text) is not None
@@ -103,31 +110,107 @@ def spelling(value: Any) -> str:
     return str(value)
 
 
+def _is_null(value: Any) -> bool:
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"))
+
+
+def _is_exact_number(value: Any) -> bool:
+    if isinstance(value, (int, np.integer)):
+        return abs(int(value)) <= _LARGEST_EXACT_INTEGER
+    return isinstance(value, (float, np.floating, np.bool_)) and math.isfinite(value)
+
+
+@dataclass(frozen=True, eq=False)
 class Cells:
-    """A column as its distinct spellings and a code for each row, so that each spelling is interpreted once."""
+    """A column as its distinct values and a code for each row, so that each value is interpreted once.
 
-    def __init__(self, values: NDArray[Any], name: str) -> None:
-        items = values.tolist() if values.dtype.kind in "OUS" else list(values)
+    Attributes:
+        values: The distinct values, of any type. None is a missing value.
+        codes: Each row's position in `values`.
+        declared: Whether the user or the column's type says that the values are categories.
+    """
+
+    values: list[Any]
+    codes: Codes
+    declared: bool = False
+
+    @classmethod
+    def of(cls, column: Column, what: str, declared: bool = False) -> Cells:
+        """The cells of an array. `what` names it in an error."""
+        if column.dtype.kind not in "OUST":
+            distinct, codes = np.unique(column, return_inverse=True)
+            values = list(distinct) if column.dtype.kind in "mM" else distinct.tolist()
+            return cls(values, codes.astype(np.int32), declared)
+        items = column.tolist()
         try:
-            distinct = {item: code for code, item in enumerate(dict.fromkeys(items))}
+            positions = {item: code for code, item in enumerate(dict.fromkeys(items))}
         except TypeError as error:
-            raise ValueError(f"{name} holds values that are neither numbers nor text ({error})") from None
-        self.spellings = [spelling(item) for item in distinct]
-        self.codes: Indices = np.fromiter(map(distinct.__getitem__, items), np.int64, len(items))
+            raise ValueError(f"{what} holds values that are neither numbers nor text ({error})") from None
+        return cls(list(positions), np.fromiter(map(positions.__getitem__, items), np.int32, len(items)), declared)
 
-    def labels(self) -> NDArray[np.object_]:
-        """Each row's text, with None for a missing value."""
-        labels = [None if text.strip() in _MISSING_LABELS else text for text in self.spellings]
-        return np.array(labels, object)[self.codes]
+    def __len__(self) -> int:
+        return len(self.codes)
 
-    def numbers(self) -> tuple[Floats, NDArray[np.bool_]]:
+    def __getitem__(self, rows: Indices) -> Cells:
+        codes, used = renumber(self.codes[rows], len(self.values))
+        return Cells([self.values[code] for code in used], codes, self.declared)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """The distinct values as text. A missing value is empty."""
+        return [value if type(value) is str else "" if _is_null(value) else spelling(value) for value in self.values]
+
+    def array(self) -> Column:
+        """Each row's value, as objects."""
+        return np.fromiter(self.values, object, len(self.values))[self.codes]
+
+    def levels(self, typed: bool = False, known: Collection[Any] | None = None) -> tuple[Codes, Levels]:
+        """Each row's position among the sorted levels, -1 for a missing value, and those levels.
+
+        Levels are text, unless `typed` is set and every value is a number. A spelling such as "NA" is a missing value
+        unless it is a `known` level or, where none are known, the column is declared to hold categories.
+        """
+        absent = _MISSING_LABELS.difference(known) if known else {""} if self.declared else _MISSING_LABELS
+        labels: list[Any] = [None if text.strip() in absent else text for text in self.spellings]
+        if typed and all(label is None or _is_exact_number(value) for label, value in zip(labels, self.values)):
+            labels = [None if label is None else float(value) + 0.0 for label, value in zip(labels, self.values)]
+        levels = sorted(set(labels) - {None})
+        positions = {level: code for code, level in enumerate(levels)}
+        return np.array([positions.get(label, -1) for label in labels], np.int32)[self.codes], tuple(levels)
+
+    def numbers(self) -> tuple[Floats, Mask]:
         """Each row's number, NaN where it has none, and a mask of the rows that hold a word instead."""
         numbers, words = read_numbers(self.spellings)
-        return numbers[self.codes], np.isin(self.codes, words)
+        is_word = np.zeros(len(numbers), bool)
+        is_word[words] = True
+        return numbers[self.codes], is_word[self.codes]
+
+    @cached_property
+    def _judged(self) -> dict[str, int]:
+        """How often each spelling occurs among some evenly spaced rows that have a value."""
+        absent = np.fromiter(map(is_missing, self.spellings), bool, len(self.values))
+        codes = self.codes[~absent[self.codes]] if absent.any() else self.codes
+        counts: Counter[str] = Counter()
+        for code, count in zip(*np.unique(codes[:: len(codes) // _JUDGED_ROWS + 1], return_counts=True)):
+            counts[self.spellings[code].strip()] += int(count)
+        return counts
 
     def share(self, test: Callable[[str], bool]) -> float:
         """The share of the rows with a value that pass `test`, judged on about a thousand evenly spaced ones."""
-        present = self.codes[np.array([not is_missing(text) for text in self.spellings])[self.codes]]
-        sample = Counter(present[:: len(present) // 1000 + 1].tolist())
-        passed = sum(count for code, count in sample.items() if test(self.spellings[code].strip()))
-        return passed / max(sample.total(), 1)
+        return sum(count for text, count in self._judged.items() if test(text)) / max(sum(self._judged.values()), 1)
+
+
+def renumber(codes: Codes, n_values: int) -> tuple[Codes, list[int]]:
+    """Codes that skip no number, and the old code of each new one. A code of -1 stays."""
+    used = np.flatnonzero(np.bincount(codes + 1, minlength=n_values + 1)[1:])
+    if len(used) == n_values:
+        return codes, used.tolist()
+    new = np.full(n_values + 1, -1, np.int32)
+    new[used] = np.arange(len(used))
+    return new[codes], used.tolist()
+
+
+def decode(codes: Codes, levels: Levels) -> Column:
+    """Each row's level: floats with NaN for a missing value, or objects with None."""
+    numbers = bool(levels) and isinstance(levels[0], float)
+    return np.array([*levels, None], np.float64 if numbers else object)[codes]

@@ -4,37 +4,19 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..support.arrays import Column as Column
 from ..support.arrays import Floats, Indices
-from .cells import Cells
+from . import frames
+from .cells import Cells, decode
+from .dates import read_days
 
-Column = NDArray[Any]
 NUMERIC_KINDS = "fiub"
-
-
-@dataclass(frozen=True)
-class Categorical:
-    """A column of a mapping whose values are labels even where they look like numbers."""
-
-    values: Column
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def to_numpy(self) -> Column:
-        return self.values
-
-
-def is_categorical(source: Any) -> bool:
-    """Whether a column's own type says that it holds categories."""
-    kind = type(getattr(source, "dtype", source)).__name__
-    return kind in ("Categorical", "CategoricalDtype", "Enum")
+_PLAIN_COLUMNS = (np.ndarray, list, tuple, range, str, int, float, np.generic, Cells, type(None))
 
 
 def fold(text: str) -> str:
@@ -64,28 +46,34 @@ def unknown_column(name: str, names: Sequence[str]) -> ValueError:
 
 
 class Table:
-    """Access by name to the columns of a table of any supported kind."""
+    """Access by name to the columns of a table of any supported kind.
 
-    __slots__ = ("_matrix", "_source")
+    Where rows have labels, as in pandas, a series is matched to the table's rows by label.
+    """
+
+    __slots__ = ("_matrix", "_source", "is_frame")
 
     def __init__(self, table: Any) -> None:
-        self._matrix = False
-        if not isinstance(table, dict) and not hasattr(table, "keys") and not hasattr(table, "columns"):
-            array = table if isinstance(table, np.ma.MaskedArray) else _as_array(table)
-            self._matrix = array.dtype.names is None
-            if self._matrix and array.ndim != 2:
-                got = f"an array of shape {array.shape}" if array.ndim else f"a {type(table).__name__}"
-                raise ValueError(f"a table is a data frame, a mapping of names to columns or a 2-D array, not {got}")
-            table = array
+        self._matrix = self.is_frame = False
+        if not isinstance(table, dict):
+            frame = None if isinstance(table, (*_PLAIN_COLUMNS, Mapping)) else frames.as_frame(table)
+            if frame is not None:
+                table, self.is_frame = frame, True
+            elif not hasattr(table, "keys"):
+                table = table if isinstance(table, np.ma.MaskedArray) else _as_array(table)
+                self._matrix = table.dtype.names is None
+                if self._matrix and table.ndim != 2:
+                    got = f"an array of shape {table.shape}" if table.ndim else f"a {type(table.item()).__name__}"
+                    raise ValueError(
+                        f"a table is a data frame, a mapping of names to columns or a 2-D array, not {got}"
+                    )
         self._source = table
 
     def _keys(self) -> Iterable[Any]:
         source = self._source
         if isinstance(source, np.ndarray):
             return source.dtype.names or [f"x{index}" for index in range(source.shape[1])]
-        keys: Iterable[Any] = (
-            source.keys() if hasattr(source, "keys") else getattr(source, "column_names", source.columns)
-        )
+        keys: Iterable[Any] = source.keys()
         return keys
 
     def names(self) -> list[str]:
@@ -123,12 +111,26 @@ class Table:
         source = self._source
         if isinstance(source, np.ndarray):
             return len(source) if source.ndim else 1
-        if hasattr(source, "columns"):
-            return len(source)
+        if self.is_frame:
+            return int(source.n_rows)
         for key in self._keys():
             if _has_rows(source[key]):
                 return len(source[key])
         return min(len(source), 1)
+
+    def read(self, values: Any, what: str, n_rows: int | None) -> Column | Cells:
+        """`read_column` for one of the table's columns, or for other values that belong to its rows."""
+        if not isinstance(values, _PLAIN_COLUMNS) and frames.row_labels(values) is not None:
+            values = frames.in_order(values, self._row_labels(), what)
+        return read_column(values, what, n_rows)
+
+    def _row_labels(self) -> Any:
+        if self.is_frame:
+            return self._source.row_labels
+        if isinstance(self._source, np.ndarray):
+            return None
+        labels = (frames.row_labels(self._source[key]) for key in self._keys())
+        return next((found for found in labels if found is not None), None)
 
 
 def _has_rows(source: Any) -> bool:
@@ -142,16 +144,33 @@ def repeated_names(names: list[str]) -> ValueError:
 
 
 def _as_array(values: Any) -> Column:
-    if type(values) is np.ndarray:
-        return values
     if isinstance(values, np.ma.MaskedArray):
-        numeric = values.dtype.kind in NUMERIC_KINDS
-        return np.where(np.ma.getmaskarray(values), np.array(np.nan if numeric else None), values.data)
-    return np.asarray(values.to_numpy() if hasattr(values, "to_numpy") else values)
+        kind = values.dtype.kind
+        absent = np.array("NaT", values.dtype) if kind in "mM" else np.array(np.nan if kind in NUMERIC_KINDS else None)
+        return np.where(np.ma.getmaskarray(values), absent, values.data)
+    array = np.asarray(values)
+    # NumPy would spell the numbers in a list that also holds text, and pad every text to the longest.
+    return np.array(values, object) if array.dtype.kind == "U" and isinstance(values, (list, tuple)) else array
 
 
-def as_column(values: Any, what: str, n_rows: int | None = None) -> Column:
-    """`values` as a 1-D array, which must have `n_rows` entries if that is given. A scalar fills every row."""
+def read_column(values: Any, what: str, n_rows: int | None = None) -> Column | Cells:
+    """One column: an array of numbers, dates or durations, or else `Cells`.
+
+    It must have `n_rows` entries if that is given. A scalar fills every row. `what` names the column in an error.
+    """
+    if not isinstance(values, _PLAIN_COLUMNS):
+        values = frames.series_values(values)
+    column = values if isinstance(values, Cells) else _one_dimensional(values, what, n_rows)
+    if n_rows is not None and len(column) != n_rows:
+        raise ValueError(f"mismatched lengths: {what} has {len(column)} values, but the table has {n_rows} rows")
+    if isinstance(column, Cells) or column.dtype.kind in NUMERIC_KINDS + "cmM":
+        return column
+    if column.dtype == object and all(type(value) in (float, np.float64, type(None)) for value in column):
+        return column.astype(np.float64)
+    return Cells.of(column, what)
+
+
+def _one_dimensional(values: Any, what: str, n_rows: int | None) -> Column:
     try:
         array = _as_array(values)
     except ValueError as error:
@@ -162,9 +181,12 @@ def as_column(values: Any, what: str, n_rows: int | None = None) -> Column:
         array = array[:, 0]
     if array.ndim != 1:
         raise ValueError(f"{what} must have one value per row, but has shape {array.shape}")
-    if n_rows is not None and len(array) != n_rows:
-        raise ValueError(f"mismatched lengths: {what} has {len(array)} values, but the table has {n_rows} rows")
     return array
+
+
+def as_cells(column: Column | Cells, what: str) -> Cells:
+    """A column as its distinct values."""
+    return column if isinstance(column, Cells) else Cells.of(column, what)
 
 
 def row_name(position: int, rows: Indices | None = None) -> str:
@@ -172,20 +194,17 @@ def row_name(position: int, rows: Indices | None = None) -> str:
     return f"data row {(position if rows is None else int(rows[position])) + 1}"
 
 
-def as_numbers(values: Column, what: str, rows: Indices | None = None, advice: str = "") -> Column:
-    """A column as numbers, with NaN for missing values. A numeric array is returned as it is."""
-    if values.dtype.kind in NUMERIC_KINDS:
-        return values
-    if values.dtype.kind in "cmM":
-        raise ValueError(f"{what} must hold real numbers, not values of type {values.dtype}")
-    if values.dtype == object and set(map(type, values)) <= {float, int, bool, np.float64, type(None)}:
-        return values.astype(np.float64)
-    cells = Cells(values, what)
-    numbers, words = cells.numbers()
+def as_numbers(column: Column | Cells, what: str, rows: Indices | None = None, advice: str = "") -> Column:
+    """A column as numbers, with NaN for missing values. Numbers are returned as they are, durations as seconds."""
+    if not isinstance(column, Cells):
+        if column.dtype.kind in "cM":
+            raise ValueError(f"{what} must hold real numbers, not values of type {column.dtype}")
+        return column / np.timedelta64(1, "s") if column.dtype.kind == "m" else column
+    numbers, words = column.numbers()
     if words.any():
         first, others = int(words.argmax()), int(words.sum()) - 1
         raise ValueError(
-            f"{what} should hold numbers, but {row_name(first, rows)} has {cells.spellings[cells.codes[first]]!r}"
+            f"{what} should hold numbers, but {row_name(first, rows)} has {column.spellings[column.codes[first]]!r}"
             + (f" and {others} more rows have text" if others > 1 else " and 1 more row has text" * others)
             + advice
         )
@@ -206,15 +225,22 @@ def column_names(table: Any) -> list[str]:
     return Table(table).names()
 
 
-def select_columns(table: Any, numeric: Iterable[str], text: Iterable[str] = ()) -> tuple[dict[str, Column], int]:
+def select_columns(
+    table: Any,
+    numeric: Iterable[str],
+    text: Iterable[str] = (),
+    dates: Iterable[str] = (),
+    levels: Mapping[str, Collection[Any]] | None = None,
+) -> tuple[dict[str, Column], int]:
     """The named columns of a table, and its number of rows.
 
     Numeric columns keep their dtype and are not copied; NaN marks a missing value. Text columns are object arrays of
-    str, with None for a missing value. A name in both lists comes back as text.
+    str, with None for a missing value; one of a column's `levels`, such as "NA", is never taken for missing. Dates are
+    days since 1970-01-01. A name in several lists comes back as text, or else as a date.
     """
     view = Table(table)
-    numeric, text = list(numeric), list(text)
-    columns = {name: view.source(name) for name in numeric + text}
+    numeric, text, dates = list(numeric), list(text), list(dates)
+    columns = {name: view.source(name) for name in numeric + text + dates}
     for source in columns.values():
         if _has_rows(source):
             n_rows = len(source)
@@ -222,25 +248,35 @@ def select_columns(table: Any, numeric: Iterable[str], text: Iterable[str] = ())
     else:
         n_rows = view.n_rows()
     for name, source in columns.items():
-        if type(source) is not np.ndarray or source.shape != (n_rows,):
-            source = columns[name] = as_column(source, f"column {name!r}", n_rows)
+        ready = type(source) is np.ndarray and source.shape == (n_rows,) and source.dtype.kind in NUMERIC_KINDS
+        if ready and name not in text and name not in dates:
+            continue
+        what = f"column {name!r}"
+        column = view.read(source, what, n_rows)
         if name in text:
-            columns[name] = Cells(source, f"column {name!r}").labels()
-        elif source.dtype.kind not in NUMERIC_KINDS:
-            columns[name] = as_numbers(source, f"column {name!r}")
+            columns[name] = decode(*as_cells(column, what).levels(known=levels and levels.get(name)))
+        else:
+            columns[name] = read_days(column, what) if name in dates else as_numbers(column, what)
     return columns, n_rows
 
 
-def resolve(values_or_name: Any, table: Table | None, what: str) -> tuple[Column, str]:
+def is_name(role: Any) -> bool:
+    """Whether an argument names a column, as opposed to holding its values."""
+    return isinstance(role, (str, int, np.integer))
+
+
+def resolve(values_or_name: Any, table: Table | None, what: str) -> tuple[Column | Cells, str]:
     """The column that a name or an array-like stands for, and the words for it in a message."""
     if values_or_name is None:
         raise ValueError(f"{what} must be a column name or one value per row, not None")
-    if isinstance(values_or_name, (str, int, np.integer)):
+    if is_name(values_or_name):
         name = str(values_or_name)
         if table is None:
             raise ValueError(f"{what} is the column name {name!r}, but there is no table to take it from")
         values_or_name, what = table.source(name), f"{what} column {name!r}"
-    return as_column(values_or_name, what, None if table is None else table.n_rows()), what
+    if table is None:
+        return read_column(values_or_name, what), what
+    return table.read(values_or_name, what, table.n_rows()), what
 
 
 def numeric_vector(values_or_name: Any, table: Any, what: str) -> Floats:

@@ -1,41 +1,33 @@
-"""From a user's table to the complete, finite rows and usable columns that a fit works on."""
+"""From a user's table to the rows and columns that a fit works on."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Floats, Indices
-from .cells import Cells
-from .columns import (
-    NUMERIC_KINDS,
-    Column,
-    Table,
-    as_column,
-    as_numbers,
-    is_categorical,
-    list_names,
-    require_finite,
-    resolve,
-    row_name,
-    unknown_column,
-)
-from .features import Mask, find_copies, find_gaps, interpret, is_constant, missing_rows, too_gappy
-
-MIN_ROWS = 3
+from ..support.arrays import Codes, Column, Floats, Indices, Mask
+from . import roles
+from .cells import Levels, decode
+from .columns import Table, is_name, list_names
+from .features import Feature, find_copies, find_gaps, interpret, is_constant, too_gappy
+from .roles import MIN_ROWS as MIN_ROWS
+from .roles import take
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The rows and columns that a fit uses. The arrays may share memory with the caller's: do not write to them.
 
+    Features are in sorted name order. They have missing values only if `prepare` was asked to keep gaps.
+
     Attributes:
-        numeric: Numeric features in sorted name order, finite, each in its own dtype.
-        text: Text features in sorted name order, as object arrays of str.
-        levels: The sorted distinct values of each text feature.
+        numeric: Numeric features, each in its own dtype, with NaN for a missing value and nothing infinite.
+        codes: For each categorical feature, each row's position in its `levels`, or -1 for a missing value.
+        levels: The sorted distinct values of each categorical feature: all str, or all float.
         target: The target's values.
         target_name: The target's name; "y" for an unnamed array.
         weights: Positive sample weights, or None.
@@ -44,11 +36,17 @@ class Dataset:
         n_input_rows: How many rows the input has.
         left_out_columns: The reason for each column that could not be used.
         left_out_rows: How many rows were not used, by reason.
+        dates: Date features, as days since 1970-01-01, with NaN for a missing value.
+        time: What puts the rows in order, or None. NaN marks a row whose time is unknown.
+        time_name: The column that `time` comes from, if any.
+        exposure: Positive exposures, or None.
+        exposure_name: The column that `exposure` comes from, if any.
+        classes: The labels behind a target of 0 and 1, or None if the target is a quantity.
     """
 
     numeric: dict[str, Column]
-    text: dict[str, Column]
-    levels: dict[str, tuple[str, ...]]
+    codes: dict[str, Codes]
+    levels: dict[str, Levels]
     target: Floats
     target_name: str
     weights: Floats | None
@@ -57,11 +55,27 @@ class Dataset:
     n_input_rows: int
     left_out_columns: dict[str, str]
     left_out_rows: dict[str, int]
+    dates: dict[str, Floats] = field(default_factory=dict)
+    time: Floats | None = None
+    time_name: str | None = None
+    exposure: Floats | None = None
+    exposure_name: str | None = None
+    classes: tuple[Any, Any] | None = None
+
+    @cached_property
+    def categorical(self) -> dict[str, Column]:
+        """Each categorical feature's values: objects with None for a missing value, or floats with NaN."""
+        return {name: decode(codes, self.levels[name]) for name, codes in self.codes.items()}
+
+    @property
+    def text(self) -> dict[str, Column]:
+        """The categorical features whose levels are text."""
+        return {name: values for name, values in self.categorical.items() if values.dtype == object}
 
     @property
     def columns(self) -> dict[str, Column]:
-        """Numeric and text features together."""
-        return {**self.numeric, **self.text}
+        """Every feature as terms read it, which is as `select_columns` gives it."""
+        return {**self.numeric, **self.categorical, **self.dates}
 
     def total_weight(self) -> float:
         return len(self.target) if self.weights is None else float(self.weights.sum())
@@ -84,13 +98,16 @@ class Dataset:
         return spread
 
     def take(self, positions: Indices) -> Dataset:
-        """Some of the kept rows."""
+        """Some of the kept rows. The levels stay, whether or not they occur in them."""
         return replace(
             self,
             numeric={name: values[positions] for name, values in self.numeric.items()},
-            text={name: values[positions] for name, values in self.text.items()},
+            codes={name: codes[positions] for name, codes in self.codes.items()},
+            dates={name: days[positions] for name, days in self.dates.items()},
             target=self.target[positions],
-            weights=None if self.weights is None else self.weights[positions],
+            weights=_take_any(self.weights, positions),
+            time=_take_any(self.time, positions),
+            exposure=_take_any(self.exposure, positions),
             groups=tuple(_codes(codes[positions]) for codes in self.groups),
             rows=positions if self.rows is None else self.rows[positions],
         )
@@ -103,149 +120,141 @@ def prepare(
     sample_weight: Any = None,
     ignore: Iterable[str] | str = (),
     features: bool = True,
+    *,
+    keep_gaps: bool = False,
+    categorical: Iterable[str] | str = (),
+    time: Any = None,
+    exposure: Any = None,
+    classes: bool = False,
+    keep: Iterable[str] = (),
 ) -> Dataset:
     """Choose the rows and columns of `table` that a fit can use, and say why the others are left out.
 
-    `target` and `sample_weight` are column names or arrays. `groups` is a name, an array, or a list of two of these.
-    Columns named in any of them, or in `ignore`, are not features. Without `features`, no column is.
+    Args:
+        table: A data frame, a mapping of names to columns, or a 2-D array.
+        target: A column name or an array, as are `sample_weight`, `exposure` and `time`.
+        groups: A name, an array, or a list of two of these.
+        ignore: Columns that are no features. Nor is the target's own column, or one named as weights, groups or
+            exposure.
+        features: Whether any column is a feature.
+        keep_gaps: Keep rows with missing cells, dates, and levels that are numbers. Without it, the rows are
+            complete, dates are left out and levels are text.
+        categorical: Columns whose values are labels, whatever they look like.
+        time: What puts the rows in order. By default the only date feature, if there is just one; False for nothing.
+        classes: Take a target of two values that are 0 and 1, booleans or text as classes.
+        keep: Columns that the user's own terms or settings name. No guess leaves them out or turns their numbers into
+            labels. A name that is no column is passed over.
     """
-    sources = Table(table).sources()
-    view = Table(sources)
+    view = Table(table)
+    sources = view.sources()
     n_input = view.n_rows()
-    if n_input == 0:
+    if n_input == 0 or not sources:
         raise ValueError("the table has no rows" if sources else "the table has no columns")
-    groupings = _groupings(groups)
-    reserved = _reserved_names(sources, [target, sample_weight, *groupings], ignore)
+    groupings = roles.groupings(groups)
+    labelled = roles.known_names(categorical, view)
+    ignored = roles.known_names(ignore, view)
+    wanted = {*keep, *labelled, *([str(time)] if is_name(time) and time is not False else [])}
 
-    weights, rows = _positive_weights(sample_weight, view)
+    weights, rows = roles.positive_weights(sample_weight, view)
     n_rows = n_input if rows is None else len(rows)
     left_out_rows = {"weight 0": n_input - n_rows} if rows is not None else {}
-
-    values, what = resolve(target, view, "the target")
-    response = np.ascontiguousarray(as_numbers(_take(values, rows), what, rows), np.float64)
-    require_finite(response, what, rows, allow_missing=True)
-    labels = [_group_labels(grouping, view, rows) for grouping in groupings]
+    response, labels = roles.read_target(target, view, rows, classes)
+    group_codes = [roles.read_groups(grouping, view, rows) for grouping in groupings]
+    exposures = None if exposure is None else roles.read_exposure(exposure, view, rows, response)
+    times = None if time is None or time is False else roles.read_time(time, view, rows)
     usable = np.ones(n_rows, bool)
-    _exclude(usable, missing_rows(response), "no target value", left_out_rows)
-    for group in labels:
-        _exclude(usable, missing_rows(group), "no group", left_out_rows)
+    _exclude(usable, np.isnan(response), "no target value", left_out_rows)
+    for codes in group_codes:
+        _exclude(usable, np.isnan(codes), "no group", left_out_rows)
+    if exposures is not None:
+        _exclude(usable, np.isnan(exposures), "no exposure value", left_out_rows)
+        _exclude(usable, exposures == 0, "an exposure of 0", left_out_rows)
 
-    columns: dict[str, Column] = {}
+    own, exposure_name = _own_name(target, view), _own_name(exposure, view)
+    reserved = ignored | {str(role) for role in (own, sample_weight, exposure_name, *groupings) if is_name(role)}
+    found: dict[str, Feature] = {}
     left_out: dict[str, str] = {}
     for name, source in sources.items():
         if features and name not in reserved:
-            values = _take(as_column(source, f"column {name!r}", n_input), rows)
-            feature = interpret(name, values, is_categorical(source), rows)
+            column = take(view.read(source, f"column {name!r}", n_input), rows)
+            feature = interpret(name, column, rows, keep_gaps, name in labelled, guess=name not in wanted)
             if isinstance(feature, str):
                 left_out[name] = feature
             else:
-                columns[name] = feature
+                found[name] = feature
+    doubts = {name: feature.doubt for name, feature in found.items() if feature.doubt}
+    if own is None:
+        doubts |= _sources_of_target(target, view, [name for name in found if name not in wanted])
+    if any(name not in doubts and not is_constant(feature.values) for name, feature in found.items()):
+        _drop(found, doubts, left_out)
 
-    gaps = _drop_uninformative(columns, usable, rows, left_out)
-    if gaps:
-        reason = f"a missing value in {list_names(sorted(gaps), 5)}"
-        _exclude(usable, np.logical_or.reduce(list(gaps.values())), reason, left_out_rows)
+    gaps = find_gaps(found, n_rows, rows)
+    _drop(found, {name: "empty" for name, mask in gaps.items() if mask.all()}, left_out)
+    if keep_gaps:
+        _drop(found, _nearly_empty({name: gaps[name] for name in found if name in gaps}, usable), left_out)
+    else:
+        _keep_complete_rows(found, gaps, usable, left_out, left_out_rows)
     kept = None if usable.all() else np.flatnonzero(usable)
     _require_rows(n_rows if kept is None else len(kept), left_out_rows)
     if kept is not None:
         rows = kept if rows is None else rows[kept]
-        for name in columns:
-            columns[name] = columns[name][kept]
-        _drop(columns, {name: "constant" for name, values in columns.items() if is_constant(values)}, left_out)
-    _drop(columns, {name: f"a copy of {first!r}" for name, first in find_copies(columns).items()}, left_out)
+        found = {name: feature.take(kept) for name, feature in found.items()}
+    _drop(found, {name: "constant" for name, feature in found.items() if is_constant(feature.values)}, left_out)
+    copies = find_copies(found)
+    _drop(found, {name: f"a copy of {first!r}" for name, first in copies.items() if name not in wanted}, left_out)
     left_out = {name: left_out[name] for name in sources if name in left_out}
     if features:
-        _require_features(columns, left_out, [name for name in sources if name in reserved])
+        _require_features(found, left_out, [name for name in sources if name in reserved])
 
-    text = {name: columns[name] for name in sorted(columns) if columns[name].dtype == object}
+    found = dict(sorted(found.items()))
+    levels = {name: feature.levels for name, feature in found.items() if feature.levels is not None}
+    dates = {name: feature.values for name, feature in found.items() if feature.is_date}
+    times, time_name = _take_any(times, kept), None if times is None else roles.name_of(time)
+    if time is None and len(dates) == 1:
+        [(time_name, times)] = dates.items()
     return Dataset(
-        numeric={name: columns[name] for name in sorted(columns) if name not in text},
-        text=text,
-        levels={name: tuple(sorted(set(values))) for name, values in text.items()},
-        target=_take(response, kept),
-        target_name=_name_of(target) or "y",
-        weights=None if weights is None else _take(weights, kept),
-        groups=tuple(_codes(_take(group, kept)) for group in labels),
+        numeric={name: feature.values for name, feature in found.items() if name not in levels and name not in dates},
+        codes={name: found[name].values for name in levels},
+        levels=levels,
+        target=take(response, kept),
+        target_name=roles.name_of(target) or "y",
+        weights=_take_any(weights, kept),
+        groups=tuple(_codes(take(codes, kept)) for codes in group_codes),
         rows=rows,
         n_input_rows=n_input,
         left_out_columns=left_out,
         left_out_rows=left_out_rows,
+        dates=dates,
+        time=times,
+        time_name=time_name,
+        exposure=_take_any(exposures, kept),
+        exposure_name=exposure_name,
+        classes=labels,
     )
 
 
-def _take(values: Column, rows: Indices | None) -> Column:
-    return values if rows is None else values[rows]
+def _take_any(values: Floats | None, rows: Indices | None) -> Floats | None:
+    return None if values is None else take(values, rows)
 
 
-def _name_of(role: Any) -> str | None:
-    """The column name that an argument gives, or the name that a series carries."""
-    if isinstance(role, (str, int, np.integer)):
-        return str(role)
-    name = getattr(role, "name", None)
-    return name if isinstance(name, str) and name else None
+def _own_name(role: Any, table: Table) -> str | None:
+    """The column that an argument names, or that it is: a series with that column's name and values."""
+    name = None if role is None else roles.name_of(role)
+    if name is None or is_name(role):
+        return name
+    return name if name in table.names() and roles.holds(table, name, role) else None
 
 
-def _groupings(groups: Any) -> list[Any]:
-    if groups is None:
-        return []
-    # A table has at least three rows, so a shorter list cannot be one label per row.
-    if isinstance(groups, (list, tuple)) and len(groups) < MIN_ROWS:
-        return list(groups)
-    if getattr(groups, "shape", ())[1:] == (2,):
-        return list(Table(groups).sources().values())
-    return [groups]
-
-
-def _reserved_names(sources: dict[str, Any], roles: list[Any], ignore: Iterable[str] | str) -> set[str]:
-    """The columns that are ignored or have another role, whether given by name or as the table's own series."""
-    reserved = [ignore] if isinstance(ignore, str) else [str(name) for name in ignore]
-    for role in roles:
-        name = _name_of(role)
-        if name is not None and (np.ndim(role) == 0 or (name in sources and _same_values(role, sources[name]))):
-            reserved.append(name)
-    for name in reserved:
-        if name not in sources:
-            raise unknown_column(name, list(sources))
-    return set(reserved)
-
-
-def _same_values(first: Any, second: Any) -> bool:
-    one, other = (as_column(values, "a series") for values in (first, second))
-    if one.dtype.kind in NUMERIC_KINDS and other.dtype.kind in NUMERIC_KINDS:
-        return np.array_equal(one, other, equal_nan=True)
-    return np.array_equal(Cells(one, "a series").labels(), Cells(other, "a series").labels())
-
-
-def _positive_weights(sample_weight: Any, table: Table) -> tuple[Floats | None, Indices | None]:
-    """The positive weights, and their rows unless that is all of them."""
-    if sample_weight is None:
-        return None, None
-    values, what = resolve(sample_weight, table, "sample_weight")
-    weights = np.ascontiguousarray(as_numbers(values, what), np.float64)
-    require_finite(weights, what)
-    lowest = int(weights.argmin())
-    if weights[lowest] < 0:
-        raise ValueError(f"{what} is negative in {row_name(lowest)}: {weights[lowest]:g}")
-    if not weights.any():
-        raise ValueError(f"{what} is zero in every row; at least {MIN_ROWS} weights must be positive")
-    rows = None if weights[lowest] > 0 else np.flatnonzero(weights)
-    return _take(weights, rows), rows
-
-
-def _group_labels(grouping: Any, table: Table, rows: Indices | None) -> Column:
-    names = table.names()
-    if isinstance(grouping, (list, tuple)) and len(grouping) != table.n_rows() and str(grouping[0]) in names:
-        raise ValueError(f"groups takes one or two columns, not {len(grouping)}")
-    values, what = resolve(grouping, table, "groups")
-    values = _take(values, rows)
-    return values if values.dtype.kind in NUMERIC_KINDS else Cells(values, what).labels()
+def _sources_of_target(target: Any, table: Table, names: list[str]) -> dict[str, str]:
+    """The columns that a target given as values seems to come from, as in `log(frame.y)` or `frame.y.to_numpy()`."""
+    name = roles.name_of(target)
+    if name is not None:
+        return {name: "the source of the target, which has its name"} if name in names else {}
+    return {name: "a copy of the target" for name in names if table.is_frame and roles.holds(table, name, target)}
 
 
 def _codes(labels: Column) -> Indices:
-    if labels.dtype != object:
-        return np.unique(labels, return_inverse=True)[1].astype(np.int64, copy=False)
-    codes = {label: code for code, label in enumerate(sorted(set(labels)))}
-    return np.fromiter(map(codes.__getitem__, labels), np.int64, len(labels))
+    return np.unique(labels, return_inverse=True)[1].astype(np.int64, copy=False)
 
 
 def _exclude(usable: Mask, missing: Mask, reason: str, left_out_rows: dict[str, int]) -> None:
@@ -255,27 +264,38 @@ def _exclude(usable: Mask, missing: Mask, reason: str, left_out_rows: dict[str, 
         usable &= ~missing
 
 
-def _drop(columns: dict[str, Column], reasons: dict[str, str], left_out: dict[str, str]) -> None:
+def _drop(features: dict[str, Feature], reasons: dict[str, str], left_out: dict[str, str]) -> None:
     left_out.update(reasons)
     for name in reasons:
-        del columns[name]
+        del features[name]
 
 
-def _drop_uninformative(
-    columns: dict[str, Column], usable: Mask, rows: Indices | None, left_out: dict[str, str]
-) -> dict[str, Mask]:
-    """Drop the columns that are empty, constant or not worth the rows they would cost; return the others' gaps."""
-    gaps = find_gaps(columns, len(usable), rows)
-    _drop(columns, {name: "empty" for name, mask in gaps.items() if mask.all()}, left_out)
+def _nearly_empty(gaps: dict[str, Mask], usable: Mask) -> dict[str, str]:
+    """The features with too few values for any fit."""
+    counts = {name: np.count_nonzero(usable & ~mask) for name, mask in gaps.items() if (usable & mask).any()}
+    return {name: "nearly empty" if count else "empty" for name, count in counts.items() if count < MIN_ROWS}
+
+
+def _keep_complete_rows(
+    features: dict[str, Feature],
+    gaps: dict[str, Mask],
+    usable: Mask,
+    left_out: dict[str, str],
+    left_out_rows: dict[str, int],
+) -> None:
+    """Drop the features that are constant or not worth the rows they would cost, then the rows with gaps."""
     constant = {
         name: "constant where it has a value" if name in gaps else "constant"
-        for name, values in columns.items()
-        if is_constant(values[~gaps[name]] if name in gaps else values)
+        for name, feature in features.items()
+        if is_constant(feature.values[~gaps[name]] if name in gaps else feature.values)
     }
-    _drop(columns, constant, left_out)
-    gaps = {name: mask for name, mask in gaps.items() if name in columns and (mask & usable).any()}
-    _drop(columns, too_gappy(gaps, len(columns), usable), left_out)
-    return {name: mask for name, mask in gaps.items() if name in columns}
+    _drop(features, constant, left_out)
+    gaps = {name: mask for name, mask in gaps.items() if name in features and (mask & usable).any()}
+    _drop(features, too_gappy(gaps, len(features), usable), left_out)
+    gaps = {name: mask for name, mask in gaps.items() if name in features}
+    if gaps:
+        reason = f"a missing value in {list_names(sorted(gaps), 5)}"
+        _exclude(usable, np.logical_or.reduce(list(gaps.values())), reason, left_out_rows)
 
 
 def _require_rows(n_rows: int, left_out_rows: dict[str, int]) -> None:
@@ -284,7 +304,7 @@ def _require_rows(n_rows: int, left_out_rows: dict[str, int]) -> None:
         raise ValueError(f"too few rows: a fit needs at least {MIN_ROWS} and has n_samples={n_rows}{losses}")
 
 
-def _require_features(columns: dict[str, Column], left_out: dict[str, str], reserved: list[str]) -> None:
+def _require_features(columns: dict[str, Feature], left_out: dict[str, str], reserved: list[str]) -> None:
     if not columns:
         reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(left_out.items())[:12])
         raise ValueError(f"no usable feature column ({reasons or f'the table has only {list_names(reserved)}'})")

@@ -2,88 +2,134 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..support.arrays import Indices
-from .cells import Cells, is_date, is_quantity, read_number
-from .columns import NUMERIC_KINDS, Column, as_numbers, require_finite
-
-Mask = NDArray[np.bool_]
+from ..support.arrays import Column, Indices, Mask
+from .cells import Cells, Levels, decode, is_quantity, read_number, renumber
+from .columns import Table, as_cells, as_numbers, require_finite
+from .dates import is_date, read_days
+from .identifiers import IDENTIFIER_SHARE, is_label_name, judge_numbers
 
 MAX_MISSING_SHARE = 0.25
 MIN_COMPLETE_SHARE = 0.5
-IDENTIFIER_SHARE = 0.8
+# A few values such as "36 months" are levels. More of them are measurements with their unit typed in.
 _MAX_QUANTITY_LEVELS = 12
 _BLOCK_ROWS = 16384
 
+IDENTIFIER = "an identifier: nearly every row has its own value"
 _DATES = "dates or times; to use them, add a numeric column such as days since the start"
-_IDENTIFIER = "an identifier: nearly every row has its own value"
-_ID_NAME = r"(?i:(.*[\W_])?(id|uid|uuid)|id[\W_].*)|.*[a-z](Id|ID)"
-_COUNTER_NAME = (
-    r"(?i)|#|unnamed.*|\.\.\.1|level_0|__index_level_\d+__|index|idx"
-    r"|(row|record|obs|case|serial|sample|s|sl|sr)?[\W_]*(no|nr|num|number)\.?|row|rownames?|record|obs|serial"
-)
+_STRAY_TEXT = "; correct or empty such cells, ignore the column, or mark it categorical"
 
 
-def interpret(name: str, values: Column, categorical: bool, rows: Indices | None) -> Column | str:
-    """A column as numbers or as an object array of labels, or else the reason why it is no feature."""
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column that a fit can read.
+
+    Attributes:
+        values: Numbers; days for a date; for a categorical, positions in `levels` with -1 for a missing value.
+        levels: The sorted levels of a categorical; None for other columns.
+        is_date: Whether the values are days since 1970-01-01.
+        doubt: Why the column is probably no feature, if its name and values suggest so.
+    """
+
+    values: Column
+    levels: Levels | None = None
+    is_date: bool = False
+    doubt: str | None = None
+
+    def missing(self) -> Mask:
+        mask: Mask = np.isnan(self.values) if self.levels is None else self.values < 0
+        return mask
+
+    def take(self, rows: Indices) -> Feature:
+        """Some of the rows, with only the levels that occur in them."""
+        if self.levels is None:
+            return replace(self, values=self.values[rows])
+        codes, used = renumber(self.values[rows], len(self.levels))
+        levels: tuple[Any, ...] = tuple(self.levels[code] for code in used)
+        return replace(self, values=codes, levels=levels)
+
+
+def interpret(
+    name: str,
+    column: Column | Cells,
+    rows: Indices | None,
+    typed: bool = False,
+    categorical: bool = False,
+    guess: bool = True,
+) -> Feature | str:
+    """A column as a feature, or else the reason why it is none.
+
+    Only with `typed` are there dates, and levels that are numbers. `categorical` is the user's word for this column.
+    Without `guess`, numbers are quantities whatever the column's name.
+    """
     what = f"column {name!r}"
-    if values.dtype.kind in "mM":
+    if categorical:
+        return Feature(*replace(as_cells(column, what), declared=True).levels(typed))
+    if isinstance(column, Cells):
+        if not column.declared and column.share(is_date) >= 0.5:
+            return _dates(column, typed)
+        if column.declared or column.share(lambda text: read_number(text) is not None) < 0.5:
+            codes, levels = column.levels(typed)
+            if column.declared or len(levels) <= _MAX_QUANTITY_LEVELS or column.share(is_quantity) < 0.9:
+                distinct = len(levels) > max(IDENTIFIER_SHARE * int(np.count_nonzero(codes >= 0)), 2)
+                return IDENTIFIER if distinct else Feature(codes, levels)
+        if is_label_name(name) and column.numbers()[1].any():
+            codes, levels = column.levels()
+            return IDENTIFIER if len(levels) > IDENTIFIER_SHARE * len(codes) else Feature(codes, levels)
+    elif column.dtype.kind == "M":
+        return _dates(column, typed)
+    numbers = as_numbers(column, what, rows, _STRAY_TEXT)
+    kind = judge_numbers(name, numbers) if guess else "quantity"
+    if kind == "label" and typed:
+        return Feature(*Cells.of(numbers, what).levels(typed))
+    return Feature(numbers, doubt=IDENTIFIER if kind == "identifier" else None)
+
+
+def _dates(column: Column | Cells, wanted: bool) -> Feature | str:
+    if not wanted:
         return _DATES
-    if categorical or values.dtype.kind not in NUMERIC_KINDS + "c":
-        cells = Cells(values, what)
-        if categorical or cells.share(lambda text: read_number(text) is not None) < 0.5:
-            labels = cells.labels()
-            if not categorical and cells.share(is_date) >= 0.5:
-                return _DATES
-            n_levels = len(set(labels) - {None})
-            if categorical or n_levels <= _MAX_QUANTITY_LEVELS or cells.share(is_quantity) < 0.9:
-                distinct = n_levels > max(IDENTIFIER_SHARE * (len(labels) - missing_rows(labels).sum()), 2)
-                return _IDENTIFIER if distinct else labels
-        if re.fullmatch(_ID_NAME, name) and len(cells.spellings) > IDENTIFIER_SHARE * len(values):
-            return _IDENTIFIER
-    numbers = as_numbers(values, what, rows, "; correct or empty such cells, ignore the column, or mark it categorical")
-    return _IDENTIFIER if _numbers_the_rows(name, numbers) else numbers
+    try:
+        return Feature(read_days(column, "a column of dates that"), is_date=True)
+    except ValueError as error:
+        return str(error)
 
 
-def _numbers_the_rows(name: str, values: Column) -> bool:
-    """Whether a column is both named like an identifier and filled like one."""
-    named_id = re.fullmatch(_ID_NAME, name)
-    if not named_id and not re.fullmatch(_COUNTER_NAME, name):
-        return False
-    sample = values[:100_000].astype(np.float64)
-    sample = sample[np.isfinite(sample)]
-    distinct = np.unique(sample)
-    if len(distinct) <= max(IDENTIFIER_SHARE * len(sample), 2) or (distinct != np.round(distinct)).any():
-        return False
-    unnamed = re.fullmatch(r"(?i)|unnamed.*", name)
-    return bool(named_id or unnamed or np.median(np.diff(distinct)) == 1)
+def finite_columns(table: Any) -> tuple[dict[str, Column], int]:
+    """Every column of finite numbers or of text that can be a feature, and the number of rows."""
+    view = Table(table)
+    n_rows = view.n_rows()
+    found = {
+        name: feature
+        for name, source in view.sources().items()
+        if isinstance(feature := interpret(name, view.read(source, f"column {name!r}", n_rows), None), Feature)
+    }
+    columns = {}
+    for name, feature in ({name: feature for name, feature in found.items() if not feature.doubt} or found).items():
+        if feature.levels is None:
+            require_finite(feature.values, f"column {name!r}")
+        columns[name] = feature.values if feature.levels is None else decode(feature.values, feature.levels)
+    return columns, n_rows
 
 
-def missing_rows(values: Column) -> Mask:
-    """Where a column of numbers or labels has no value."""
-    mask: Mask = np.equal(values, np.array(None)) if values.dtype == object else np.isnan(values)
-    return mask
-
-
-def find_gaps(columns: dict[str, Column], n_rows: int, rows: Indices | None) -> dict[str, Mask]:
-    """The missing rows of each column that has any. An infinite value is an error."""
-    clean = {name: values for name, values in columns.items() if values.dtype.kind == "f"}
+def find_gaps(features: dict[str, Feature], n_rows: int, rows: Indices | None) -> dict[str, Mask]:
+    """The missing rows of each feature that has any. An infinite value is an error."""
+    clean = {name: feature.values for name, feature in features.items() if feature.values.dtype.kind == "f"}
     floats = list(clean)
     # Going block by block reads a row-major matrix from memory once, not once per column.
     for start in range(0, n_rows, _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         clean = {name: values for name, values in clean.items() if np.isfinite(values[block]).all()}
-    gaps = {name: missing_rows(values) for name, values in columns.items() if values.dtype == object}
+    gaps = {name: feature.missing() for name, feature in features.items() if feature.levels is not None}
     for name in floats:
         if name not in clean:
-            require_finite(columns[name], f"column {name!r}", rows, allow_missing=True)
-            gaps[name] = missing_rows(columns[name])
+            require_finite(features[name].values, f"column {name!r}", rows, allow_missing=True)
+            gaps[name] = features[name].missing()
     return {name: mask for name, mask in gaps.items() if mask.any()}
 
 
@@ -113,14 +159,14 @@ def _sample(values: Column) -> Column:
 
 
 def is_constant(values: Column) -> bool:
-    """Whether a column without gaps has one value throughout."""
+    """Whether a column has one value throughout, and no NaN."""
     first = values[0]
     return bool(first == values[-1] and (_sample(values) == first).all() and (values == first).all())
 
 
 def _fingerprint(values: Column) -> int:
     # Adding zero turns -0.0 into 0.0.
-    return hash(tuple(values) if values.dtype == object else np.add(values, 0.0, dtype=np.float64).tobytes())
+    return hash(np.add(values, 0.0, dtype=np.float64).tobytes())
 
 
 def _collisions(names: list[str], key: Callable[[str], Hashable]) -> list[list[str]]:
@@ -130,16 +176,21 @@ def _collisions(names: list[str], key: Callable[[str], Hashable]) -> list[list[s
     return [group for group in groups.values() if len(group) > 1]
 
 
-def find_copies(columns: dict[str, Column]) -> dict[str, str]:
-    """The original of each column that repeats another.
+def find_copies(features: dict[str, Feature]) -> dict[str, str]:
+    """The original of each feature that repeats another.
 
     The original is the first in the table, except that `a` wins over a name that contains it, such as `a_copy`.
     """
+
+    def outline(name: str) -> Hashable:
+        feature = features[name]
+        return feature.levels, feature.is_date, _fingerprint(_sample(feature.values))
+
     originals = {}
-    for alike in _collisions(list(columns), lambda name: _fingerprint(_sample(columns[name]))):
-        for same in _collisions(alike, lambda name: _fingerprint(columns[name])):
+    for alike in _collisions(list(features), outline):
+        for same in _collisions(alike, lambda name: _fingerprint(features[name].values)):
             kept = next(name for name in same if not any(other != name and other in name for other in same))
-            originals.update(
-                {name: kept for name in same if name != kept and np.array_equal(columns[name], columns[kept])}
-            )
+            for name in same:
+                if name != kept and np.array_equal(features[name].values, features[kept].values, equal_nan=True):
+                    originals[name] = kept
     return originals

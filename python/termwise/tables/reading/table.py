@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ...support.arrays import Floats, Indices
-from ..cells import is_missing, read_number, read_numbers
-from ..columns import Categorical, Column, fold, repeated_names, unknown_column
+from ..cells import Cells, is_missing, read_number, read_numbers
+from ..columns import Column, fold, repeated_names, unknown_column
 from .decimals import decimal_marks
 from .header import Header, clean, find_header
 from .labels import respellings
@@ -156,7 +156,7 @@ class TableFile:
                 values = _respell(name, values, text.get(name, ()), notes)
             spacer = name.startswith("Unnamed: ") and values.dtype != object and np.isnan(values).all()
             if not spacer:
-                columns[name] = Categorical(values) if name in text else values
+                columns[name] = Cells.of(values, name, True) if name in text else values
         left_out = {f"{reason} ({_row_list(rows)})": len(rows) for reason, rows in skipped.items() if rows}
         return Body(columns, records[keep], decimal, left_out, tuple(notes))
 
@@ -165,7 +165,9 @@ class TableFile:
         columns = {}
         for name in needed:
             categorical = name in text or hasattr(table[name].type, "index_type")
-            columns[name] = Categorical(np.array(table[name].to_pylist(), object)) if categorical else table[name]
+            columns[name] = (
+                Cells.of(np.array(table[name].to_pylist(), object), name, True) if categorical else table[name]
+            )
         return Body(columns, np.arange(1, table.num_rows + 1))
 
     def _blocks(self, skipped: dict[str, list[int]]) -> Iterator[tuple[list[int], list[Record]]]:

@@ -8,8 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...support.arrays import Floats
-from ..features import Mask
+from ...support.arrays import Floats, Mask
 
 _LABEL = (
     r"(?i)(.*\b(sub)?tota(l|ls|le|les|al|ux)\b.*|sum|summe|suma|somme|gesamt\w*|zwischensumme|итого|всего|合计|合計"

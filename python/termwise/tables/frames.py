@@ -1,0 +1,129 @@
+"""Data frames and series of pandas, Polars, Arrow and their like, through narwhals.
+
+Callers pass only what is no array, list or mapping, so narwhals is imported when a frame or a series arrives.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .cells import Cells
+
+if TYPE_CHECKING:
+    import narwhals.stable.v2 as nw
+
+
+class Frame(Mapping[Any, Any]):
+    """A data frame as a mapping to its own series."""
+
+    def __init__(self, frame: nw.DataFrame[Any]) -> None:
+        self._frame = frame
+        self.n_rows = len(frame)
+        self.row_labels = row_labels(frame.to_native())
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._frame.get_column(key).to_native()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._frame.columns)
+
+    def __len__(self) -> int:
+        return len(self._frame.columns)
+
+
+def as_frame(table: Any) -> Frame | None:
+    """`table` as a frame, or None if it is none. A lazy frame is computed."""
+    import narwhals.stable.v2 as nw
+    from narwhals.exceptions import DuplicateError
+
+    arrow = sys.modules.get("pyarrow")
+    if arrow and isinstance(table, arrow.RecordBatch):
+        table = arrow.table(table)
+    try:
+        frame = nw.from_native(table, pass_through=True)
+    except DuplicateError as error:
+        names = str(error).partition("got:")[2].replace("\n-", "").strip()
+        raise ValueError(f"the table has more than one column named {names}; give each its own name") from None
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    return Frame(frame) if isinstance(frame, nw.DataFrame) else None
+
+
+def row_labels(values: Any) -> Any:
+    """The index of a pandas frame or series; None for anything else."""
+    pandas = sys.modules.get("pandas")
+    return values.index if pandas and isinstance(values, (pandas.Series, pandas.DataFrame)) else None
+
+
+def in_order(values: Any, labels: Any, what: str) -> Any:
+    """A pandas series or frame with its rows in the order of `labels`, if there are any."""
+    if labels is None or values.index.equals(labels):
+        return values
+    if not values.index.is_unique or not labels.isin(values.index).all():
+        raise ValueError(
+            f"the row labels of {what} ({len(values)} values) do not match those of the table ({len(labels)} rows); "
+            "give both the same index, or pass .to_numpy() to pair the rows by position"
+        )
+    return values.reindex(labels)
+
+
+def _as_series(values: Any) -> nw.Series[Any] | None:
+    """A series, or the only column of a frame."""
+    import narwhals.stable.v2 as nw
+
+    pandas, arrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    if pandas and isinstance(values, (pandas.Index, pandas.api.extensions.ExtensionArray)):
+        values = pandas.Series(values)
+    elif arrow and isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
+    found = nw.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(found, nw.DataFrame) and len(found.columns) == 1:
+        return found.get_column(found.columns[0])
+    return found if isinstance(found, nw.Series) else None
+
+
+def series_name(values: Any) -> str | None:
+    """The name that a series, or a frame of one column, carries."""
+    series = None if isinstance(values, (np.ndarray, list, tuple, Cells)) else _as_series(values)
+    return None if series is None or series.name in (None, "") else str(series.name)
+
+
+def series_values(values: Any) -> Any:
+    """A series as an array, or as `Cells` if it holds text or categories. Anything else is returned as it is."""
+    import narwhals.stable.v2 as nw
+
+    series = _as_series(values)
+    if series is None:
+        return values
+    dtype = series.dtype
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        return _cells(series, declared=dtype != nw.String)
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    elif dtype.is_decimal() or (dtype == nw.Boolean and series.null_count()):
+        series = series.cast(nw.Float64)
+    return series.to_numpy()
+
+
+def _cells(series: nw.Series[Any], declared: bool) -> Cells:
+    import narwhals.stable.v2 as nw
+
+    native = series.to_native()
+    # narwhals has no call that numbers the distinct values, and each library's own is much the quickest way.
+    if series.implementation.is_pandas_like():
+        codes, distinct = native.factorize()
+        values = distinct.tolist()
+    elif series.implementation.is_pyarrow():
+        encoded = (native.cast(native.type.value_type) if declared else native).dictionary_encode().combine_chunks()
+        codes, values = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+    else:
+        text = series.cast(nw.String)
+        values = text.unique().drop_nulls().to_list()
+        codes = text.cast(nw.Enum(values)).to_native().to_physical().cast(int).fill_null(-1).to_numpy()
+    if (codes < 0).any():
+        codes, values = codes + 1, [None, *values]
+    return Cells(values, codes.astype(np.int32), declared)

@@ -1,0 +1,60 @@
+"""Numbers that label things and measure nothing. It takes both the name and the values to tell, never the target."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+import numpy as np
+
+from ..support.arrays import Column
+
+# Where more of the rows than this have a value of their own, a label says nothing about any other row.
+IDENTIFIER_SHARE = 0.8
+_JUDGED_ROWS = 100_000
+# The order of a reaction or a spectral line never runs this high.
+_LONG_ORDER = 100
+
+_SERIAL = r"(no|nr|num|number)"
+_ENDS_IN_ID_BY_CHANCE = r"(ac|a|b|flu|gr|br|lip|liqu|m|sol|val|o|rap|cov|k|rig|chlor|sulf|\bl|\bres)id$"
+# Things that a study numbers. Words that as often head a count, such as "school" or "doctor", are not among them.
+_THING = (
+    r"(subject|subj|patient|participant|respondent|customer|employee|animal|site|station|store|shop|firm|company"
+    r"|country|county|district|region|parcel|account)"
+)
+_LABEL_NAME = rf"(.* )?(id|uuid|code|zip|zipcode|postcode|fips|sku)|id .*|{_THING}( ?({_SERIAL}|code))?"
+_UNNAMED = r"(unnamed.*)?"
+_COUNTER_NAME = (
+    rf"1|level 0|index level \d+|index|idx|(row|record|obs|case|serial|sample|s|sl|sr)? ?{_SERIAL}"
+    r"|row|rownames?|record|obs|serial"
+)
+
+
+def _words(name: str) -> str:
+    """A name as lower-case words with one space between them: `PassengerId` is "passenger id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def is_label_name(name: str) -> bool:
+    """Whether a column is named like a code for something."""
+    words = _words(name)
+    if re.fullmatch(_LABEL_NAME, words):
+        return not re.fullmatch(r"lines? of code", words)
+    return words.endswith("id") and not re.search(_ENDS_IN_ID_BY_CHANCE, words)
+
+
+def judge_numbers(name: str, values: Column) -> Literal["identifier", "label", "quantity"]:
+    """Whether a column of numbers tells its rows apart, labels groups of them, or measures something."""
+    words, label = _words(name), is_label_name(name)
+    unnamed = re.fullmatch(_UNNAMED, words)
+    if not (label or unnamed or words == "order" or re.fullmatch(_COUNTER_NAME, words)):
+        return "quantity"
+    sample = values[:_JUDGED_ROWS].astype(np.float64)
+    sample = sample[np.isfinite(sample)]
+    distinct = np.unique(sample)
+    if len(distinct) <= 2 or (distinct != np.round(distinct)).any():
+        return "quantity"
+    if len(distinct) <= IDENTIFIER_SHARE * len(sample):
+        return "label" if label else "quantity"
+    counts_up = np.median(np.diff(distinct)) == 1 and (words != "order" or len(distinct) >= _LONG_ORDER)
+    return "identifier" if label or unnamed or counts_up else "quantity"
