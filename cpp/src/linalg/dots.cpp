@@ -7,6 +7,7 @@ constexpr int kTileRows = kLanes == 8 ? 4 : 3;  // as many accumulators as the r
 constexpr int kTileColumns = 4;
 constexpr Index kSpan = 1024;  // a span of every `few` column in a band stays in the cache
 constexpr int kBand = 48;
+constexpr int kStrip = 24;  // columns of a Gram matrix that share one pass over the others
 
 template <int Columns>
 void add_tile(const double* const* a, int rows, const double* const* b, Index begin, Index end, double* const* out,
@@ -66,12 +67,17 @@ Mat dots(const Pointers& many, const Pointers& few, Index length) {
 Mat gram_of(const Pointers& columns, Index length) {
   const int size = count(columns);
   Mat result(size, size);
-  for (int first = 0; first < size; first += kTileColumns) {
-    const int width = std::min(kTileColumns, size - first);
-    double* out[kTileColumns];
-    for (int j = 0; j < width; ++j) out[j] = &result(first, first + j);
-    const auto begin = columns.begin() + first;
-    dots({begin, columns.end()}, {begin, begin + width}, length, out);
+  // Fills the rows from `top` to `bottom` of the columns from `left` to `right`.
+  const auto fill = [&](int top, int bottom, int left, int right) {
+    double* out[kStrip];
+    for (int j = left; j < right; ++j) out[j - left] = &result(top, j);
+    const auto begin = columns.begin();
+    dots({begin + top, begin + bottom}, {begin + left, begin + right}, length, out);
+  };
+  for (int first = 0; first < size; first += kStrip) {
+    const int end = std::min(size, first + kStrip);
+    for (int j = first; j < end; j += kTileColumns) fill(j, end, j, std::min(end, j + kTileColumns));
+    if (end < size) fill(end, size, first, end);
   }
   result.triangularView<Eigen::StrictlyUpper>() = result.transpose();
   return result;

@@ -3,6 +3,55 @@
 #include <Eigen/QR>
 
 namespace termwise {
+namespace {
+
+// Below these sizes, setting up the vectors costs more than it saves.
+constexpr int kLeastVectorFactor = 20, kLeastVectorSolve = 64;
+
+// Takes from `Packs` packs of `out` the mix of `columns` columns, `stride` apart, with these weights.
+template <int Packs>
+void subtract_mix(const double* first, Index stride, const double* weights, int columns, double* out) {
+  Pack rest[Packs];
+#pragma GCC unroll 8
+  for (int p = 0; p < Packs; ++p) rest[p] = load(out + p * kLanes);
+  for (int m = 0; m < columns; ++m) {
+#pragma GCC unroll 8
+    for (int p = 0; p < Packs; ++p) rest[p] -= load(first + m * stride + p * kLanes) * weights[m];
+  }
+#pragma GCC unroll 8
+  for (int p = 0; p < Packs; ++p) store(out + p * kLanes, rest[p]);
+}
+
+}  // namespace
+
+double factor_ldlt(double* a, int size, double* scratch) {
+  if (size < kLeastVectorFactor) return factor_ldlt<double>(a, size, scratch);
+  // The columns of L D, with room below them for a whole step of packs.
+  Mat scaled = Mat::Zero(round_up(size, kLanes) + 3 * kLanes, size);
+  double* reciprocals = scratch;
+  double least = 1;
+  for (int j = 0; j < size; ++j) {
+    double* row = a + j * size;
+    for (int m = 0; m < j; ++m) row[m] = scaled(j, m) * reciprocals[m];
+    for (int i = j; i < size; ++i) scaled(i, j) = a[i * size + j];
+    int i = j / kLanes * kLanes;
+    for (; i + 4 * kLanes < size; i += 8 * kLanes) subtract_mix<8>(&scaled(i, 0), scaled.rows(), row, j, &scaled(i, j));
+    if (i < size) subtract_mix<4>(&scaled(i, 0), scaled.rows(), row, j, &scaled(i, j));
+    const double share = scaled(j, j) / row[j];
+    least = share > 0 ? std::min(least, share) : 0;
+    row[j] = reciprocals[j] = 1 / scaled(j, j);
+  }
+  return least;
+}
+
+void solve_ldlt(const double* factor, int size, int stride, double* x) {
+  if (size < kLeastVectorSolve) return solve_ldlt<double>(factor, size, stride, x);
+  const Eigen::Map<const Mat, 0, Eigen::OuterStride<>> upper(factor, size, size, Eigen::OuterStride<>(stride));
+  Eigen::Map<Vec> solution(x, size);
+  upper.transpose().triangularView<Eigen::UnitLower>().solveInPlace(solution);
+  solution.array() *= upper.diagonal().array();
+  upper.triangularView<Eigen::UnitUpper>().solveInPlace(solution);
+}
 
 Vec solve_ridge(Mat gram, const Vec& moments, double penalty) {
   const int size = count(moments);

@@ -53,6 +53,10 @@ void solve_ldlt(const Real* factor, int size, int stride, Real* x) {
   }
 }
 
+// The same two for one matrix, with vector instructions where it is large enough to gain by them.
+double factor_ldlt(double* a, int size, double* scratch);
+void solve_ldlt(const double* factor, int size, int stride, double* x);
+
 // Solves (gram + penalty I) w = moments; for a singular matrix, gives the solution of least norm.
 Vec solve_ridge(Mat gram, const Vec& moments, double penalty);
 
