@@ -6,10 +6,21 @@ option(TERMWISE_TESTS "Build the C++ tests" OFF)
 option(TERMWISE_WERROR "Treat warnings as errors" OFF)
 set(TERMWISE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm")
+# The compiler is asked, since its target need not be the processor that it runs on.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("
+  #if !defined(__x86_64__) && !(defined(_M_X64) && !defined(_M_ARM64EC))
+  #error not x86-64
+  #endif
+  int main() {}" TERMWISE_TARGETS_X86_64)
+if(TERMWISE_TARGETS_X86_64)
   set(default_variants avx2 avx512)
 endif()
 set(TERMWISE_VARIANTS "${default_variants}" CACHE STRING "Instruction sets to build beside the baseline")
+
+if(WIN32 AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin) # a program finds the DLLs that lie beside it
+endif()
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)

@@ -87,8 +87,9 @@ double* acquire(std::size_t size) {
 void release(double* data, std::size_t size) noexcept {
   if (data == nullptr) return;
   Store& own = recycled;
-  if (own.state == Store::unused) [[maybe_unused]]
-    thread_local const Closer closer;
+  if (own.state == Store::unused) {
+    [[maybe_unused]] thread_local const Closer closer;
+  }
   if (own.state == Store::closed || size * sizeof(double) > kLargestKept) return ::operator delete(data, kAlignment);
   const int bucket = bucket_of(size * sizeof(double));
   // When full, make room: the size just released is the likeliest to be wanted next.
@@ -96,5 +97,7 @@ void release(double* data, std::size_t size) noexcept {
   own.buckets[bucket] = new (data) Block{own.buckets[bucket]};
   own.bytes += bucket_bytes(bucket);
 }
+
+void free_recycled() noexcept { recycled.shrink_to(0); }
 
 }  // namespace termwise

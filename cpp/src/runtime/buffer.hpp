@@ -9,6 +9,9 @@ namespace termwise {
 
 double* acquire(std::size_t size);  // the content is undefined
 void release(double* data, std::size_t size) noexcept;
+// Returns what this thread has kept to the system. A worker calls it when it is done, since on Windows its thread may
+// go back to a pool, or lose its thread-local storage before that is destroyed.
+void free_recycled() noexcept;
 
 class Buffer {
  public:

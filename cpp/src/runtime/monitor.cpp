@@ -4,6 +4,7 @@
 #include <future>
 #include <mutex>
 
+#include "runtime/buffer.hpp"
 #include "runtime/checks.hpp"
 
 namespace termwise {
@@ -83,7 +84,12 @@ void Monitor::parallel_for(int size, const std::function<void(int)>& body) {
   };
   std::vector<std::future<void>> workers;
   guarded([&] {
-    for (int t = 1; t < std::min(threads(), size); ++t) workers.push_back(std::async(std::launch::async, work));
+    for (int t = 1; t < std::min(threads(), size); ++t) {
+      workers.push_back(std::async(std::launch::async, [&] {
+        work();
+        free_recycled();
+      }));
+    }
   });
   work();
   for (const auto& worker : workers) {
