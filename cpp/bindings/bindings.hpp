@@ -40,7 +40,6 @@ auto unlocked(const Work& work) {
 void bind_common(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_validation(py::module_& module);
-void bind_growth(py::module_& module);
 void bind_program(py::module_& module);
 
 }  // namespace termwise::bindings

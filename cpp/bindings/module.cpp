@@ -5,6 +5,5 @@ PYBIND11_MODULE(_core, module) {
   termwise::bindings::bind_common(module);
   termwise::bindings::bind_selection(module);
   termwise::bindings::bind_validation(module);
-  termwise::bindings::bind_growth(module);
   termwise::bindings::bind_program(module);
 }

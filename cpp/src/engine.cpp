@@ -1,5 +1,5 @@
 // The entry point of one instruction-set variant.
-#include "growth/grow.hpp"
+#include "fit/fit.hpp"
 #include "linalg/qr.hpp"
 #include "program.hpp"
 #include "runtime/checks.hpp"
@@ -20,6 +20,22 @@ namespace {
 class VariantEngine final : public Engine {
  public:
   const char* instruction_set() const override { return TERMWISE_QUOTE(TERMWISE_VARIANT); }
+
+  Fit fit(const Observations& data, const FitOptions& options, const Folds& folds,
+          const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::fit(data, options, folds, monitor);
+  }
+
+  std::vector<double> predict(const Equation& equation, const Table& table, ColumnView exposure) const override {
+    return termwise::predict(equation, table, exposure);
+  }
+
+  Equation refit(const Observations& data, const Equation& equation, Loss loss, double penalty, bool intercept,
+                 const Control& control) const override {
+    Monitor monitor(control);
+    return termwise::refit(data, equation, loss, penalty, intercept, monitor);
+  }
 
   Correlations correlations(const Data& data, const Control& control) const override {
     require_valid(data);
@@ -68,18 +84,6 @@ class VariantEngine final : public Engine {
                                 const Control& control) const override {
     Monitor monitor(control);
     return termwise::validate_search(data, plan, folds, monitor);
-  }
-
-  GrownFolds validate_growth(const Data& data, const GrowthOptions& options, const Folds& folds,
-                             const Control& control) const override {
-    Monitor monitor(control);
-    return termwise::validate_growth(data, options, folds, monitor);
-  }
-
-  Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary, const std::vector<Path>& seeds,
-            const Control& control) const override {
-    Monitor monitor(control);
-    return termwise::grow(data, options, vocabulary, seeds, monitor);
   }
 
   std::ptrdiff_t run(const Program& program, const ProgramRun& run) const override { return run_program(program, run); }

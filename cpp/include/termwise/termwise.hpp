@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "termwise/growth.hpp"
+#include "termwise/fit.hpp"
 #include "termwise/program.hpp"
 #include "termwise/selection.hpp"
 #include "termwise/validation.hpp"
@@ -24,6 +24,18 @@ namespace termwise {
 class Engine {
  public:
   virtual const char* instruction_set() const = 0;
+
+  // Finds a short equation for the target, and scores the search by repeating it in every fold. Without `folds`, it
+  // makes its own.
+  virtual Fit fit(const Observations& data, const FitOptions& options = {}, const Folds& folds = {},
+                  const Control& control = {}) const = 0;
+
+  // The equation's value on each row; NaN where it is undefined.
+  virtual std::vector<double> predict(const Equation& equation, const Table& table, ColumnView exposure = {}) const = 0;
+
+  // The equation with its intercept and weights fitted to these data. The penalty is on standardised weights.
+  virtual Equation refit(const Observations& data, const Equation& equation, Loss loss = Loss::squared,
+                         double penalty = 0, bool intercept = true, const Control& control = {}) const = 0;
 
   virtual Correlations correlations(const Data& data, const Control& control = {}) const = 0;
 
@@ -55,15 +67,6 @@ class Engine {
   // Repeats screening and the search in every fold.
   virtual SearchedFolds validate_search(const Data& data, const SearchPlan& plan, const Folds& folds,
                                         const Control& control = {}) const = 0;
-
-  // Repeats the growth of terms in every fold.
-  virtual GrownFolds validate_growth(const Data& data, const GrowthOptions& options, const Folds& folds,
-                                     const Control& control = {}) const = 0;
-
-  // Grows one vocabulary's path on the first of the options' transforms, and rounds its constants. The forms of
-  // `seeds`, such as the folds' paths, are tried as well.
-  virtual Path grow(const Data& data, const GrowthOptions& options, Vocabulary vocabulary,
-                    const std::vector<Path>& seeds = {}, const Control& control = {}) const = 0;
 
   // Returns how many of the results are NaN.
   virtual std::ptrdiff_t run(const Program& program, const ProgramRun& run) const = 0;

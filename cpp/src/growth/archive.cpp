@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "growth/rewriting.hpp"
+#include "model/rewriting.hpp"
+#include "model/tuning.hpp"
 #include "subsets/search.hpp"
 
 namespace termwise {
@@ -13,21 +14,60 @@ std::uint64_t key_of(const Terms& terms) {
   return key;
 }
 
-Archive::Archive(const Frame& frame, Monitor& monitor)
-    : longest(frame.options.max_terms), frame_(frame), monitor_(monitor) {
-  // Within a fold, a required term may be constant or depend on the others.
-  for (int j = 0; j < frame.columns.size(); ++j) {
-    if (!frame.info(j).required) continue;
-    required_.push_back(make_term(frame, {column_factor(j)}));
-    if (!fit_model(frame, required_)) required_.pop_back();
-  }
-  const Model root = *fit_model(frame, required_);
-  entries_.resize(root.size() + 1);
-  entries_.back() = {root, score_of(frame, leave_one_out_error(frame, root), root.cost)};
+namespace {
+
+constexpr int kUsualTerms = 20, kMostLinearTerms = 100;
+
+int most_terms(const Problem& problem, int otherwise) {
+  return std::max(problem.options.terms.value_or(problem.options.max_terms.value_or(otherwise)),
+                  count(problem.required));
 }
 
-bool Archive::is_required(const TermPtr& term) const {
-  return std::any_of(required_.begin(), required_.end(), [&](const TermPtr& other) { return other->key == term->key; });
+bool is_required(const TermPtr& term) { return term->origin.required >= 0; }
+
+// Without an intercept, all positive terms look alike.
+double max_correlation(const Problem& problem) {
+  return problem.options.intercept ? SelectorOptions{}.max_correlation : 0.999;
+}
+
+}  // namespace
+
+Archive::Archive(const Regression& regression, Monitor& monitor)
+    : limit(most_terms(regression.problem, regression.problem.extra.size() > regression.problem.leaves.size()
+                                               ? kUsualTerms
+                                               : kMostLinearTerms)),
+      longest(most_terms(regression.problem, kUsualTerms)),
+      regression_(regression),
+      monitor_(monitor) {
+  // Within a fold, a required term may be constant or depend on the others.
+  Terms terms;
+  for (int r = 0; r < count(regression.problem.required); ++r) {
+    Origin origin;
+    origin.required = r;
+    terms.push_back(make_term(regression, regression.problem.required[r], origin));
+    if (!fit_model(regression, terms)) terms.pop_back();
+  }
+  const Model root = tuned(regression, *fit_model(regression, terms), 50);
+  required_ = root.size();
+  entries_.resize(root.size() + 1);
+  entries_.back() = {root, score_of(regression, leave_one_out_error(regression, root), root.cost)};
+}
+
+Terms Archive::required() const {
+  Terms terms;
+  std::copy_if(best().terms.begin(), best().terms.end(), std::back_inserter(terms), is_required);
+  return terms;
+}
+
+MaybeModel Archive::with_right_signs(Model model) const {
+  for (int t = model.size() - 1; t >= 0; --t) {
+    if (model.terms[t]->sign * model.weights[t] >= 0) continue;
+    if (is_required(model.terms[t])) return {};
+    model.terms.erase(model.terms.begin() + t);
+    const MaybeModel rest = fit_model(regression_, model.terms);
+    return rest ? with_right_signs(*rest) : rest;
+  }
+  return model;
 }
 
 // An exact fit may hold collinear terms, as a polynomial does.
@@ -35,7 +75,7 @@ std::optional<std::pair<int, int>> Archive::clash(const Model& model) const {
   for (int t = 0; t < model.size(); ++t) {
     for (int u = 0; u < t; ++u) {
       const bool same_group = model.terms[t]->group != 0 && model.terms[t]->group == model.terms[u]->group;
-      const bool alike = std::abs(model.gram(t, u)) > SelectorOptions{}.max_correlation && !model.is_exact();
+      const bool alike = std::abs(model.gram(t, u)) > max_correlation(regression_.problem) && !model.is_exact();
       if ((same_group || alike) && !(is_required(model.terms[t]) && is_required(model.terms[u])))
         return std::pair(u, t);
     }
@@ -45,70 +85,79 @@ std::optional<std::pair<int, int>> Archive::clash(const Model& model) const {
 
 bool Archive::obeys_masks(const Model& model) const {
   int required = 0;
-  for (const TermPtr& term : model.terms) {
-    if (!term->allowed) return false;
+  for (int t = 0; t < model.size(); ++t) {
+    const TermPtr& term = model.terms[t];
+    if (!term->allowed || term->sign * model.weights[t] < 0) return false;
     required += is_required(term);
   }
-  return required == count(required_) && !clash(model);
+  return required == required_ && !clash(model);
 }
 
 void Archive::add_candidate(const TermPtr& term) {
-  if (term && term->allowed) candidates_.push_back(term);
+  if (term && term->allowed && !is_required(term)) candidates_.push_back(term);
 }
 
 void Archive::offer(const Model& model) {
   for (const TermPtr& term : model.terms) add_candidate(term);
   if (!offered_.insert(key_of(model.terms)).second) return;
-  if (const auto pair = clash(model); pair && model.rss < kLawError && score_of(frame_, model) < best_score()) {
-    if (const MaybeModel single = joined(frame_, model, pair->first, pair->second)) offer(*single);
+  if (const auto pair = clash(model);
+      pair && model.rss < kPolicy.law_error && score_of(regression_, model) < best_score()) {
+    if (const MaybeModel single = joined(regression_, model, pair->first, pair->second)) offer(*single);
   }
-  if (!obeys_masks(model)) return;
-  if (const MaybeModel plain = opened(frame_, model); plain && plain->size() <= longest && obeys_masks(*plain))
+  if (!obeys_masks(model)) {
+    const auto is_signed = [](const TermPtr& term) { return term->sign != 0; };
+    if (std::none_of(model.terms.begin(), model.terms.end(), is_signed)) return;
+    if (const MaybeModel rest = with_right_signs(model); rest && rest->size() < model.size()) offer(*rest);
+    return;
+  }
+  if (const MaybeModel plain = opened(regression_, model); plain && plain->size() <= longest && obeys_masks(*plain))
     return offer(*plain);
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
   for (const TermPtr& term : model.terms) constants += term->constants;
-  if (2 * constants > count(frame_.rows) + 1 && model.size() > frame_.options.min_terms) return;
+  if (2 * constants > count(regression_.sample.rows) + 1 &&
+      model.size() > regression_.problem.options.terms.value_or(0))
+    return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);
   std::optional<Entry>& entry = entries_[model.size()];
-  if (entry && score_of(frame_, model) >= entry->score) return;  // leaving rows out only raises the error
-  const double score = score_of(frame_, leave_one_out_error(frame_, model), model.cost);
+  if (entry && score_of(regression_, model) >= entry->score) return;  // leaving rows out only raises the error
+  const double score = score_of(regression_, leave_one_out_error(regression_, model), model.cost);
   if (!entry || score < entry->score - 1e-6) entry = {model, score};
 }
 
-std::vector<Model> Archive::search(int most, double max_correlation) {
+std::vector<Model> Archive::search(int most, bool allow_collinear) {
   Terms pool;
   std::unordered_set<std::uint64_t> keys;
   const auto add = [&](const Terms& terms) {
     for (const TermPtr& term : terms) {
-      if (keys.insert(term->key).second) pool.push_back(term);
+      if ((!is_required(term) || count(pool) < required_) && keys.insert(term->key).second) pool.push_back(term);
     }
   };
-  add(required_);
+  add(required());
   for (int length = 0; length <= most; ++length) {
     if (at(length)) add(at(length)->terms);
   }
   add(candidates_);
   candidates_.clear();
-  if (pool.empty() || most <= count(required_)) return {};
+  if (pool.empty() || most <= required_) return {};
 
   SearchOptions options;
-  options.max_terms = most, options.beam_width = 2, options.required = iota(count(required_));
+  options.max_terms = most, options.beam_width = 2, options.required = iota(required_);
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;
-  const double evidence = frame_.evidence_at(best().rss);
-  frame_.effort += count(pool) * most * (0.12 * frame_.length() + 10 * most);
+  const double evidence = regression_.evidence_at(best().rss);
+  regression_.work.add(count(pool) * most * (0.12 * regression_.length() + 10 * most));
   for (const TermPtr& term : pool) {
     groups.push_back(ids.emplace(term->group, count(ids)).first->second);
     options.costs.push_back(std::min(term->cost / evidence, 10.0));
   }
-  const Design design(units_of(pool), frame_.target);
-  const Gram gram(design, iota(count(pool)), groups, {0, max_correlation});
+  const Design design(units_of(pool), regression_.target);
+  const Gram gram(design, iota(count(pool)), groups, {0, allow_collinear ? 1 : max_correlation(regression_.problem)});
   std::vector<Model> fresh;
   for (const Subset& subset : termwise::search(gram, options, monitor_).best) {
     Terms terms = pick(pool, subset.indices);
     if (offered_.count(key_of(terms))) continue;
-    if (MaybeModel model = fit_model(frame_, std::move(terms))) offer(*model), fresh.push_back(std::move(*model));
+    if (MaybeModel model = fit_model(regression_, std::move(terms))) offer(*model), fresh.push_back(std::move(*model));
   }
   return fresh;
 }
@@ -127,14 +176,10 @@ const Model& Archive::best(double thrift, int reach) const {
   return winner->model;
 }
 
-Ladder Archive::ladder(int most) const {
-  Ladder result;
-  const Model* last = at(count(required_));
-  for (int length = 0; length <= std::max(count(required_), std::min(most, count(entries_) - 1)); ++length) {
-    if (at(length)) last = at(length);
-    result.forms.push_back(last->terms);
-    result.exact = last->is_exact();
-    if (result.exact && length >= std::max(frame_.options.min_terms, count(required_))) break;
+std::vector<const Model*> Archive::models() const {
+  std::vector<const Model*> result;
+  for (const std::optional<Entry>& entry : entries_) {
+    if (entry) result.push_back(&entry->model);
   }
   return result;
 }

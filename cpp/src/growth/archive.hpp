@@ -3,20 +3,14 @@
 
 #include <unordered_set>
 
-#include "growth/model.hpp"
+#include "model/model.hpp"
 #include "runtime/monitor.hpp"
 
 namespace termwise {
 
-// The equations of a vocabulary, by length from 0.
-struct Ladder {
-  std::vector<Terms> forms;
-  bool exact = false;
-};
-
 class Archive {
  public:
-  Archive(const Frame& frame, Monitor& monitor);
+  Archive(const Regression& regression, Monitor& monitor);
 
   // Keeps the model if it obeys the masks and beats the best of its length. Its terms join the next search either way.
   // Where the masks alone stand in the way of a law, its clashing terms are joined; a needless bracket is opened.
@@ -26,9 +20,10 @@ class Archive {
 
   // Searches the candidates and the kept models' terms for subsets of up to `most` terms, and offers each. Returns
   // those that were new.
-  std::vector<Model> search(int most, double max_correlation = 0.95);
+  std::vector<Model> search(int most, bool allow_collinear = false);
 
-  const Terms& required() const { return required_; }
+  // The user's required terms, as the best model has their constants.
+  Terms required() const;
   // Null if there is no model of that length.
   const Model* at(int length) const;
   // The model of least score, with its cost counted `thrift` times, among those of up to `longest` terms or
@@ -36,9 +31,12 @@ class Archive {
   const Model& best(double thrift = 1, int reach = 0) const;
   double best_score() const { return entries_[best().size()]->score; }
 
-  // Up to `most` terms, a length without a model being filled by the one before it.
-  Ladder ladder(int most) const;
+  // Every model kept, by ascending length.
+  std::vector<const Model*> models() const;
+  double score_at(int length) const { return entries_[length]->score; }
 
+  // The most terms that the user's settings allow; and that are worth trying, unless many plain columns matter.
+  const int limit;
   int longest;
 
  private:
@@ -47,13 +45,14 @@ class Archive {
     double score;
   };
 
-  bool is_required(const TermPtr& term) const;
+  // The model without the terms whose weights go against a monotone column.
+  MaybeModel with_right_signs(Model model) const;
   // Two terms that the masks keep apart, if there are any.
   std::optional<std::pair<int, int>> clash(const Model& model) const;
 
-  const Frame& frame_;
+  const Regression& regression_;
   Monitor& monitor_;
-  Terms required_;
+  int required_ = 0;  // how many
   std::vector<std::optional<Entry>> entries_;
   Terms candidates_;
   std::unordered_set<std::uint64_t> offered_;

@@ -1,7 +1,7 @@
 // The one-column factors by which terms are multiplied.
 #pragma once
 
-#include "growth/frame.hpp"
+#include "model/regression.hpp"
 
 namespace termwise {
 
@@ -17,10 +17,16 @@ struct Atom {
 // The factors of laws leave out the knots and shifts that could imitate the true form.
 enum class Scope { laws, all };
 
+// Each vocabulary holds those before it.
+enum Vocabulary : int { kLinear, kPlain, kDeep, kPeriodic };
+
+// The terms of a column that a linear model holds, but for a lookup: itself, or the indicators of its commonest labels.
+std::vector<Factor> plain_factors(const SearchSample& sample, int column);
+
 class Dictionary {
  public:
-  Dictionary(const Frame& frame, Scope scope)
-      : frame_(frame), scope_(scope), atoms_(frame.columns.size()), extent_(atoms_.size(), -1) {}
+  Dictionary(const Regression& regression, Scope scope)
+      : regression_(regression), scope_(scope), atoms_(regression.columns.size()), extent_(atoms_.size(), -1) {}
 
   // The column's factors within a vocabulary, the column itself first. A later call may move them.
   void append(int column, Vocabulary vocabulary, std::vector<const Atom*>& out);
@@ -28,7 +34,7 @@ class Dictionary {
  private:
   std::vector<Factor> factors(int column, Vocabulary vocabulary) const;
 
-  const Frame& frame_;
+  const Regression& regression_;
   const Scope scope_;
   std::vector<std::vector<std::pair<Vocabulary, Atom>>> atoms_;
   Indices extent_;  // the last vocabulary listed for each column

@@ -1,266 +1,244 @@
 #include "growth/grower.hpp"
 
-#include "growth/rewriting.hpp"
-#include "growth/tuning.hpp"
+#include "growth/levels.hpp"
+#include "growth/relevance.hpp"
+#include "model/rewriting.hpp"
+#include "model/tuning.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr int kLawRows = 256;
 constexpr int kFreeRounds = 6;
-constexpr int kUsualLinearTerms = 50;
+constexpr int kLawTerms = 6;
 // So many columns get every factor, as many again the plain ones, and the rest only themselves.
 constexpr int kRichColumns = 12;
 constexpr int kProposals = 100;  // kept from each expansion
 
-// Bounds a frame's effort.
-constexpr double kStageEffortPerRow = 5000;
+bool has_lookup(const TermPtr& term) { return term->origin.levels_cost > 0; }
 
 }  // namespace
 
-Grower::Grower(const Data& data, const Indices& rows, const GrowthOptions& options, Transform transform, Scope scope,
-               bool lawful, Monitor& monitor)
-    : options_(options),
-      monitor_(monitor),
-      frame_(data, rows, options, transform, scope == Scope::laws ? kLawRows : options.max_rows),
-      dictionary_(frame_, scope),
-      archive_(frame_, monitor) {
-  frame_.lawful = lawful;
-  for (int j = 0; j < frame_.columns.size(); ++j) columns_.push_back(make_term(frame_, {column_factor(j)}));
-}
-
-bool Grower::is_lawlike() const { return best().rss < kLawlikeError; }
-
-Ladder Grower::ladder() const { return archive_.ladder(std::max(best().size(), options_.min_terms)); }
-
-Ladder Grower::grow(Vocabulary vocabulary, const std::vector<Form>& seeds, double share) {
-  if (frame_.target_spread == 0) return archive_.ladder(0);
-  if (vocabulary == kLinear) {
-    grow_linear(std::min(options_.max_linear_terms, std::max(kUsualLinearTerms, options_.min_terms)));
-    if (linear_->size() > 0.8 * kUsualLinearTerms) grow_linear(options_.max_linear_terms);
-    make_room(archive_.best(1, options_.max_linear_terms));
-    // Ridge can make weak columns useful, but the best few of a large library only fit noise.
-    const auto is_given = [](const ColumnInfo& info) { return info.kind == ColumnInfo::Kind::given; };
-    const bool library =
-        2 * std::count_if(options_.columns.begin(), options_.columns.end(), is_given) > count(options_.columns);
-    return library ? ladder() : archive_.ladder(options_.max_linear_terms);
-  }
-  const double effort =
-      share * kStageEffortPerRow * (frame_.length() + 400) * std::clamp(frame_.length() / 1000.0, 1.0, 1.5);
-  allow(effort);
-  expanded_.clear();
-  for (const Form& form : seeds) try_form(form);
-  if (best().is_exact() && best().size() >= options_.min_terms) return shortened();
-  allow(effort);
-  if (vocabulary == kPlain) {
-    if (!frame_.lawful && best().rss > kLawError)
-      frame_.noise = linear_->residual.square() / (frame_.weights.max(1e-300) * linear_->rss);
-    try_power_laws();
-    run_rounds(kPlain, 8);
-    try_polynomials();
-  } else if (vocabulary == kDeep) {
-    allow(effort * 0.5);
-    if (linear_) run_trials(propose_nestings(frame_, *linear_, {}, 0));
-    try_shapes();
-    run_rounds(kDeep, 5);
-  } else if (options_.waves) {
-    const Model start = best();
-    const double before = archive_.best_score();
-    seek_waves(start, true);
-    seek_waves(start, false);
-    if (linear_) seek_waves(*linear_, true), seek_waves(*linear_, false, 0);
-    // Where neither a peak nor a law shows, one round settles whether waves matter.
-    const auto gain = [&] { return (before - archive_.best_score()) / frame_.evidence; };
-    allow(effort);
-    run_rounds(kPeriodic, 1);
-    if (gain() > 0.05 || is_lawlike()) run_rounds(kPeriodic, 5);
-    if (gain() > 0.3 && !is_spent()) {
-      seek_waves(Model(best()), false);
-      run_rounds(kPeriodic, 2);
+Grower::Grower(const Regression& problem, Scope scope, Monitor& watch)
+    : regression(problem), monitor(watch), dictionary(problem, scope), archive(problem, watch) {
+  const SearchSample& sample = regression.sample;
+  for (int j = 0; j < sample.columns.size(); ++j) {
+    Terms& terms = plain_.emplace_back();
+    for (Factor& factor : plain_factors(sample, j)) {
+      if (TermPtr term = make_term(regression, {std::move(factor)})) terms.push_back(std::move(term));
     }
+    const bool tabulates = sample.leaf(j).info.levels > 0 || (scope == Scope::all && regression.problem.options.grow);
+    if (tabulates && count_levels(sample, j) > 2 && regression.problem.takes("lookups")) labelled_.push_back(j);
   }
-  return shortened();
-}
-
-// An exact form may have come with idle terms, and with no shorter forms beneath it.
-Ladder Grower::shortened() {
-  const int longest = std::max(best().size(), options_.min_terms);
-  for (double max_correlation : {1.0, 0.95}) {
-    if (!best().is_exact() || longest <= 1) break;
-    for (const TermPtr& column : columns_) archive_.add_candidate(column);
-    archive_.search(longest, max_correlation);
-  }
-  return ladder();
-}
-
-// A step or a peak, once tuned, may stand for all the terms that piece it together.
-void Grower::try_shapes() {
-  const Model start = best();
-  for (int column : leading_columns(start, 3, [&](int j) { return frame_.features[j].number; })) {
-    Terms rest;
-    double cost = 0;
-    for (const TermPtr& term : start.terms) {
-      columns_of(term->product) == Indices{column} ? void(cost += term->cost) : rest.push_back(term);
-    }
-    Atoms atoms;
-    dictionary_.append(column, kDeep, atoms);
-    std::vector<Trial> trials;
-    std::vector<double> merits;
-    for (const Atom* atom : atoms) {
-      if (atom->cost > cost || (atom->factor.function != Function::tanh && atom->factor.function != Function::exp))
-        continue;
-      trials.push_back({rest, count(rest)});
-      trials.back().terms.push_back(make_term(frame_, {atom->factor}));
-      const MaybeModel model = fit_model(frame_, trials.back().terms);
-      merits.push_back(model ? -model->rss : -kInfinity);
-    }
-    run_trials(pick(trials, top(merits, 2)));
+  for (int e = 0; e < count(regression.problem.extra); ++e) {
+    Origin origin;
+    origin.extra = e;
+    if (TermPtr term = make_term(regression, regression.problem.extra[e], origin)) extra_.push_back(std::move(term));
   }
 }
 
-Terms Grower::polished(const Terms& terms) const {
-  const Model given = factored(frame_, *fit_model(frame_, terms));
-  const Model fitted = simplified(frame_, tuned(frame_, given, 20));
-  const auto merit = [&](const Model& model) {
-    return score_of(frame_, leave_one_out_error(frame_, model), model.cost);
-  };
-  for (const Model* model : {&fitted, &given}) {
-    if (model == &fitted && merit(fitted) > merit(given)) continue;
-    if (Model result = rounded(frame_, *model); archive_.obeys_masks(result)) return result.terms;
+void Grower::add_plain_candidates() {
+  for (const Terms& terms : plain_) {
+    for (const TermPtr& term : terms) archive.add_candidate(term);
   }
-  return rounded(frame_, given, 0.01).terms;
+  for (const TermPtr& term : extra_) archive.add_candidate(term);
 }
 
 void Grower::grow_linear(int longest) {
-  for (const TermPtr& column : columns_) archive_.add_candidate(column);
-  archive_.search(std::min(longest, std::max(options_.min_terms, count(frame_.rows) / 2)));
-  linear_ = archive_.best(0.5, longest);
+  longest = std::min(longest, std::max(least_terms(), regression.sample.size() / 2));
+  const auto is_label = [&](int j) { return !regression.sample.features[j].number; };
+  // A lookup is fitted beside the other terms, so those of the first search are only a start.
+  const int passes = std::any_of(labelled_.begin(), labelled_.end(), is_label) ? 2 : 1;
+  for (int pass = 0; pass < passes; ++pass) {
+    const Model start = archive.best(0.5, longest);
+    for (int j : labelled_) {
+      if (is_label(j) && !monitor.out_of_time()) archive.add_candidate(fit_lookup(regression, start, j, {}));
+    }
+    add_plain_candidates();
+    archive.search(longest);
+    settle(Model(archive.best(0.5, longest)));
+  }
+  make_room(archive.best(1, archive.limit));
 }
 
-Indices Grower::leading_columns(const Model& model, int most, const std::function<bool(int)>& eligible) const {
-  std::vector<double> merits(columns_.size(), -kInfinity);
-  const Arr signal = model.residual * frame_.roots;
-  const Arr size = model.residual.square() - model.rss * frame_.weights;
-  const double size_norm = (size / frame_.roots.max(1e-150)).matrix().squaredNorm() + kExact * kExact;
-  int usable = 0;
-  for (int j = 0; j < count(columns_); ++j) {
-    if (!columns_[j] || !eligible(j) || frame_.info(j).kind == ColumnInfo::Kind::given) continue;
-    ++usable;
-    // What a cubic in the column explains of the residual, and a line of the residual's size.
-    const Arr z = ((frame_.columns[j] - columns_[j]->mean) / columns_[j]->spread).max(-3).min(3);
-    const double line = (z * signal).sum(), bowl = (z.square() * signal).sum(),
-                 bend = (z * (z.square() - 2) * signal).sum();
-    merits[j] = line * line + bowl * bowl + bend * bend + model.rss * std::pow((z * size).sum(), 2) / size_norm;
+void Grower::shorten_exact() {
+  const int longest = std::max(best().size(), least_terms());
+  for (bool allow_collinear : {true, false}) {
+    if (!best().is_exact() || longest <= 1) break;
+    add_plain_candidates();
+    archive.search(longest, allow_collinear);
   }
-  for (int t = 0; t < model.size(); ++t) {
-    for (int j : columns_of(model.terms[t]->product)) merits[j] += model.weights[t] * model.weights[t] + model.rss;
+}
+
+Model Grower::polished(const Model& model) const {
+  const Model merged = with_fresh_lookups(regression, model, true);
+  const Model given = factored(regression, archive.obeys_masks(merged) ? merged : model);
+  const Model fitted = simplified(regression, tuned(regression, given, 20));
+  const auto merit = [&](const Model& version) {
+    return score_of(regression, leave_one_out_error(regression, version), version.cost);
+  };
+  for (const Model* version : {&fitted, &given}) {
+    if (version == &fitted && merit(fitted) > merit(given)) continue;
+    if (Model result = rounded(regression, *version); archive.obeys_masks(result)) return result;
   }
-  return top(merits, std::min(most, usable));
+  const Model cautious = rounded(regression, given, 0.01);
+  return archive.obeys_masks(cautious) ? cautious : model;
+}
+
+// Each lookup is offered in place of the model's terms that it would make needless.
+void Grower::propose_lookups(const Model& model, bool slopes) {
+  const auto is_labelled = [&](int j) { return contains(labelled_, j); };
+  const auto offer = [&](int column, const Product& parent) {
+    Terms rest;
+    for (const TermPtr& term : model.terms) {
+      const bool covered = columns_of(term->product) == columns_of(times(parent, {column_factor(column)}));
+      if (term->origin.required >= 0 || !(covered || term->key == key_of(parent))) rest.push_back(term);
+    }
+    const MaybeModel others = fit_model(regression, rest);
+    const TermPtr term = others ? fit_lookup(regression, *others, column, parent) : nullptr;
+    rest.push_back(term);
+    if (const MaybeModel whole = fit_model(regression, std::move(rest))) archive.offer(*whole);
+  };
+  const Indices columns = leading_columns(regression, model, KNOB(nlook, 6), is_labelled);
+  for (int column : columns) offer(column, {});
+  if (!slopes || !regression.problem.allows("product")) return;
+  int offered = 0;
+  for (int t : top(Vec(model.weights.cwiseAbs()), 3)) {
+    const Term& term = *model.terms[t];
+    Product parent = has_lookup(model.terms[t]) ? Product{} : term.product;
+    // A factor of indicators is what a slope by level would replace.
+    const auto is_of_labels = [&](const Factor& factor) {
+      return !regression.sample.features[columns_of({factor})[0]].number;
+    };
+    if (term.origin.is_given()) continue;
+    parent.erase(std::remove_if(parent.begin(), parent.end(), is_of_labels), parent.end());
+    for (int column : columns) {
+      if (!parent.empty() && !regression.sample.features[column].number && ++offered <= 6) offer(column, parent);
+    }
+  }
 }
 
 void Grower::expand(const Model& model, Vocabulary vocabulary, bool first, int keep) {
-  const Indices leading = leading_columns(model, 128, [](int) { return true; });
+  const Indices leading = leading_columns(regression, model, 128, [](int) { return true; });
   Atoms atoms;
-  Terms extra;
+  Terms parents;
   for (int rank = 0; rank < count(leading); ++rank) {
-    dictionary_.append(leading[rank],
-                       rank < kRichColumns       ? vocabulary
-                       : rank < 2 * kRichColumns ? kPlain
-                                                 : kLinear,
-                       atoms);
-    archive_.add_candidate(rank < 2 * kRichColumns ? columns_[leading[rank]] : nullptr);
-    if (first && rank < kRichColumns) extra.push_back(columns_[leading[rank]]);
+    const int column = leading[rank];
+    dictionary.append(column, rank < kRichColumns ? vocabulary : rank < 2 * kRichColumns ? kPlain : kLinear, atoms);
+    if (rank >= 2 * kRichColumns) continue;
+    for (const TermPtr& term : plain_[column]) archive.add_candidate(term);
+    if (first && rank < kRichColumns && count(plain_[column]) <= 3) {
+      parents.insert(parents.end(), plain_[column].begin(), plain_[column].end());
+    }
   }
-  for (Product& product : propose_products(frame_, model, atoms, extra, keep)) {
-    archive_.add_candidate(make_term(frame_, normalised(std::move(product))));
+  for (const TermPtr& term : extra_) archive.add_candidate(term);
+  for (Product& product : propose_products(regression, model, atoms, parents, keep)) {
+    archive.add_candidate(make_term(regression, normalised(std::move(product))));
   }
-  if (vocabulary >= kDeep) run_trials(propose_nestings(frame_, model, atoms, keep / 25));
+  if (vocabulary >= kDeep && regression.problem.takes("nestings")) {
+    run_trials(propose_nestings(regression, model, atoms, keep / 25));
+  }
 }
 
 void Grower::run_trials(const std::vector<Trial>& trials) {
   for (const Trial& trial : trials) {
     if (is_spent()) return;
-    if (MaybeModel model = fit_model(frame_, trial.terms)) {
-      const Model fitted = tuned(frame_, std::move(*model), 10, trial.changed);
-      archive_.offer(fitted);
-      if (score_of(frame_, fitted) < archive_.best_score() + 0.1 * frame_.evidence_at(fitted.rss)) settle(fitted);
+    if (MaybeModel model = fit_model(regression, trial.terms)) {
+      const Model fitted = tuned(regression, std::move(*model), 10, trial.changed);
+      archive.offer(fitted);
+      if (score_of(regression, fitted) < archive.best_score() + 0.1 * regression.evidence_at(fitted.rss))
+        settle(fitted);
     }
   }
 }
 
 void Grower::settle(const Model& model) {
-  const auto tunable = [](const TermPtr& term) { return term->constants > 0; };
-  if (std::none_of(model.terms.begin(), model.terms.end(), tunable) || !settled_.insert(key_of(model.terms)).second)
-    return;
-  const Model fitted = tuned(frame_, model, model.rss < 1e-3 ? 25 : 6);
-  const Model simple = simplified(frame_, fitted);
+  const auto is_tunable = [](const TermPtr& term) { return term->constants > 0 || has_lookup(term); };
+  if (std::none_of(model.terms.begin(), model.terms.end(), is_tunable)) return;
+  if (!settled_.insert(key_of(model.terms)).second) return;
+  const Model fitted = tuned(regression, with_fresh_lookups(regression, model), model.rss < 1e-3 ? 25 : 6);
+  const Model simple = simplified(regression, fitted);
   settled_.insert(key_of(simple.terms));
-  archive_.offer(simple);
+  archive.offer(simple);
 }
 
 void Grower::try_form(const Form& form) {
-  monitor_.check();
   if (best().is_exact() && count(form) > best().size()) return;
-  Terms terms = archive_.required();
+  Terms terms;
   for (const Product& product : form) {
-    const TermPtr term = make_term(frame_, normalised(product));
-    const auto same = [&](const TermPtr& other) { return other->key == term->key; };
-    if (term && std::none_of(terms.begin(), terms.end(), same)) terms.push_back(term);
+    if (TermPtr term = make_term(regression, normalised(product))) terms.push_back(std::move(term));
   }
-  if (const MaybeModel model = fit_model(frame_, std::move(terms))) archive_.offer(*model), settle(*model);
+  try_terms(terms);
+}
+
+void Grower::try_terms(const Terms& given) {
+  monitor.check();
+  Terms terms = archive.required();
+  for (const TermPtr& term : given) {
+    const auto is_same = [&](const TermPtr& other) {
+      return other->key == term->key || (term->origin.required >= 0 && other->origin.required == term->origin.required);
+    };
+    const auto same = std::find_if(terms.begin(), terms.end(), is_same);
+    if (same == terms.end()) {
+      terms.push_back(term);
+    } else if (term->origin.required >= 0) {
+      *same = term;
+    }
+  }
+  if (const MaybeModel model = fit_model(regression, std::move(terms))) {
+    archive.offer(*model);
+    settle(*model);
+  }
 }
 
 // Where many plain columns matter, other terms need room beside them.
 void Grower::make_room(const Model& model) {
-  int wanted = options_.max_terms / 2;
-  for (const TermPtr& term : model.terms) wanted += is_bare(term->product);
-  archive_.longest = std::max(archive_.longest, std::min(wanted, options_.max_linear_terms));
+  int wanted = 10;
+  for (const TermPtr& term : model.terms) wanted += is_plain(regression.sample, term->product);
+  archive.longest = std::max(archive.longest, std::min(wanted, archive.limit));
 }
 
 void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
-  const int fixed = count(archive_.required());
-  for (int round = 0, idle = 0, free_rounds = vocabulary == kPlain ? kFreeRounds : 0; round < rounds && idle < 2;
-       ++round) {
-    const bool wants_more = !archive_.at(options_.min_terms) && options_.min_terms > fixed;
+  const int fixed = count(archive.required());
+  std::unordered_set<std::uint64_t> expanded;
+  int free_rounds = vocabulary == kPlain ? kFreeRounds : 0;
+  for (int round = 0, idle = 0; round < rounds && idle < 2; ++round) {
+    const bool wants_more = !archive.at(least_terms()) && least_terms() > fixed && !monitor.out_of_time();
     if ((best().is_exact() || is_spent()) && !wants_more) break;
     make_room(best());
-    const int longest = std::min(most, archive_.longest);
-    const double before = archive_.best_score(), effort = frame_.effort, error = best().rss;
+    const int longest = std::min(most, archive.longest);
+    const double before = archive.best_score(), work = regression.work.spent(), error = best().rss;
     const int size = best().size();
     // Growth works from a model a little longer than pays, and from the shortest, where a law shows most plainly.
-    int working = std::min(longest, std::max(archive_.best(0.6).size(), options_.min_terms));
-    while (!archive_.at(working)) --working;
+    int working = std::max(fixed, std::min(longest, std::max(archive.best(0.6).size(), least_terms())));
+    while (!archive.at(working)) --working;
     bool fresh = false;
     for (int length : {working, fixed + 1, fixed + 2}) {
-      if (length > working + 1 || !archive_.at(length) || !expanded_.insert(key_of(archive_.at(length)->terms)).second)
+      if (length > working + 1 || !archive.at(length) || !expanded.insert(key_of(archive.at(length)->terms)).second)
         continue;
-      expand(Model(*archive_.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : kProposals);
+      expand(Model(*archive.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : kProposals);
       fresh = true;
     }
     if (!fresh && round > 0) break;
+    if (vocabulary == kPlain && round < 3 && !labelled_.empty())
+      propose_lookups(Model(*archive.at(working)), round > 0);
 
     const std::vector<Model> found =
-        archive_.search(std::min(longest, std::max(working + 4 + working / 3, options_.min_terms)));
+        archive.search(std::min(longest, std::max(working + 4 + working / 3, least_terms())));
     std::vector<double> merits;
-    for (const Model& model : found) merits.push_back(-score_of(frame_, model.rss, 0.6 * model.cost));
+    for (const Model& model : found) merits.push_back(-score_of(regression, model.rss, 0.6 * model.cost));
     for (int m : top(merits, 1)) settle(found[m]);
     for (const Model& model : found) {
       if (model.size() <= fixed + 2) settle(model);
     }
     settle(Model(best()));
     // A round that cuts the error of a long form by much is free, up to a point.
-    if (std::max(size, best().size()) > kLawTerms && best().rss < 0.9 * error && free_rounds-- > 0)
-      limit_ += frame_.effort - effort, ++rounds;
-    idle = archive_.best_score() < before - std::max(2.0, 0.005 * frame_.evidence)
-               ? 0
-               : idle + 1 + !is_lawlike() * (round > 0);
+    if (std::max(size, best().size()) > kLawTerms && best().rss < 0.9 * error && free_rounds-- > 0) {
+      limit_ += regression.work.spent() - work;
+      ++rounds;
+    }
+    const bool gained = archive.best_score() < before - std::max(2.0, 0.005 * regression.evidence);
+    idle = gained ? 0 : idle + 1 + (round > 0 && !regression.suggests_law(best().rss));
   }
-}
-
-void Grower::seek_waves(const Model& model, bool afresh, int paired) {
-  if (best().is_exact()) return;
-  const auto varies = [&](int j) { return frame_.features[j].number && !frame_.features[j].two_valued; };
-  run_trials(propose_waves(frame_, model, leading_columns(model, 12, varies), paired, afresh, 4));
 }
 
 }  // namespace termwise

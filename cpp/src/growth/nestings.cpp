@@ -1,5 +1,5 @@
-#include "growth/gains.hpp"
 #include "growth/moves.hpp"
+#include "model/gains.hpp"
 
 namespace termwise {
 namespace {
@@ -11,7 +11,7 @@ struct Nesting {
 };
 
 // For each function or sum in the model: the best new addend of its argument, and the best new factor of an addend.
-std::vector<Nesting> extensions(const Frame& frame, const Model& model, const Atoms& atoms) {
+std::vector<Nesting> extensions(const Regression& regression, const Model& model, const Atoms& atoms) {
   Atoms simple;
   Pointers values, squares;
   for (const Atom* atom : atoms) {
@@ -23,30 +23,36 @@ std::vector<Nesting> extensions(const Frame& frame, const Model& model, const At
   std::optional<GainMeter> meter;
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
+    if (term.origin.is_given() || term.origin.levels_cost > 0) continue;
     for (int f = 0; f < count(term.product); ++f) {
       const Factor& factor = term.product[f];
       if (factor.function == Function::is_zero || (factor.column >= 0 && count(term.product) == 1 && factor.power == 1))
         continue;
       // A column is the argument of its own power.
       Product product = term.product;
-      if (factor.column >= 0) product[f] = shifted(factor.column, 0, factor.power);
-      if (!meter) meter.emplace(frame, model);
-      const Arr slope = frame.columns.sensitivity(product, f) * (model.weights[t] / term.spread);
+      if (factor.column >= 0) {
+        product[f] = applied(Function::identity, kNone, kNone, {column_factor(factor.column)}, factor.power);
+        product[f].free_power = factor.free_power;
+      }
+      if (!meter) meter.emplace(regression, model);
+      const Arr slope = regression.columns.sensitivity(product, f) * (model.weights[t] / term.spread);
       const auto best_with = [&](const Arr& parent, const auto& change) {
         const GainMeter::Gains gains = meter->measure(parent, values, squares);
         Vec merits(count(simple));
         for (int a = 0; a < count(simple); ++a)
-          merits[a] = frame.evidence_at(model.rss) * gains.gain[a] / model.rss - simple[a]->cost - kConstantCost;
+          merits[a] =
+              regression.evidence_at(model.rss) * gains.gain[a] / model.rss - simple[a]->cost - kPolicy.constant_cost;
         const int best = top(merits, 1)[0];
         if (!(merits[best] > 0)) return;
         result.push_back({merits[best], t, product});
         change(result.back().product[f], *simple[best], gains.weight[best] / simple[best]->scale);
       };
-      best_with(slope,
-                [](Factor& to, const Atom& atom, double weight) { to.addends.push_back({weight, {atom.factor}}); });
+      best_with(slope, [](Factor& to, const Atom& atom, double weight) {
+        to.addends.push_back({weight, {atom.factor}, true});
+      });
       if (count(factor.addends) != 1 || is_scale_free(factor.function)) continue;
       const Addend& only = factor.addends[0];
-      best_with(slope * only.coefficient * frame.columns.evaluate(only.product),
+      best_with(slope * only.coefficient * regression.columns.evaluate(only.product),
                 [](Factor& to, const Atom& atom, double weight) {
                   to.addends[0].product.push_back(applied(Function::identity, 1, weight, {atom.factor}));
                 });
@@ -56,42 +62,44 @@ std::vector<Nesting> extensions(const Frame& frame, const Model& model, const At
 }
 
 // Bends of the sum of the model's strongest plain columns.
-void add_ridges(const Frame& frame, const Model& model, std::vector<Trial>& trials) {
-  Factor sum{-1, 1, Function::identity, 0, {}};
+void add_ridges(const Regression& regression, const Model& model, std::vector<Trial>& trials) {
+  Factor sum;
   for (int t : top(Vec(model.weights.cwiseAbs()), model.size())) {
     const Term& term = *model.terms[t];
-    if (count(term.product) > 1 || term.product[0].column < 0 || count(sum.addends) == 4) continue;
-    sum.addends.push_back({model.weights[t] / term.spread, term.product});
+    if (count(term.product) > 1 || term.product[0].column < 0 || term.origin.is_given() || count(sum.addends) == 4)
+      continue;
+    sum.addends.push_back({model.weights[t] / term.spread, term.product, true});
   }
-  const TermPtr inner = count(sum.addends) > 1 ? make_term(frame, {sum}) : nullptr;
+  const TermPtr inner = count(sum.addends) > 1 ? make_term(regression, {sum}) : nullptr;
   if (!inner) return;
   for (auto [function, gain] : {std::pair(Function::tanh, 1.0), {Function::hinge, 1.0}, {Function::hinge, -1.0}}) {
     Factor bent = sum;
     bent.function = function, bent.offset = gain * (0.01 - inner->mean / inner->spread);
+    bent.free_offset = true;
     for (Addend& addend : bent.addends) addend.coefficient *= gain / inner->spread;
     Terms terms;
     for (const TermPtr& term : model.terms) {
       const auto same = [&](const Addend& addend) { return key_of(addend.product) == term->key; };
       if (std::none_of(sum.addends.begin(), sum.addends.end(), same)) terms.push_back(term);
     }
-    terms.push_back(make_term(frame, normalised({bent})));
+    terms.push_back(make_term(regression, normalised({bent})));
     trials.push_back({terms, count(terms) - 1});
   }
 }
 
 }  // namespace
 
-std::vector<Trial> propose_nestings(const Frame& frame, const Model& model, const Atoms& atoms, int keep) {
-  std::vector<Nesting> found = extensions(frame, model, atoms);
+std::vector<Trial> propose_nestings(const Regression& regression, const Model& model, const Atoms& atoms, int keep) {
+  std::vector<Nesting> found = extensions(regression, model, atoms);
   std::stable_sort(found.begin(), found.end(), [](const Nesting& a, const Nesting& b) { return a.merit > b.merit; });
   std::vector<Trial> trials;
   for (const Nesting& nesting : found) {
-    const TermPtr term = count(trials) < keep ? make_term(frame, normalised(nesting.product)) : nullptr;
+    const TermPtr term = count(trials) < keep ? make_term(regression, normalised(nesting.product)) : nullptr;
     if (!term || !term->allowed) continue;
     trials.push_back({model.terms, nesting.term});
     trials.back().terms[nesting.term] = term;
   }
-  add_ridges(frame, model, trials);
+  if (regression.problem.takes("ridges")) add_ridges(regression, model, trials);
   return trials;
 }
 

@@ -21,8 +21,8 @@ struct Parent {
   bool whole;          // it is a term of the model
 };
 
-double merit_of(const Frame& frame, double rss, double gain, double cost) {
-  return -frame.evidence_at(rss) * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
+double merit_of(const Regression& regression, double rss, double gain, double cost) {
+  return -regression.evidence_at(rss) * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
 }
 
 // The best one or two of a run of offers.
@@ -52,12 +52,13 @@ void add_best(std::vector<Offer>& offers, std::vector<Offer>& run, int keep) {
 }
 
 // Atoms alone, priced exactly against the model. One that is masked by a near-copy among the terms joins that term.
-void offer_atoms(const Frame& frame, const Model& model, const Atoms& atoms, std::vector<Offer>& offers, Form& merged) {
-  std::vector<Arr> probes{model.residual * frame.roots, frame.weights};
-  for (const TermPtr& term : model.terms) probes.push_back(term->unit * frame.roots);
+void offer_atoms(const Regression& regression, const Model& model, const Atoms& atoms, std::vector<Offer>& offers,
+                 Form& merged) {
+  std::vector<Arr> probes{model.residual * regression.roots, regression.weights};
+  for (const TermPtr& term : model.terms) probes.push_back(term->unit * regression.roots);
   Pointers values;
   for (const Atom* atom : atoms) values.push_back(atom->values.data());
-  const Mat found = dots(values, pointers_to(probes), frame.length());
+  const Mat found = dots(values, pointers_to(probes), regression.length());
   const Mat overlap = found.rightCols(model.size()).transpose();
   Mat mix = overlap;
   model.solve(mix);
@@ -69,16 +70,18 @@ void offer_atoms(const Frame& frame, const Model& model, const Atoms& atoms, std
     const double variance = 1 - found(a, 1) * found(a, 1), pivot = variance - overlap.col(a).dot(mix.col(a));
     if (pivot > 1e-11) {
       const double weight = found(a, 0) / pivot,
-                   merit = merit_of(frame, model.rss, found(a, 0) * weight, atoms[a]->cost);
+                   merit = merit_of(regression, model.rss, found(a, 0) * weight, atoms[a]->cost);
       run.push_back({merit, -1, a, 0});
       for (int t = 0; t < model.size(); ++t) {
         if (overlap(t, a) * overlap(t, a) < 0.9 * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0)
           continue;
         const Term& term = *model.terms[t];
+        if (term.origin.levels_cost > 0 || term.origin.is_given()) continue;
         Factor sum;
         append_addends(sum, 1, term.product);
-        sum.addends.push_back(
-            {weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)), {atoms[a]->factor}});
+        sum.addends.push_back({weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)),
+                               {atoms[a]->factor},
+                               true});
         merges[t] = {sum}, merge_merit[t] = merit;
       }
     }
@@ -91,11 +94,11 @@ void offer_atoms(const Frame& frame, const Model& model, const Atoms& atoms, std
 
 class ProductScan {
  public:
-  ProductScan(const Frame& frame, const Model& model)
-      : frame_(frame),
+  ProductScan(const Regression& regression, const Model& model)
+      : regression_(regression),
         model_(model),
-        length_(std::min(frame.length(), kScanRows)),
-        weights_(frame.weights.head(length_)),
+        length_(std::min(regression.length(), kScanRows)),
+        weights_(regression.weights.head(length_)),
         total_(weights_.sum()),
         residual_(centred(model.residual)),
         rss_(residual_.matrix().squaredNorm()) {}
@@ -105,14 +108,14 @@ class ProductScan {
     const std::uint64_t key = key_of(product) + replaces;
     if (contains(keys_, key)) return;
     keys_.push_back(key);
-    Arr values = frame_.columns.evaluate(product).head(length_);
+    Arr values = regression_.columns.evaluate(product).head(length_);
     const double scale = std::sqrt((values.square() * weights_).sum());
     if (!(scale > 0 && scale < kInfinity)) return;
     values /= scale;
     Arr residual = residual_;
     if (replaces >= 0) residual += model_.weights[replaces] * centred(model_.terms[replaces]->unit);
     const double regain = residual.matrix().squaredNorm() - rss_;
-    linear_.push_back(values * residual * frame_.roots.head(length_));
+    linear_.push_back(values * residual * regression_.roots.head(length_));
     linear_.push_back(values * weights_);
     linear_.push_back(values.square() * weights_);
     const auto last = linear_.end();
@@ -127,14 +130,14 @@ class ProductScan {
     for (int p = 0; p < count(parents); ++p) weighted_squares.push_back(linear_[3 * p + 2].data());
     const Mat first = dots(values, pointers_to(linear_), length_), second = dots(squares, weighted_squares, length_);
 
-    frame_.effort += count(atoms) * count(parents) * (0.1 * length_ + 30);
+    regression_.work.add(count(atoms) * count(parents) * (0.1 * length_ + 30));
 
     Leaders plain, shifts;
     std::vector<Offer> all;
     for (int p = 0; p < count(parents); ++p) {
       const Parent& parent = parents[p];
       const double own = 1 - parent.sum * parent.sum / total_;
-      const double per_cost = rss_ / frame_.evidence_at(model_.rss);  // to first order
+      const double per_cost = rss_ / regression_.evidence_at(model_.rss);  // to first order
       for (int a = 0; a < count(atoms); ++a) {
         const double moment = first(a, 3 * p), sum = first(a, 3 * p + 1), variance = second(a, p) - sum * sum / total_;
         const double cost = parent.cost + atoms[a]->cost;
@@ -146,9 +149,9 @@ class ProductScan {
             const double weight = (moment - parent.moment * covariance / own) / pivot;
             const double both = weight * weight * pivot + parent.moment * parent.moment / own - parent.regain;
             const double shift = (parent.moment - weight * covariance) / own / weight;
-            if (std::isfinite(shift)) shifts.add({both - (cost + kConstantCost) * per_cost, p, a, shift});
+            if (std::isfinite(shift)) shifts.add({both - (cost + kPolicy.constant_cost) * per_cost, p, a, shift});
             // Beside its parent, the plain product gains as much as the shifted one does in its place.
-            if (parent.whole) alone = std::max(alone, both - (cost + kConstantCost) * per_cost);
+            if (parent.whole) alone = std::max(alone, both - (cost + kPolicy.constant_cost) * per_cost);
           }
           plain.add({alone, p, a, 0});
         }
@@ -163,11 +166,11 @@ class ProductScan {
 
  private:
   Arr centred(const Arr& unit) const {
-    const auto roots = frame_.roots.head(length_);
+    const auto roots = regression_.roots.head(length_);
     return unit.head(length_) - roots * ((unit.head(length_) * roots).sum() / total_);
   }
 
-  const Frame& frame_;
+  const Regression& regression_;
   const Model& model_;
   const Index length_;
   const Arr weights_;
@@ -180,17 +183,17 @@ class ProductScan {
 
 }  // namespace
 
-Form propose_products(const Frame& frame, const Model& model, const Atoms& atoms, const Terms& extra, int keep) {
+Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra,
+                      int keep) {
   Form result;
   std::vector<Offer> singles, offers, best;
-  offer_atoms(frame, model, atoms, singles, result);
+  offer_atoms(regression, model, atoms, singles, result);
   add_best(best, singles, keep / 3);
 
-  ProductScan scan(frame, model);
+  ProductScan scan(regression, model);
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
-    const Factor& first = term.product[0];
-    if (first.column >= 0 && frame.info(first.column).kind == ColumnInfo::Kind::given) continue;
+    if (term.origin.levels_cost > 0 || term.origin.required >= 0) continue;
     scan.add(term.product, t, 0);
     const double share = term.cost / count(term.product);
     for (int f = 0; f < count(term.product); ++f) {
@@ -202,13 +205,13 @@ Form propose_products(const Frame& frame, const Model& model, const Atoms& atoms
     }
   }
   for (const TermPtr& term : extra) scan.add(term->product, -1, term->cost);
-  scan.offer(atoms, offers);
+  if (regression.problem.takes("products")) scan.offer(atoms, offers);
   add_best(best, offers, keep - count(best));
 
   for (const Offer& offer : best) {
     const Atom& atom = *atoms[offer.atom];
     const Factor factor =
-        offer.shift == 0 ? atom.factor : applied(Function::identity, offer.shift * atom.scale, 1, {atom.factor});
+        offer.shift == 0 ? atom.factor : applied(Function::identity, offer.shift * atom.scale, kNone, {atom.factor});
     result.push_back(times(offer.parent < 0 ? Product{} : scan.parents[offer.parent].product, {factor}));
   }
   return result;

@@ -43,8 +43,8 @@ struct Peak {
 
 class WaveSearch {
  public:
-  WaveSearch(const Frame& frame, const Model& model, bool afresh)
-      : frame_(frame), model_(model), afresh_(afresh), length_(std::min(frame.length(), kWaveRows)) {}
+  WaveSearch(const Regression& regression, const Model& model, bool afresh)
+      : regression_(regression), model_(model), afresh_(afresh), length_(std::min(regression.length(), kWaveRows)) {}
 
   void single(int a, int steps) {
     const Model rest = making_way({a});
@@ -62,7 +62,8 @@ class WaveSearch {
       const double power = std::norm(std::complex(phasor.re.sum(), phasor.im.sum()));
       if (power > best) best = power, rate = m * kFineStep;
     }
-    if (rate > 0) note(best, rest, applied(Function::sin, 0, rate / frame_.features[a].spread, {column_factor(a)}));
+    if (rate > 0)
+      note(best, rest, applied(Function::sin, kNone, rate / regression_.sample.features[a].spread, {column_factor(a)}));
   }
 
   void pair(int a, int b) {
@@ -91,15 +92,15 @@ class WaveSearch {
           best[bend > 0] = {power, bend * kBendStep, q * kStep, r * kStep};
       }
     }
-    const Feature &first = frame_.features[a], &second = frame_.features[b];
+    const Feature &first = regression_.sample.features[a], &second = regression_.sample.features[b];
     if (const Cell& cell = best[0]; cell.power > 0.7 * best[1].power) {
-      Factor wave = applied(Function::sin, 0, cell.q / first.spread, {column_factor(a)});
-      wave.addends.push_back({cell.r / second.spread, {column_factor(b)}});
+      Factor wave = applied(Function::sin, kNone, cell.q / first.spread, {column_factor(a)});
+      wave.addends.push_back({cell.r / second.spread, {column_factor(b)}, true});
       note(cell.power, rest, wave);
     }
     if (const Cell& cell = best[1]; cell.power > 0) {
       note(cell.power, rest,
-           applied(Function::sin, 0, cell.p / (first.spread * second.spread),
+           applied(Function::sin, kNone, cell.p / (first.spread * second.spread),
                    {shifted(a, (cell.r / cell.p + 1e-3) * first.spread - first.mean),
                     shifted(b, (cell.q / cell.p + 1e-3) * second.spread - second.mean)}));
     }
@@ -113,13 +114,14 @@ class WaveSearch {
       // The phase comes from the weights of a sine and a cosine.
       Terms terms = peak.rest;
       for (Function function : {Function::cos, Function::sin})
-        peak.wave.function = function, terms.push_back(make_term(frame_, {peak.wave}));
-      const MaybeModel both = fit_model(frame_, terms);
+        peak.wave.function = function, terms.push_back(make_term(regression_, {peak.wave}));
+      const MaybeModel both = fit_model(regression_, terms);
       if (!both) continue;
       const int at = count(peak.rest);
+      peak.wave.free_offset = true;
       peak.wave.offset =
           std::atan2(both->weights[at] / terms[at]->spread, both->weights[at + 1] / terms[at + 1]->spread);
-      peak.rest.push_back(make_term(frame_, normalised({peak.wave})));
+      peak.rest.push_back(make_term(regression_, normalised({peak.wave})));
       result.push_back({peak.rest, at});
     }
     return result;
@@ -127,10 +129,11 @@ class WaveSearch {
 
  private:
   Arr standard(int column) const {
-    return (frame_.columns[column].head(length_) - frame_.features[column].mean) / frame_.features[column].spread;
+    return (regression_.columns[column].head(length_) - regression_.sample.features[column].mean) /
+           regression_.sample.features[column].spread;
   }
   Arr signal(const Model& rest) const {
-    return (rest.residual * frame_.roots).head(length_) / frame_.weights.head(length_).sum();
+    return (rest.residual * regression_.roots).head(length_) / regression_.weights.head(length_).sum();
   }
 
   const std::vector<Phasor>& table(int column) {
@@ -143,19 +146,21 @@ class WaveSearch {
     Terms kept;
     for (const TermPtr& term : model_.terms) {
       const Indices used = columns_of(term->product);
-      if (!afresh_ || std::find_first_of(used.begin(), used.end(), columns.begin(), columns.end()) == used.end())
+      if (!afresh_ || term->origin.required >= 0 ||
+          std::find_first_of(used.begin(), used.end(), columns.begin(), columns.end()) == used.end())
         kept.push_back(term);
     }
-    return count(kept) == model_.size() ? model_ : fit_model(frame_, std::move(kept)).value_or(model_);
+    return count(kept) == model_.size() ? model_ : fit_model(regression_, std::move(kept)).value_or(model_);
   }
 
   // A peak is ranked by the share of the residual that it explains, if that is more than noise would give.
   void note(double power, const Model& rest, Factor wave) {
     const double share = 2 * power / rest.rss;
-    if (share * std::min<double>(length_, frame_.evidence) > 12) peaks_.push_back({share, rest.terms, std::move(wave)});
+    if (share * std::min<double>(length_, regression_.evidence) > 12)
+      peaks_.push_back({share, rest.terms, std::move(wave)});
   }
 
-  const Frame& frame_;
+  const Regression& regression_;
   const Model& model_;
   const bool afresh_;
   const Index length_;
@@ -165,9 +170,9 @@ class WaveSearch {
 
 }  // namespace
 
-std::vector<Trial> propose_waves(const Frame& frame, const Model& model, const Indices& columns, int paired,
+std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& columns, int paired,
                                  bool afresh, int keep) {
-  WaveSearch singles(frame, model, afresh), pairs(frame, model, afresh);
+  WaveSearch singles(regression, model, afresh), pairs(regression, model, afresh);
   for (int i = 0; i < count(columns); ++i) {
     singles.single(columns[i], i == 0 && paired > 0 && !afresh ? kMostFineSteps : kFineSteps);
     for (int j = 0; j < i && i < paired; ++j)

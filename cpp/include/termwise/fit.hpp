@@ -1,0 +1,44 @@
+// The outcome of a fit.
+#pragma once
+
+#include "termwise/fit_options.hpp"
+#include "termwise/table.hpp"
+
+namespace termwise {
+
+// How well one way of fitting predicts rows that it has not seen.
+struct Score {
+  double explained = 0;        // the share of the loss of the training mean that it removes
+  double explained_error = 0;  // the standard error of that
+  double r2 = 0;               // on the target's own scale, over every row
+  // One for each held-out row; NaN where the equation is undefined, which is scored as the worst in range.
+  std::vector<double> predictions;
+  std::vector<std::vector<Product>> fold_terms;  // empty for the linear model
+};
+
+// The held-out rows, fold after fold.
+struct HeldOut {
+  std::vector<int> rows, folds;
+  std::vector<double> weights;  // a row of a sample stands for those that were not drawn
+};
+
+struct Fit {
+  Equation equation;
+  std::vector<Equation> equations;  // the best of each length, ascending
+
+  // Each fold repeats the whole search, with all of its choices.
+  Score score;
+  std::vector<Score> curve;  // for each of `equations`, with every fold held to that length
+  Score linear;              // of a ridge model on the plain columns
+  HeldOut held_out;
+
+  Loss loss = Loss::squared;
+  double penalty = 0;
+  std::vector<int> outliers;  // rows that the fit discounted, ascending; `explained` leaves them out
+  bool is_law = false;        // what the equation leaves is small, and looks like noise
+  bool is_exact = false;
+  std::vector<int> sample;  // the rows, ascending, from which the terms and the scores come
+  bool stopped_early = false;
+};
+
+}  // namespace termwise

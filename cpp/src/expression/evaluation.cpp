@@ -1,0 +1,147 @@
+#include "expression/evaluation.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr double kMostMultiplications = 16;  // a higher power is quicker through its logarithm
+
+// Turns infinities into NaN.
+void bound(Arr& values) { values += values - values; }
+
+Arr value_of(Arguments arguments) {
+  operator_of(arguments.factor.function).value(arguments);
+  return std::move(arguments.u);
+}
+
+// A derivative that is undefined only because a base is exactly zero is taken as zero, its limit.
+Arr zero_at_zero(const Arr& base, const Arr& slope) { return (base == 0).select(0, slope); }
+
+}  // namespace
+
+Arr raised(Arr base, double power) {
+  if (power == 1) return base;
+  if (power <= 0) bound(base);
+  if (!is_half_integer(power) || std::abs(power) > kMostMultiplications) {
+    return is_whole(power) ? Arr(base.pow(power)) : (power * base.log()).exp();
+  }
+  const int halves = static_cast<int>(2 * std::abs(power));
+  Arr result = halves % 2 == 1 ? Arr(base.sqrt()) : halves > 0 ? base : Arr(base * 0 + 1);
+  for (int i = 0; i < (halves - 1) / 2; ++i) result *= base;
+  if (power < 0) result = result.inverse();
+  return result;
+}
+
+Columns::Columns(const Mat& matrix) : length_(matrix.rows()) {
+  for (Index j = 0; j < matrix.cols(); ++j) columns_.push_back(matrix.data() + j * length_);
+}
+
+const Arr& Columns::logarithm(int column) const {
+  logarithms_.resize(size());
+  if (logarithms_[column].size() == 0) logarithms_[column] = (*this)[column].log();
+  return logarithms_[column];
+}
+
+Arr Columns::argument(const Factor& factor) const {
+  Arr u;
+  for (const Addend& addend : factor.addends) {
+    const auto add = [&](const auto& values) {
+      if (u.size() == 0) {
+        u = factor.offset + addend.coefficient * values;
+      } else {
+        u += addend.coefficient * values;
+      }
+    };
+    is_bare(addend.product) ? add((*this)[addend.product[0].column]) : add(evaluate(addend.product));
+  }
+  if (factor.addends.empty()) u.setConstant(length_, factor.offset);
+  return u;
+}
+
+Arguments Columns::arguments(const Factor& factor) const {
+  const Operator& function = operator_of(factor.function);
+  Arguments result{argument(factor), function.arguments() == 2 ? evaluate(factor.second) : Arr{}, factor};
+  if (function.bounded_input) {
+    bound(result.u);
+    bound(result.v);
+  }
+  return result;
+}
+
+Arr Columns::base(const Factor& factor) const {
+  return factor.column >= 0 ? Arr((*this)[factor.column]) : value_of(arguments(factor));
+}
+
+Arr Columns::evaluate(const Factor& factor) const { return raised(base(factor), factor.power); }
+
+Arr Columns::evaluate(const Product& product, const Factor* skip) const {
+  Arr result, exponent;  // columns with free powers share one exponential
+  for (const Factor& factor : product) {
+    if (&factor == skip) continue;
+    if (factor.column >= 0 && factor.free_power) {
+      if (exponent.size() == 0) exponent.setZero(length_);
+      exponent += factor.power * logarithm(factor.column);
+    } else if (result.size() == 0) {
+      result = evaluate(factor);
+    } else if (factor.column >= 0 && factor.power == 1) {
+      result *= (*this)[factor.column];
+    } else {
+      result *= evaluate(factor);
+    }
+  }
+  if (exponent.size() > 0) return result.size() == 0 ? Arr(exponent.exp()) : result * exponent.exp();
+  if (result.size() == 0) result.setOnes(length_);
+  return result;
+}
+
+Arr Columns::sensitivity(const Product& product, int position) const {
+  const Factor& factor = product[position];
+  const auto slope = operator_of(factor.function).slope[0];
+  if (!slope) return Arr::Zero(length_);
+  const Arguments inner = arguments(factor);
+  Arr result = slope(inner);
+  if (factor.power != 1) result *= factor.power * raised(value_of(inner), factor.power - 1);
+  if (count(product) > 1) result *= evaluate(product, &factor);
+  return result;
+}
+
+void Columns::differentiate(const Product& product, const Arr& scale, std::vector<Arr>& out) const {
+  if (count_free_constants(product) == 0) return;
+  Arr whole;
+  for (const Factor& factor : product) {
+    if (factor.free_power) {
+      if (whole.size() == 0) whole = scale * evaluate(product);
+      out.push_back(whole * (factor.column >= 0 ? logarithm(factor.column) : Arr(base(factor).log())));
+      if (out.back().hasNaN()) out.back() = zero_at_zero(whole, out.back());
+    }
+    const auto is_free = [](const Addend& addend) { return addend.free || count_free_constants(addend.product) > 0; };
+    const bool first_is_free = factor.free_offset || std::any_of(factor.addends.begin(), factor.addends.end(), is_free);
+    const bool second_is_free = count_free_constants(factor.second) > 0;
+    if (!first_is_free && !second_is_free) continue;
+
+    // The chain rule, from the outside in.
+    const Operator& function = operator_of(factor.function);
+    const bool is_plain_sum = factor.function == Function::identity && factor.power == 1;
+    const Arguments inner = is_plain_sum ? Arguments{{}, {}, factor} : arguments(factor);
+    Arr outer = count(product) > 1 ? Arr(scale * evaluate(product, &factor)) : scale;
+    if (factor.power != 1) {
+      const Arr value = value_of(inner);
+      outer *= factor.power * raised(value, factor.power - 1);
+      if (factor.power < 1 && !outer.allFinite()) outer = zero_at_zero(value, outer);
+    }
+    const auto by_argument = [&](int which) -> Arr {
+      if (factor.function == Function::identity) return outer;
+      return function.slope[which] ? Arr(outer * function.slope[which](inner)) : Arr::Zero(length_);
+    };
+    if (first_is_free) {
+      const Arr slope = by_argument(0);
+      if (factor.free_offset) out.push_back(slope);
+      for (const Addend& addend : factor.addends) {
+        if (addend.free) out.push_back(slope * evaluate(addend.product));
+        if (count_free_constants(addend.product) > 0) differentiate(addend.product, slope * addend.coefficient, out);
+      }
+    }
+    if (second_is_free) differentiate(factor.second, by_argument(1), out);
+  }
+}
+
+}  // namespace termwise

@@ -1,0 +1,15 @@
+// One way to write each term, so that equal terms have equal keys and no free constant repeats another's work.
+#pragma once
+
+#include "expression/tree.hpp"
+
+namespace termwise {
+
+// The term with equal factors merged and sorted, idle parts gone, the first coefficient of a scale-free function fixed
+// at 1 or -1, and phases near 0. It may differ from the original by a constant factor.
+Product normalised(Product product);
+
+// The same in place. Returns the factor by which the result must be multiplied to equal the original.
+double normalise(Product& product);
+
+}  // namespace termwise

@@ -1,0 +1,150 @@
+#include "expression/operators.hpp"
+
+namespace termwise {
+namespace {
+
+using A = Arguments;
+using R = ArgumentRanges;
+
+constexpr Interval kNonNegative{0, kInfinity}, kUnit{-1, 1};
+
+Arr ones_where(const Eigen::Array<bool, Eigen::Dynamic, 1>& condition) { return condition.cast<double>(); }
+
+Interval sine_range(Interval angle, double shift) {
+  angle = angle + Interval{shift, shift};
+  const auto reaches = [&](double peak) {
+    return std::ceil((angle.low - peak) / (2 * kPi)) <= std::floor((angle.high - peak) / (2 * kPi));
+  };
+  const Interval ends = between(std::sin(angle.low), std::sin(angle.high));
+  return {reaches(-kPi / 2) ? -1 : ends.low, reaches(kPi / 2) ? 1 : ends.high};
+}
+
+Interval exp_range(const Interval& u) { return {std::exp(u.low), std::exp(u.high)}; }
+Interval log_range(const Interval& u) { return between(std::log(u.low), std::log(u.high)); }
+Interval tanh_range(const Interval& u) { return {std::tanh(u.low), std::tanh(u.high)}; }
+Interval one_less_square(const Interval& u) { return Interval{1, 1} + -1 * raised(u, 2); }
+Interval power_range(const R& r) { return r.u.low > 0 ? exp_range(r.v * log_range(r.u)) : kWholeLine; }
+
+// Of a step from 0 to 1 where `first` passes `second`.
+Interval exceeds_range(const Interval& first, const Interval& second) {
+  return {first.low >= second.high ? 1.0 : 0.0, first.high > second.low || first.low >= second.high ? 1.0 : 0.0};
+}
+
+Arr power_of(const A& a) { return a.u.pow(a.v) + 0 * (a.u + a.v); }
+
+void look_up(A& a) {
+  const LevelValues& levels = a.factor.levels.at(0);
+  for (double& code : a.u) {
+    const bool known = code >= 0 && code < count(levels.by_code) && code == std::floor(code);
+    code = known ? levels.by_code[static_cast<int>(code)] : std::isnan(code) ? levels.missing : levels.other;
+  }
+}
+
+Interval lookup_range(const R& r) {
+  const LevelValues& levels = r.factor.levels.at(0);
+  Interval all{levels.other, levels.other};
+  for (double value : levels.by_code) all = hull(all, {value, value});
+  return all;
+}
+
+}  // namespace
+
+const std::vector<Operator>& operators() {
+  using D = DimensionRule;
+  using F = Function;
+  using S = Symmetry;
+  // clang-format off
+  static const std::vector<Operator> table{
+      {F::identity, "identity", "", 0, D::keeps, S::odd, false, kWholeLine,
+       [](A&) {},
+       {[](const A& a) -> Arr { return Arr::Ones(a.u.size()); }},
+       [](const R& r) { return r.u; },
+       {[](const R&) { return Interval{1, 1}; }}},
+      {F::log, "log", "log", 2, D::needs_none, S::none, false, kNonNegative,
+       [](A& a) { a.u = a.u.log(); },
+       {[](const A& a) -> Arr { return a.u.inverse(); }},
+       [](const R& r) { return log_range(r.u); },
+       {[](const R& r) { return raised(r.u, -1); }}},
+      {F::exp, "exp", "exp", 3, D::needs_none, S::none, true, kWholeLine,
+       [](A& a) { a.u = a.u.exp(); },
+       {[](const A& a) -> Arr { return a.u.exp(); }},
+       [](const R& r) { return exp_range(r.u); },
+       {[](const R& r) { return exp_range(r.u); }}},
+      {F::sin, "sin", "sin", 6, D::needs_none, S::odd, false, kWholeLine,
+       [](A& a) { a.u = a.u.sin(); },
+       {[](const A& a) -> Arr { return a.u.cos(); }},
+       [](const R& r) { return sine_range(r.u, 0); },
+       {[](const R& r) { return sine_range(r.u, kPi / 2); }}},
+      {F::cos, "cos", "sin", 6, D::needs_none, S::even, false, kWholeLine,
+       [](A& a) { a.u = a.u.cos(); },
+       {[](const A& a) -> Arr { return -a.u.sin(); }},
+       [](const R& r) { return sine_range(r.u, kPi / 2); },
+       {[](const R& r) { return sine_range(r.u, kPi); }}},
+      {F::tanh, "tanh", "tanh", 4, D::needs_none, S::odd, true, kWholeLine,
+       [](A& a) { a.u = a.u.tanh(); },
+       {[](const A& a) -> Arr { return 1 - a.u.tanh().square(); }},
+       [](const R& r) { return tanh_range(r.u); },
+       {[](const R& r) { return one_less_square(tanh_range(r.u)); }}},
+      {F::asin, "asin", "sin", 8, D::needs_none, S::odd, false, kUnit,
+       [](A& a) { a.u = a.u.asin(); },
+       {[](const A& a) -> Arr { return (1 - a.u.square()).sqrt().inverse(); }},
+       [](const R& r) { return between(std::asin(r.u.low), std::asin(r.u.high)); },
+       {[](const R& r) { return raised(one_less_square(r.u), -0.5); }}},
+      {F::acos, "acos", "sin", 8, D::needs_none, S::none, false, kUnit,
+       [](A& a) { a.u = a.u.acos(); },
+       {[](const A& a) -> Arr { return -(1 - a.u.square()).sqrt().inverse(); }},
+       [](const R& r) { return between(std::acos(r.u.low), std::acos(r.u.high)); },
+       {[](const R& r) { return -1 * raised(one_less_square(r.u), -0.5); }}},
+      {F::abs, "abs", "hinge", 3, D::keeps, S::even, false, kWholeLine,
+       [](A& a) { a.u = a.u.abs(); },
+       {[](const A& a) -> Arr { return a.u.sign(); }},
+       [](const R& r) { return Interval{std::max({r.u.low, -r.u.high, 0.0}), std::max(-r.u.low, r.u.high)}; },
+       {[](const R& r) { return 2 * exceeds_range(r.u, {}) + Interval{-1, -1}; }}},
+      {F::hinge, "hinge", "hinge", 2, D::keeps, S::none, true, kWholeLine,
+       [](A& a) { a.u = a.u.max<Eigen::PropagateNaN>(0.0); },
+       {[](const A& a) { return ones_where(a.u > 0); }},
+       [](const R& r) { return Interval{std::max(r.u.low, 0.0), std::max(r.u.high, 0.0)}; },
+       {[](const R& r) { return exceeds_range(r.u, {}); }}},
+      {F::is_zero, "is_zero", "hinge", 6, D::drops, S::even, true, kWholeLine,
+       [](A& a) { a.u = ones_where(a.u == 0) + (a.u - a.u); },
+       {},
+       [](const R& r) { return Interval{r.u.low == 0 && r.u.high == 0 ? 1.0 : 0.0, r.u.holds(0) ? 1.0 : 0.0}; },
+       {}},
+      {F::minimum, "minimum", "hinge", 3, D::keeps, S::none, true, kWholeLine,
+       [](A& a) { a.u = a.u.min<Eigen::PropagateNaN>(a.v); },
+       {[](const A& a) { return ones_where(a.u < a.v); }, [](const A& a) { return ones_where(a.u >= a.v); }},
+       [](const R& r) { return Interval{std::min(r.u.low, r.v.low), std::min(r.u.high, r.v.high)}; },
+       {[](const R& r) { return exceeds_range(r.v, r.u); }, [](const R& r) { return exceeds_range(r.u, r.v); }}},
+      {F::maximum, "maximum", "hinge", 3, D::keeps, S::none, true, kWholeLine,
+       [](A& a) { a.u = a.u.max<Eigen::PropagateNaN>(a.v); },
+       {[](const A& a) { return ones_where(a.u > a.v); }, [](const A& a) { return ones_where(a.u <= a.v); }},
+       [](const R& r) { return Interval{std::max(r.u.low, r.v.low), std::max(r.u.high, r.v.high)}; },
+       {[](const R& r) { return exceeds_range(r.u, r.v); }, [](const R& r) { return exceeds_range(r.v, r.u); }}},
+      {F::power, "power", "power", 6, D::needs_none, S::none, true, kWholeLine,
+       [](A& a) { a.u = power_of(a); },
+       {[](const A& a) -> Arr { return a.v * a.u.pow(a.v - 1); },
+        [](const A& a) -> Arr { return (a.u == 0).select(0, power_of(a) * a.u.log()); }},
+       power_range,
+       {[](const R& r) { return power_range(r) * r.v * raised(r.u, -1); },
+        [](const R& r) { return power_range(r) * log_range(r.u); }}},
+      {F::fill, "fill", "", 0, D::keeps, S::none, false, kWholeLine,
+       [](A& a) { a.u = a.u.isNaN().select(a.v, a.u); },
+       {[](const A& a) { return ones_where(!a.u.isNaN()); }, [](const A& a) { return ones_where(a.u.isNaN()); }},
+       [](const R& r) { return hull(r.u, r.v); },
+       {[](const R&) { return Interval{1, 1}; }, [](const R&) { return Interval{0, 1}; }}},
+      {F::is_missing, "is_missing", "", 0, D::drops, S::even, false, kWholeLine,
+       [](A& a) { a.u = ones_where(a.u.isNaN()); },
+       {},
+       [](const R&) { return Interval{0, 1}; },
+       {}},
+      {F::lookup, "lookup", "", 2, D::drops, S::none, false, kWholeLine,
+       look_up,
+       {},
+       lookup_range,
+       {}},
+  };
+  // clang-format on
+  return table;
+}
+
+}  // namespace termwise

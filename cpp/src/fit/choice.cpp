@@ -1,0 +1,111 @@
+#include "fit/choice.hpp"
+
+#include "model/cost.hpp"
+
+namespace termwise {
+namespace {
+
+double log_choose(double all, double some) {
+  return std::lgamma(all + 1) - std::lgamma(some + 1) - std::lgamma(all - some + 1);
+}
+
+// A law must be plain. An approximation is judged by how it predicts, so its columns cost only what choosing them
+// gains by chance, which is nothing if all are taken.
+double choice_cost(const Regression& regression, const Model& model) {
+  if (regression.shows_law(model.rss)) return model.cost;
+  double cost = 0;
+  int plain = 0, searched = 0;
+  for (const TermPtr& term : model.terms) {
+    if (term->origin.required >= 0) continue;
+    ++searched;
+    if (!is_plain(regression.sample, term->product)) {
+      cost += term->origin.levels_cost + KNOB(kappa, 1.0) * (term->cost - term->origin.levels_cost);
+      continue;
+    }
+    ++plain;
+    cost += KNOB(delta, 0.5) + std::max(term->cost - statement_cost(regression, term->product), 0.0);
+    if (term->product[0].function == Function::is_zero) {
+      cost += KNOB(gamma, 1.0) *
+              std::log(std::max(regression.sample.leaf(columns_of(term->product)[0]).info.levels - 1, 1));
+    }
+  }
+  const double choices = regression.columns.size();
+  return cost + KNOB(gamma, 1.0) * log_choose(choices, std::min<double>(plain, choices / 2)) +
+         KNOB(first, 2) * (searched > 0);
+}
+
+double criterion(const Regression& regression, const Model& model, double score) {
+  return score - model.cost + choice_cost(regression, model);
+}
+
+}  // namespace
+
+double criterion(const Regression& regression, const Model& model) {
+  return criterion(regression, model, score_of(regression, leave_one_out_error(regression, model), model.cost));
+}
+
+const Model& choose_model(const Grower& grower) {
+  const std::optional<int> length = grower.regression.problem.options.terms;
+  const Model* best = nullptr;
+  double least = kInfinity;
+  for (const Model* model : grower.archive.models()) {
+    if (best && model->size() > length.value_or(grower.archive.limit)) break;
+    const double value = criterion(grower.regression, *model, grower.archive.score_at(model->size()));
+    if (!best || length || value < least) std::tie(best, least) = std::pair(model, value);
+  }
+  return *best;
+}
+
+double shrinkage_of(const Regression& regression, const Model& model) {
+  const Problem& problem = regression.problem;
+  if (problem.options.penalty) return *problem.options.penalty / problem.targets.weights.sum();
+  if (count(problem.required) >= model.size()) return 0;
+  const double rows = regression.sample.observations;
+  // Classes that a term separates would send its weight to infinity.
+  const double least = regression.objective.loss == Loss::logistic ? KNOB(logitridge, 0.1) / rows : 0;
+  // The weights of a short form are constants that a reader takes at their word.
+  if (model.size() <= 2 || !problem.required.empty() || regression.suggests_law(model.rss)) return least;
+  const double noise = model.rss / std::max(rows - model.size(), 1.0);
+  const double shrinkage = KNOB(ridge, 1.0) * model.size() * noise / model.weights.squaredNorm();
+  return shrinkage < KNOB(leastridge, 0.005) ? least : std::min(shrinkage, 1.0);
+}
+
+Verdict::Verdict(const Regression& regression, const Model& model)
+    : objective(regression.objective),
+      cost(choice_cost(regression, model) + (model.size() > 0) * transform_cost(objective.transform)) {
+  const Targets& targets = regression.sample.targets;
+  const Arr& y = targets.values;
+  const Arr shift = (leave_one_out_residual(regression, model) - model.residual) * regression.target_spread;
+  predictions = objective.mean(
+      targets, predictor_of(regression, model) - (regression.roots > 0).select(shift / regression.roots, 0));
+  const auto average = [&](const Arr& values) {
+    const double mean = (targets.weights > 0).select(values * targets.weights, 0).sum();
+    return std::isfinite(mean) ? mean : kInfinity;
+  };
+  const Arr usual = targets.usual();
+  const double variance = average((y - usual).square());
+  // The extended quasi-likelihood, in which a count of 0 is taken as a sixth.
+  const Arr at = objective.loss == Loss::poisson ? Arr(y + 1.0 / 6) : y;
+  const double deviance = average(objective.deviance(targets, predictions));
+  likelihood = std::log(deviance / variance) + average(objective.function().variance(y, at, objective.scale).log());
+  if (model.is_exact() || likelihood < std::log(kPolicy.exact_error)) likelihood = std::log(kPolicy.exact_error);
+  const double factor = objective.loss == Loss::relative ? 1 + std::min(deviance, 1.0) / 2 : 1;
+  squared_error = average((y - factor * predictions).square()) / variance;
+  evidence = regression.shows_law(model.rss) ? regression.law_evidence : regression.evidence;
+}
+
+bool is_preferred(const SearchSample& sample, const Verdict& rival, const Verdict& plainer) {
+  const double evidence = std::min(rival.evidence, plainer.evidence);
+  const double price = (rival.cost - plainer.cost) / evidence;
+  const double likelier = plainer.likelihood - rival.likelihood - price;
+  if (!(likelier > 0)) return false;
+  // Where the errors span decades, squared error speaks for the largest rows alone.
+  if (rival.objective.loss == Loss::relative && likelier > KNOB(decisive, 1.5)) return true;
+  if (plainer.objective.loss != Loss::squared || plainer.squared_error < kPolicy.exact_error) return true;
+  const double closer = std::log(plainer.squared_error / rival.squared_error) - price;
+  (void)sample;
+  const double trust = rival.objective.loss == Loss::poisson ? KNOB(trustcount, 0.2) : KNOB(trust, 0.2);
+  return closer + trust * std::min(likelier, 1.0) > 0;
+}
+
+}  // namespace termwise

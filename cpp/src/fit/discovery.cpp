@@ -1,0 +1,160 @@
+#include "fit/discovery.hpp"
+
+#include "fit/choice.hpp"
+#include "fit/finishing.hpp"
+#include "fit/objectives.hpp"
+#include "fit/outliers.hpp"
+#include "fit/track.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kFurtherLengths = 3;     // shown beyond the chosen one
+constexpr int kMostOutlierRounds = 4;  // each sets aside the gross errors that the one before showed
+
+using Tracks = std::vector<std::unique_ptr<Track>>;
+
+Law law_of(const SearchSample& sample, Monitor& monitor) {
+  const std::vector<Objective> objectives = law_objectives(sample);
+  if (objectives.empty() || !sample.problem.takes("laws")) return {};
+  return search_law(sample, objectives, sample.problem.options.effort, monitor);
+}
+
+// Ties go to the earlier track.
+Track& best_of(const SearchSample& sample, const Tracks& tracks) {
+  Track* best = tracks[0].get();
+  for (int t = 1; t < count(tracks); ++t) {
+    const Verdict rival(tracks[t]->regression(), tracks[t]->chosen()), holder(best->regression(), best->chosen());
+    const int wanted = sample.problem.options.terms.value_or(0);
+    const int reach = std::min(tracks[t]->chosen().size(), wanted) - std::min(best->chosen().size(), wanted);
+    if (reach > 0 || (reach == 0 && is_preferred(sample, rival, holder))) best = tracks[t].get();
+  }
+  return *best;
+}
+
+void grow_richer(Track& track, double share) {
+  track.grow(kDeep, share);
+  track.grow(kPeriodic, share);
+}
+
+// The first track is under the plainest objective.
+Tracks grow_tracks(const SearchSample& sample, const Law& law, Monitor& monitor) {
+  const FitOptions& options = sample.problem.options;
+  const bool has_law = !law.forms.empty() && law.error < kPolicy.lawlike_error;
+  const bool is_settled = has_law && law.is_complete && !options.terms;
+  Tracks tracks;
+  for (const Objective& objective : growth_objectives(sample)) {
+    if (is_settled && !tracks.empty()) break;
+    Track& track = *tracks.emplace_back(std::make_unique<Track>(sample, objective, Aim::approximation, monitor));
+    if (!options.grow || is_settled) continue;
+    if (objective == law.objective) track.offer(law.forms);
+    track.grow(kPlain);
+  }
+  if (options.grow && !is_settled) grow_richer(best_of(sample, tracks), 1);
+  if (!has_law) return tracks;
+
+  Track& lawful = *tracks.emplace_back(std::make_unique<Track>(sample, law.objective, Aim::law, monitor));
+  lawful.offer(law.forms);
+  if (is_settled) return tracks;
+  lawful.grow(kPlain);
+  grow_richer(lawful, 1);
+  return tracks;
+}
+
+// A search, and the errors that its choice leaves when each row is left out.
+struct Outcome {
+  Discovery discovery;
+  Arr predictions;
+};
+
+Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, Monitor& monitor) {
+  const Tracks tracks = grow_tracks(sample, law, monitor);
+  const bool is_settled =
+      law.is_complete && tracks.back()->chosen().rss < kPolicy.lawlike_error && !sample.problem.options.terms;
+  const Track& winner = is_settled ? *tracks.back() : best_of(sample, tracks);
+  const Regression& regression = winner.regression();
+  const Grower& grower = winner.grower();
+  const bool polishes = sample.problem.options.grow;
+  const Model chosen = polishes ? grower.polished(winner.chosen()) : winner.chosen();
+
+  Outcome outcome{{}, Verdict(regression, chosen).predictions};
+  Discovery& found = outcome.discovery;
+  const int longest = std::min(chosen.size() + kFurtherLengths * !chosen.is_exact(), grower.archive.limit);
+  for (const Model* model : grower.archive.models()) {
+    if (model->size() == chosen.size() || model->size() > longest) continue;
+    const bool rounds = polish_all && polishes && !monitor.out_of_time();
+    found.drafts.push_back(finished(regression, rounds ? grower.polished(*model) : *model));
+    found.chosen += model->size() < chosen.size();
+  }
+  found.drafts.insert(found.drafts.begin() + found.chosen, finished(regression, chosen));
+  found.linear = finished(tracks[0]->regression(), tracks[0]->linear());
+  found.is_exact = chosen.is_exact();
+  found.is_law = chosen.size() > 0 && (found.is_exact || leaves_only_noise(regression, chosen));
+  return outcome;
+}
+
+bool seeks_outliers(const Problem& problem) {
+  return problem.options.loss.value_or(Loss::robust) == Loss::robust && problem.takes("outliers");
+}
+
+Indices strays_of(const SearchSample& sample) {
+  const bool is_of_chance = growth_objectives(sample)[0].function().is_of_chance();
+  return seeks_outliers(sample.problem) && !is_of_chance ? stray_rows(sample) : Indices{};
+}
+
+// The errors on all the rows of a search that saw only the `kept` ones.
+Arr errors_on(const SearchSample& all, const SearchSample& kept, const Outcome& outcome) {
+  const Draft& draft = outcome.discovery.best();
+  if (&all == &kept) return scaled_errors(draft.objective, all.targets, outcome.predictions);
+  BlockCache cache(all.columns, all.targets);
+  Arr predictions = predict_draft(draft, draft.start, cache(draft.terms));
+  Indices place(all.problem.size(), -1);
+  for (int i = 0; i < kept.size(); ++i) place[kept.rows[i]] = i;
+  for (int i = 0; i < all.size(); ++i) {
+    if (place[all.rows[i]] >= 0) predictions[i] = outcome.predictions[place[all.rows[i]]];
+  }
+  return scaled_errors(draft.objective, all.targets, predictions);
+}
+
+}  // namespace
+
+Indices rows_without(const Indices& rows, const Indices& others) {
+  Indices result;
+  std::set_difference(rows.begin(), rows.end(), others.begin(), others.end(), std::back_inserter(result));
+  return result;
+}
+
+Law first_law(const Problem& problem, const Indices& rows, Monitor& monitor) {
+  const SearchSample all(problem, rows, kGrowthRows);
+  const Indices strays = strays_of(all);
+  return strays.empty() ? law_of(all, monitor) : law_of({problem, rows_without(rows, strays), kGrowthRows}, monitor);
+}
+
+Discovery discover(const Problem& problem, const Indices& rows, const Law* law, bool polish_all, Monitor& monitor) {
+  const SearchSample all(problem, rows, kGrowthRows);
+  std::vector<Discovery> found;
+  Indices set_aside = strays_of(all);
+  while (true) {
+    std::optional<SearchSample> rest;
+    if (!set_aside.empty()) rest.emplace(problem, rows_without(rows, set_aside), kGrowthRows);
+    const SearchSample& kept = rest ? *rest : all;
+    const bool knows_law = law && (found.empty() || law->is_exact);
+    const Outcome outcome = search_on(kept, knows_law ? *law : law_of(kept, monitor), polish_all, monitor);
+    Discovery& latest = found.emplace_back(outcome.discovery);
+    latest.outliers = set_aside;
+    const Draft& draft = latest.best();
+    const Arr errors = errors_on(all, kept, outcome);
+    latest.ordinary = ordinary_errors(draft.objective, all.targets, errors, problem.table_rows);
+    if (!seeks_outliers(problem) || draft.objective.function().is_of_chance()) return latest;
+
+    Product whole;
+    for (const Product& term : draft.terms) whole = times(std::move(whole), term);
+    set_aside = gross_rows(all, errors, latest.ordinary, columns_of(whole));
+    for (const Discovery& earlier : found) {
+      if (earlier.outliers == set_aside) return earlier;
+    }
+    if (count(found) == kMostOutlierRounds || monitor.out_of_time()) return latest;
+  }
+}
+
+}  // namespace termwise

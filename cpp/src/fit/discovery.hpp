@@ -1,0 +1,33 @@
+// One whole search on some rows, with every choice that looks at the target. A fit runs it on all rows for the
+// equation, and in each fold for the score.
+#pragma once
+
+#include "fit/draft.hpp"
+#include "laws/search.hpp"
+
+namespace termwise {
+
+// The most rows on which terms are grown.
+constexpr int kGrowthRows = 7000;
+
+struct Discovery {
+  const Draft& best() const { return drafts[chosen]; }
+
+  std::vector<Draft> drafts;  // the best of each length, ascending
+  int chosen = 0;
+  Draft linear;
+  bool is_law = false, is_exact = false;
+  Indices outliers;                // the problem's rows, ascending
+  Interval ordinary = kWholeLine;  // the best draft's errors that are not gross; see `scaled_errors`
+};
+
+// The law of these rows, with their strays set aside.
+Law first_law(const Problem& problem, const Indices& rows, Monitor& monitor);
+
+// `law`, if given, stands in for that search. `polish_all` rounds the constants of every length, not just the chosen.
+Discovery discover(const Problem& problem, const Indices& rows, const Law* law, bool polish_all, Monitor& monitor);
+
+// The ascending `rows` that are not among the ascending `others`.
+Indices rows_without(const Indices& rows, const Indices& others);
+
+}  // namespace termwise

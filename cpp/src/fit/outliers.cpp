@@ -1,0 +1,116 @@
+#include "fit/outliers.hpp"
+
+#include "model/policy.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kFewestRows = 10;        // fewer cannot tell an error from the signal
+constexpr double kFalseAlarms = 0.05;  // expected in a whole table, before the margin
+constexpr double kGrossMargin = 1.5;
+constexpr double kLeastGrossError = 0.3;  // of the target's spread; a smaller error bends no equation
+constexpr double kMostGrossShare = 0.15;  // more are not accidents
+constexpr int kNeighbours = 3, kMostColumns = 10;
+constexpr double kSharedError = 0.2;  // neighbours with this share of a row's error show a pattern that the model lacks
+constexpr double kStrayGap = 30;      // times as far out as any other value
+constexpr double kQuartile = 0.6745;  // of the normal distribution
+
+// The normal deviate that this share of values exceeds, by Newton's method.
+double normal_deviate(double share) {
+  double z = std::sqrt(-2 * std::log(share));
+  for (int step = 0; step < 8; ++step) {
+    const double tail = std::erfc(z / std::sqrt(2.0)) / 2;
+    z += std::log(tail / share) * tail * std::sqrt(2 * kPi) * std::exp(z * z / 2);
+  }
+  return z;
+}
+
+// How far above their median ordinary errors reach.
+double reach_above(const Arr& errors, const Arr& weights, double typical, double seen, double rows) {
+  const double share = std::clamp(2.5 / seen, 0.05, 0.2), outer = normal_deviate(share);
+  const double near = std::max(weighted_quantile(errors, weights, 0.75), typical / 2);
+  const double far = std::max(weighted_quantile(errors, weights, 1 - share), typical * outer / kQuartile);
+  const double bend = std::clamp(2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile), 1e-6, 3.0);
+  return kGrossMargin * (1 + 10 / seen) * far * std::expm1(bend * normal_deviate(kFalseAlarms / rows)) /
+         std::expm1(bend * outer);
+}
+
+bool is_shared(const SearchSample& sample, const Arr& errors, const Indices& columns, int row) {
+  Arr closeness = Arr::Zero(sample.size());
+  for (int j : columns) {
+    const Arr gaps = sample.columns[j].head(sample.size()) - sample.columns[j][row];
+    closeness -=
+        sample.features[j].number ? Arr((gaps / sample.features[j].spread).square()) : (gaps != 0).cast<double>();
+  }
+  closeness[row] = -kInfinity;
+  int sharing = 0;
+  for (int other : top(closeness, kNeighbours)) sharing += errors[other] / errors[row] > kSharedError;
+  return 2 * sharing > kNeighbours;
+}
+
+}  // namespace
+
+Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr& mean) {
+  if (objective.loss == Loss::squared || objective.loss == Loss::robust) return targets.values - mean;
+  return (targets.values - mean).sign() * objective.deviance(targets, mean).abs().sqrt();
+}
+
+Interval ordinary_errors(const Objective& objective, const Targets& targets, const Arr& errors, double rows) {
+  const Arr& weights = targets.weights;
+  const double seen = (weights > 0).count();
+  if (seen < kFewestRows) return kWholeLine;
+  const double median = weighted_quantile(errors, weights, 0.5);
+  const Arr centred = errors - median;
+  const double typical = weighted_quantile(centred.abs(), weights, 0.5);
+  const Arr level = Arr::Constant(errors.size(), weighted_quantile(targets.values, weights, 0.5));
+  const double least =
+      kLeastGrossError * weighted_quantile(scaled_errors(objective, targets, level).abs(), weights, 0.68);
+  if (!(least > 0 && std::isfinite(typical))) return kWholeLine;
+  const auto reach = [&](double sign) {
+    return std::max(least, typical > 0 ? reach_above(sign * centred, weights, typical, seen, rows) : 0);
+  };
+  return {median - reach(-1), median + reach(1)};
+}
+
+Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval& ordinary, const Indices& columns) {
+  Indices beyond, rows;
+  for (int i = 0; i < sample.size() && ordinary.is_finite(); ++i) {
+    if (!ordinary.holds(errors[i])) beyond.push_back(i);
+  }
+  if (sample.targets.weights(beyond).sum() > kMostGrossShare) return {};
+  const Indices compared = columns.empty() ? iota(std::min(sample.columns.size(), kMostColumns)) : columns;
+  Indices originals;
+  for (int i : beyond) {
+    if (!is_shared(sample, errors, compared, i)) originals.push_back(sample.problem.originals[sample.rows[i]]);
+  }
+  originals = sorted(originals);
+  for (int row : originals.empty() ? Indices{} : sample.candidates) {
+    if (std::binary_search(originals.begin(), originals.end(), sample.problem.originals[row])) rows.push_back(row);
+  }
+  return rows;
+}
+
+Indices stray_rows(const SearchSample& sample) {
+  Indices rows;
+  const int size = sample.size(), few = std::max(size / 100, 1);
+  for (int j = 0; j < sample.columns.size() && size >= kFewestRows; ++j) {
+    const Feature& feature = sample.features[j];
+    // Strays hold nearly all of their column's variance, which few other columns pass for.
+    const Arr x = sample.columns[j].head(size);
+    if (!feature.number || ((x - feature.mean).abs() > (feature.high - feature.low) / 10).count() > few) continue;
+    const double median = weighted_quantile(x, Arr::Ones(size), 0.5);
+    const Arr distances = (x - median).abs();
+    const Indices furthest = top(distances, few + 1);
+    int strays = few;
+    while (strays > 0 && !(distances[furthest[strays - 1]] > kStrayGap * distances[furthest[strays]])) --strays;
+    if (strays == 0 || distances[furthest[strays]] == 0) continue;
+    for (int row : sample.candidates) {
+      if (std::abs(sample.problem.values(row, j) - median) >= distances[furthest[strays - 1]]) rows.push_back(row);
+    }
+  }
+  rows = sorted(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  return 4 * count(rows) < size ? rows : Indices{};
+}
+
+}  // namespace termwise

@@ -1,0 +1,88 @@
+#include "fit/track.hpp"
+
+#include "fit/choice.hpp"
+#include "fit/draft.hpp"
+#include "growth/stages.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kPilotTerms = 12;          // enough to see the noise
+constexpr int kUsualLinearTerms = 30;    // a longer search is made only if nearly all of these pay
+constexpr double kStepTolerance = 1e-4;  // of the weights from which growth goes on
+
+}  // namespace
+
+Track::Track(const SearchSample& sample, const Objective& objective, Aim aim, Monitor& monitor)
+    : sample_(sample), aim_(aim), monitor_(monitor) {
+  start(objective, {});
+  linear_ = grower_->best();
+  if (regression_->target_spread == 0) return;
+  const int limit = grower_->archive.limit;
+  if (aim == Aim::approximation) {
+    grower_->grow_linear(std::min(limit, std::max(kPilotTerms, count(sample.problem.required))));
+    linearise_at(Model(grower_->archive.best(0.5)));
+  }
+  const int usual = std::min(limit, std::max(kUsualLinearTerms, grower_->least_terms()));
+  grower_->grow_linear(usual);
+  if (usual < limit && choose_model(*grower_).size() > 0.8 * usual) grower_->grow_linear(limit);
+  linear_ = choose_model(*grower_);
+}
+
+void Track::start(const Objective& objective, const Arr& predictor) {
+  auto next = std::make_unique<Regression>(sample_, objective, aim_, work_, predictor);
+  grower_ = std::make_unique<Grower>(*next, Scope::all, monitor_);
+  regression_ = std::move(next);
+}
+
+void Track::linearise_at(const Model& model) {
+  const Draft draft(*regression_, model, shrinkage_of(*regression_, model));
+  BlockCache cache(sample_.columns, sample_.targets);
+  const Block& block = cache(draft.terms);
+  const WeightOptions options{draft.intercept, draft.own_shrinkage.array() + draft.shrinkage, kStepTolerance};
+  const Arr predictor = fit_weights(block, draft.objective, options, &draft.start).predictor(block);
+  const Arr mean = draft.objective.mean(sample_.targets, predictor);
+  if (!mean.allFinite()) return;
+
+  std::vector<Terms> earlier;
+  for (const Model* kept : grower_->archive.models()) earlier.push_back(kept->terms);
+  earlier.push_back(linear_.terms);
+  const int longest = grower_->archive.longest;
+  start(make_objective(draft.objective.loss, draft.objective.transform, sample_.targets, mean), predictor);
+  grower_->archive.longest = longest;
+  std::map<const Term*, Terms> known;
+  for (const Terms& terms : earlier) {
+    Terms again;
+    for (const TermPtr& term : terms) {
+      const auto [entry, fresh] = known.try_emplace(term.get());
+      if (fresh) entry->second = remade(*regression_, {term});
+      again.insert(again.end(), entry->second.begin(), entry->second.end());
+    }
+    const MaybeModel remodelled = fit_model(*regression_, std::move(again));
+    if (remodelled) grower_->archive.offer(*remodelled);
+    if (&terms == &earlier.back()) linear_ = remodelled.value_or(grower_->best());
+  }
+}
+
+void Track::offer(const std::vector<Form>& forms) {
+  if (regression_->target_spread == 0) return;
+  for (const Form& form : forms) grower_->try_form(form);
+  grower_->shorten_exact();
+}
+
+void Track::grow(Vocabulary vocabulary, double share) {
+  if (regression_->target_spread == 0) return;
+  const std::uint64_t before = key_of(chosen().terms);
+  grow_stage(*grower_, vocabulary, linear_, share);
+  if (!regression_->objective.is_linear() && key_of(chosen().terms) != before && !chosen().is_exact()) {
+    linearise_at(Model(chosen()));
+  }
+}
+
+const Model& Track::chosen() const {
+  const Model& grown = choose_model(*grower_);
+  const bool is_rival = linear_.size() > 0 && grower_->least_terms() == 0 && grower_->archive.obeys_masks(linear_);
+  return is_rival && criterion(*regression_, linear_) < criterion(*regression_, grown) ? linear_ : grown;
+}
+
+}  // namespace termwise

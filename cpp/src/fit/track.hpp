@@ -1,0 +1,38 @@
+// Growth under one objective. Where that is not plain least squares, it is linearised again as the model improves.
+#pragma once
+
+#include "growth/grower.hpp"
+
+namespace termwise {
+
+class Track {
+ public:
+  // Grows the linear model.
+  Track(const SearchSample& sample, const Objective& objective, Aim aim, Monitor& monitor);
+
+  void offer(const std::vector<Form>& forms);
+  // With this share of the usual work.
+  void grow(Vocabulary vocabulary, double share = 1);
+
+  const Regression& regression() const { return *regression_; }
+  Grower& grower() const { return *grower_; }
+  // The best model of plain columns and the user's terms.
+  const Model& linear() const { return linear_; }
+  // The model that the track would return now.
+  const Model& chosen() const;
+
+ private:
+  void start(const Objective& objective, const Arr& predictor);
+  // Starts again at this model's own predictions, with every model so far.
+  void linearise_at(const Model& model);
+
+  const SearchSample& sample_;
+  const Aim aim_;
+  Monitor& monitor_;
+  WorkMeter work_;
+  std::unique_ptr<Regression> regression_;
+  std::unique_ptr<Grower> grower_;
+  Model linear_;
+};
+
+}  // namespace termwise

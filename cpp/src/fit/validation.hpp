@@ -1,0 +1,47 @@
+// Scoring a search by running it in every fold.
+#pragma once
+
+#include "fit/discovery.hpp"
+#include "termwise/fit.hpp"
+#include "termwise/validation.hpp"
+
+namespace termwise {
+
+class Validation {
+ public:
+  // The folds are of the problem's rows.
+  Validation(const Problem& problem, Folds folds);
+
+  // How many searches the folds need. Where there are many folds, one search serves several: it sees none of their
+  // test rows, and each fold then fits its own weights.
+  int searches() const { return count(batches_); }
+  // Runs one of them. Threads may run different ones at once. `law` is as for `discover`.
+  void run(int search, const Law* law, Monitor& monitor);
+
+  // Sets the fit's scores, given its equations and its outliers, and the objective under which they were found.
+  void score(const Objective& objective, Fit& fit) const;
+
+ private:
+  struct Prediction {
+    Form terms;
+    Arr values;
+  };
+  struct FoldOutcome {
+    std::vector<Prediction> lengths;  // ascending
+    int chosen = 0;
+    Prediction linear;
+    Arr usual;       // the best constant prediction
+    Interval range;  // of the training targets
+  };
+
+  void predict(int fold, const Discovery& found);
+  Score pooled(const Objective& objective, const Indices& outliers,
+               const std::function<const Prediction&(const FoldOutcome&)>& select) const;
+
+  const Problem& problem_;
+  const Folds folds_;
+  std::vector<Indices> batches_;  // the folds that each search serves
+  std::vector<FoldOutcome> outcomes_;
+};
+
+}  // namespace termwise

@@ -1,0 +1,176 @@
+#include "growth/levels.hpp"
+
+#include "linalg/ridge.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kMostCode = 10000;    // of a whole number that may serve as a label
+constexpr int kLeastRepeats = 4;    // rows for each such value, on average
+constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
+constexpr double kMergeCost = 0.7;  // in chi-square: two sets of levels closer than this share a value
+
+// The sums over each level from which a lookup is solved, with the other terms free to adjust.
+class LevelSums {
+ public:
+  LevelSums(const Regression& regression, const Model& rest, int column, const Arr& parent, int levels)
+      : sizes(Vec::Zero(levels)), moments(Vec::Zero(levels)) {
+    const int others = rest.size() + regression.problem.options.intercept;
+    overlaps_.setZero(others, levels);
+    gram_.setIdentity(others, others);
+    gram_.topLeftCorner(rest.size(), rest.size()) = rest.gram;
+    Pointers units = units_of(rest.terms);
+    units.push_back(regression.roots.data());
+    const auto codes = regression.columns[column];
+    for (int i = 0; i < regression.sample.size(); ++i) {
+      const auto level = static_cast<Index>(codes[i]);
+      sizes[level] += parent[i] * parent[i];
+      moments[level] += parent[i] * rest.residual[i];
+      double* overlap = overlaps_.data() + level * others;
+      for (int t = 0; t < others; ++t) overlap[t] += parent[i] * units[t][i];
+    }
+    regression.work.add(regression.length() * (others + 4.0) + 2.0 * levels * others * others);
+  }
+
+  // The values under this ridge penalty, by Woodbury's identity.
+  Vec solve(double penalty) const {
+    const Vec inverse = (sizes.array() + penalty).inverse();
+    const Vec alone = moments.cwiseProduct(inverse);
+    if (gram_.size() == 0) return alone;
+    const Mat scaled = overlaps_ * inverse.asDiagonal();
+    const Vec mix = solve_ridge(gram_ - scaled.lazyProduct(overlaps_.transpose()), overlaps_.lazyProduct(alone), 0);
+    return alone + scaled.transpose().lazyProduct(mix);
+  }
+
+  Vec sizes, moments;
+
+ private:
+  Mat overlaps_, gram_;
+};
+
+// Joins neighbouring values, the closest first, while the data cannot tell them apart.
+Vec merged(Vec values, const Vec& sizes, double noise) {
+  struct Run {
+    double value, size;
+    int end;
+  };
+  Indices order = top(values, values.size());
+  order.erase(std::remove_if(order.begin(), order.end(), [&](int level) { return sizes[level] == 0; }), order.end());
+  std::vector<Run> runs;
+  for (int level : order) runs.push_back({values[level], sizes[level], count(runs) + 1});
+  const auto loss = [&](int r) {
+    const Run &a = runs[r], &b = runs[r + 1];
+    return std::pow(a.value - b.value, 2) * a.size * b.size / (a.size + b.size);
+  };
+  while (count(runs) > 2) {
+    int best = 0;
+    for (int r = 1; r + 1 < count(runs); ++r) best = loss(r) < loss(best) ? r : best;
+    if (loss(best) > kMergeCost * noise) break;
+    const Run a = runs[best], b = runs[best + 1];
+    runs[best] = {(a.value * a.size + b.value * b.size) / (a.size + b.size), a.size + b.size, b.end};
+    runs.erase(runs.begin() + best + 1);
+  }
+  int at = 0;
+  for (const Run& run : runs) {
+    while (at < run.end) values[order[at++]] = run.value;
+  }
+  return values;
+}
+
+TermPtr lookup_term(const Regression& regression, Model rest, int column, const Product& parent, bool merge) {
+  const int levels = count_levels(regression.sample, column);
+  Arr scaled = regression.roots;
+  double common = 0;  // the slope that all levels share
+  if (!parent.empty()) {
+    scaled *= regression.columns.evaluate(parent);
+    rest.terms.push_back(make_term(regression, parent));
+    const MaybeModel with_parent = fit_model(regression, rest.terms);
+    if (!with_parent) return nullptr;
+    rest = *with_parent;
+  }
+  const LevelSums sums(regression, rest, column, scaled, levels);
+  const Arr sizes = sums.sizes;
+  const double seen = (sizes > 0).count(), rows = regression.sample.observations;
+  if (seen < 3 || rest.is_exact() || seen + rest.size() + 2 > rows) return nullptr;
+
+  // The penalty is the variance of the noise over that of the levels' true values.
+  double penalty = 0.01 * sizes.sum() / seen, noise = 0;
+  Vec values;
+  for (int round = 0; round < kVarianceRounds; ++round) {
+    values = sums.solve(penalty);
+    const double freedom = (sizes / (sizes + penalty)).sum();
+    const double left = rest.rss - values.dot(sums.moments) - penalty * values.squaredNorm();
+    noise = std::max(left, kPolicy.exact_error) / std::max(rows - rest.size() - freedom, 1.0);
+    const double next = std::max(noise * freedom / values.squaredNorm(), 1e-9 * sizes.sum() / seen);
+    if (!(next < 3 * sizes.maxCoeff())) return nullptr;
+    penalty = next;
+  }
+  values = sums.solve(penalty);
+  if (merge) values = merged(values, sums.sizes, noise);
+
+  if (!parent.empty()) {
+    Arr left = Arr::Zero(regression.length());
+    for (int i = 0; i < regression.sample.size(); ++i)
+      left[i] = -scaled[i] * values[static_cast<Index>(regression.columns[column][i])];
+    Mat change = dots(units_of(rest.terms), {left.data()}, regression.length());
+    rest.solve(change);
+    common = (rest.weights[rest.size() - 1] + change(rest.size() - 1, 0)) / rest.terms.back()->spread;
+  }
+  Factor lookup = applied(Function::lookup, kNone, kNone, {column_factor(column)});
+  LevelValues& table = lookup.levels.emplace_back();
+  table.other = common * regression.target_spread;
+  table.missing = regression.sample.leaf(column).info.levels > 0 ? table.other : std::nan("");
+  for (double value : values) table.by_code.push_back((common + value) * regression.target_spread);
+
+  // Fitting the values gains their degrees of freedom from noise, and costs as much again where they are not shrunken.
+  const Arr kept = sizes / (sizes + penalty);
+  Origin origin;
+  origin.levels_cost =
+      (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen) * KNOB(lvcost, 1.0);
+  origin.levels_cost *= regression.evidence / rows * std::max(1.0, rows / (rows - seen));
+  if (regression.sample.features[column].number)
+    origin.levels_cost = KNOB(numlv, 2) * origin.levels_cost + 3 * kPolicy.constant_cost;
+  const TermPtr term = make_term(regression, times(parent, {lookup}), origin);
+  if (!term) return nullptr;
+  auto shrunken = std::make_shared<Term>(*term);
+  shrunken->origin.shrinkage = penalty * values.squaredNorm() * std::pow(regression.target_spread / term->spread, 2);
+  return shrunken;
+}
+
+}  // namespace
+
+int count_levels(const SearchSample& sample, int column) {
+  const Feature& feature = sample.features[column];
+  if (!feature.number) return sample.leaf(column).info.levels;
+  const Leaf& leaf = sample.leaf(column);
+  const auto values = sample.columns[column].head(sample.size());
+  if (feature.two_valued || feature.low < 0 || feature.high > kMostCode || leaf.source.column < 0 ||
+      !leaf.info.periods.empty() || !sample.problem.allows("hinge") || (values != values.round()).any()) {
+    return 0;
+  }
+  std::vector<char> seen(static_cast<int>(feature.high) + 1);
+  for (double value : values) seen[static_cast<int>(value)] = true;
+  return kLeastRepeats * std::count(seen.begin(), seen.end(), true) <= sample.size() ? count(seen) : 0;
+}
+
+TermPtr fit_lookup(const Regression& regression, const Model& rest, int column, const Product& parent) {
+  return lookup_term(regression, rest, column, parent, false);
+}
+
+Model with_fresh_lookups(const Regression& regression, Model model, bool merge) {
+  for (int t = 0; t < model.size(); ++t) {
+    if (model.terms[t]->origin.levels_cost == 0) continue;
+    const Product& product = model.terms[t]->product;
+    Terms terms = model.terms;
+    terms.erase(terms.begin() + t);
+    const MaybeModel rest = fit_model(regression, terms);
+    if (!rest) continue;
+    const int column = columns_of({product.back()})[0];
+    terms.insert(terms.begin() + t,
+                 lookup_term(regression, *rest, column, without(product, count(product) - 1), merge));
+    if (MaybeModel fresh = fit_model(regression, std::move(terms))) model = std::move(*fresh);
+  }
+  return model;
+}
+
+}  // namespace termwise

@@ -1,0 +1,115 @@
+#include "model/model.hpp"
+
+#include "linalg/ridge.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr double kLeastSpare = 1e-3;  // of a row's leverage below 1: a row that a term fits alone has no residual
+
+}  // namespace
+
+MaybeModel fit_model(const Regression& regression, Terms terms) {
+  if (contains(terms, nullptr)) return {};
+  Model model;
+  model.terms = std::move(terms);
+  const int size = model.size();
+  regression.work.add(300 + size * (size + 10) * (0.015 * regression.length() + 5));
+  const Pointers units = units_of(model.terms);
+  model.factor = model.gram = gram_of(units, regression.length());
+  model.weights.setZero(size);
+  Vec scratch(size);
+  if (!(factor_ldlt(model.factor.data(), size, scratch.data()) > 10 * kNegligiblePivot)) return {};
+  // The normal equations lose digits that a near-exact fit needs, and a second solve on the residual restores them.
+  model.residual = regression.target;
+  for (int pass = 0; pass < 2 && (pass == 0 || model.rss < 1e-10); ++pass) {
+    Mat change = dots(units, {model.residual.data()}, regression.length());
+    model.solve(change);
+    for (int t = 0; t < size; ++t) model.residual -= change(t, 0) * model.terms[t]->unit;
+    model.weights += change;
+    model.rss = model.residual.matrix().squaredNorm();
+  }
+  for (const TermPtr& term : model.terms) model.cost += term->cost;
+  return model;
+}
+
+MaybeModel fit_products(const Regression& regression, const Form& products) {
+  Terms terms;
+  for (const Product& product : products) terms.push_back(make_term(regression, normalised(product)));
+  return fit_model(regression, std::move(terms));
+}
+
+void Model::solve(Mat& columns) const {
+  for (Index j = 0; j < columns.cols(); ++j) solve_ldlt(factor.data(), size(), size(), columns.data() + j * size());
+}
+
+Mat Model::basis() const {
+  Mat result(residual.size(), size());
+  const double* lower = factor.data();
+  for (int t = 0; t < size(); ++t) {
+    result.col(t) = terms[t]->unit;
+    for (int m = 0; m < t; ++m) result.col(t) -= lower[t * size() + m] * result.col(m);
+  }
+  for (int t = 0; t < size(); ++t) result.col(t) *= std::sqrt(factor(t, t));
+  return result;
+}
+
+Form products_of(const Terms& terms) {
+  Form products;
+  for (const TermPtr& term : terms) products.push_back(term->product);
+  return products;
+}
+
+Pointers units_of(const Terms& terms) {
+  Pointers result;
+  for (const TermPtr& term : terms) result.push_back(term->unit.data());
+  return result;
+}
+
+Pointers pointers_to(const Mat& columns) {
+  Pointers result;
+  for (Index j = 0; j < columns.cols(); ++j) result.push_back(&columns(0, j));
+  return result;
+}
+
+Pointers pointers_to(const std::vector<Arr>& columns) {
+  Pointers result;
+  for (const Arr& column : columns) result.push_back(column.data());
+  return result;
+}
+
+double score_of(const Regression& regression, double error, double cost) {
+  return regression.evidence_at(error) * std::log(std::max(error, kPolicy.exact_error) / kPolicy.law_error) + cost;
+}
+
+Arr predictor_of(const Regression& regression, const Model& model) {
+  Arr sum = Arr::Constant(regression.length(), regression.target_mean);
+  for (int t = 0; t < model.size(); ++t) {
+    const Term& term = *model.terms[t];
+    const double weight = regression.target_spread * model.weights[t] / term.spread;
+    sum += weight * (regression.columns.evaluate(term.product) - term.mean);
+  }
+  return sum;
+}
+
+Terms remade(const Regression& regression, const Terms& terms) {
+  Terms result;
+  for (const TermPtr& term : terms) {
+    if (TermPtr again = make_term(regression, term->product, term->origin)) result.push_back(std::move(again));
+  }
+  return result;
+}
+
+Arr leave_one_out_residual(const Regression& regression, const Model& model) {
+  if (model.is_exact()) return model.residual;
+  const Mat basis = model.basis();
+  Arr spare = 1 - double(regression.problem.options.intercept) * regression.weights;
+  for (int t = 0; t < model.size(); ++t) spare -= basis.col(t).array().square();
+  return model.residual / spare.max(kLeastSpare);
+}
+
+double leave_one_out_error(const Regression& regression, const Model& model) {
+  return leave_one_out_residual(regression, model).square().sum();
+}
+
+}  // namespace termwise

@@ -1,0 +1,67 @@
+#include "model/rewriting.hpp"
+
+namespace termwise {
+namespace {
+
+// The product with the sum at `position` divided by `common`, which then stands outside.
+Product pulled_out(Product product, int position, const Factor& common) {
+  Factor& sum = product[position];
+  if (sum.offset != 0) {
+    sum.addends.insert(sum.addends.begin(), {std::exchange(sum.offset, 0), {}, std::exchange(sum.free_offset, false)});
+  }
+  for (Addend& addend : sum.addends) addend.product.push_back(column_factor(common.column, -common.power));
+  const double power = common.power * sum.power;
+  Factor outside = column_factor(common.column, power);
+  outside.free_power = sum.free_power;
+  product.push_back(outside);
+  return normalised(std::move(product));
+}
+
+TermPtr cheaper(const Regression& regression, const Term& term) {
+  if (term.origin.is_given()) return nullptr;
+  for (int f = 0; f < count(term.product); ++f) {
+    if (term.product[f].function != Function::identity) continue;
+    for (const Addend& addend : term.product[f].addends) {
+      for (const Factor& common : addend.product) {
+        if (common.column < 0 || common.free_power || !regression.sample.is_positive(common.column)) continue;
+        const TermPtr other = make_term(regression, pulled_out(term.product, f, common));
+        if (other && other->allowed && other->cost < term.cost - 1e-6) return other;
+      }
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+MaybeModel joined(const Regression& regression, const Model& model, int first, int second) {
+  Terms terms = model.terms;
+  if (terms[first]->origin.is_given() || terms[second]->origin.is_given()) return {};
+  Factor sum;
+  for (int t : {first, second}) append_addends(sum, model.weights[t] / terms[t]->spread, terms[t]->product);
+  terms[first] = make_term(regression, normalised({sum}));
+  terms.erase(terms.begin() + second);
+  return fit_model(regression, std::move(terms));
+}
+
+MaybeModel opened(const Regression& regression, const Model& model) {
+  for (int t = 0; t < model.size(); ++t) {
+    const Product& product = model.terms[t]->product;
+    if (!is_bracket(product) || count(product[0].addends) == 1 || model.terms[t]->origin.is_given()) continue;
+    Terms terms = model.terms;
+    terms.erase(terms.begin() + t);
+    for (const Addend& addend : product[0].addends) terms.push_back(make_term(regression, normalised(addend.product)));
+    return fit_model(regression, std::move(terms));
+  }
+  return {};
+}
+
+Model factored(const Regression& regression, Model model) {
+  Terms terms = model.terms;
+  for (TermPtr& term : terms) {
+    while (const TermPtr other = cheaper(regression, *term)) term = other;
+  }
+  return fit_model(regression, std::move(terms)).value_or(model);
+}
+
+}  // namespace termwise

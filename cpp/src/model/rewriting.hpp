@@ -1,0 +1,17 @@
+// Other ways to write the same function, or almost the same.
+#pragma once
+
+#include "model/model.hpp"
+
+namespace termwise {
+
+// The model with two of its terms joined in one sum, weighted as they were. The masks then see one term.
+MaybeModel joined(const Regression& regression, const Model& model, int first, int second);
+
+// The model with a term that is just a bracketed sum split into its addends; empty if it has no such term.
+MaybeModel opened(const Regression& regression, const Model& model);
+
+// The model with a column's power moved into or out of a sum wherever that is shorter: x*(2 - 1/x) becomes 2*x - 1.
+Model factored(const Regression& regression, Model model);
+
+}  // namespace termwise

@@ -1,0 +1,97 @@
+#include "model/rules.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kDeepestBisection = 10;     // of a column's range, to tighten the bounds on a slope
+constexpr double kNearlyConstant = 0.99;  // a factor's squared mean over its mean square
+
+bool obeys_settings(const Regression& regression, const Term& term, const Factor& factor) {
+  const SearchSample& sample = regression.sample;
+  const Problem& problem = regression.problem;
+  const bool is_ratio = factor.power == -1 && problem.allows("product") && count(term.product) > 1;
+  if (std::abs(factor.power) > kPolicy.highest_power) return false;
+  if (factor.power != 1 && !is_ratio && !problem.allows("power")) return false;
+  if (factor.column >= 0) {
+    return factor.power == 1 || !sample.features[factor.column].two_valued || count(term.product) > 1;
+  }
+  if (factor.function == Function::lookup) return term.origin.levels_cost > 0;
+  if (factor.function == Function::is_zero && is_plain(sample, {factor})) return true;
+  for (const Addend& addend : factor.addends) {
+    if (count(addend.product) > 1 && !problem.allows("product")) return false;
+  }
+  // A function of one column of labels says no more than a plain sum of its indicators.
+  const Indices columns = columns_of({factor});
+  const bool is_sum = factor.function == Function::identity && factor.power == 1;
+  if (!is_sum && count(columns) == 1 && !sample.features[columns[0]].number) return false;
+  return problem.allows(operator_of(factor.function).family);
+}
+
+// Whether direction times the slope by the column is nowhere negative.
+bool never_falls(const Product& product, Box& box, int column, int direction, int depth) {
+  const Interval slope = double(direction) * slope_range(product, box, column), whole = box[column];
+  if (slope.low >= 0) return true;
+  if (slope.high < 0 || depth == kDeepestBisection) return false;
+  const double middle = whole.low > 0 ? std::sqrt(whole.low * whole.high) : (whole.low + whole.high) / 2;
+  bool holds = true;
+  for (const Interval& half : {Interval{whole.low, middle}, Interval{middle, whole.high}}) {
+    box[column] = half;
+    holds = holds && never_falls(product, box, column, direction, depth + 1);
+  }
+  box[column] = whole;
+  return holds;
+}
+
+}  // namespace
+
+bool obeys_settings(const Regression& regression, const Term& term) {
+  const Problem& problem = regression.problem;
+  const Product& product = term.product;
+  if (is_bare(product)) return true;
+  const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
+  bool obeys = size_of(product) <= problem.options.max_term_size &&
+               std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.most_bends &&
+               (count(product) == 1 || problem.allows("product")) &&
+               (problem.dimensions.empty() || dimension_of(product, problem.dimensions));
+  for_each_factor(product, [&](const Factor& factor) { obeys = obeys && obeys_settings(regression, term, factor); });
+  return obeys;
+}
+
+std::uint64_t group_of(const Regression& regression, const Product& product) {
+  if (!regression.problem.options.one_term_per_combination || is_bare(product)) return 0;
+  Indices features;
+  for (const Factor& factor : product) {
+    // A factor that hardly varies does not make the term one over another set of features.
+    if (count(product) > 2 && factor.column < 0) {
+      const Arr values = regression.columns.evaluate(factor);
+      if (std::pow(values.mean(), 2) > kNearlyConstant * values.square().mean()) continue;
+    }
+    const auto add = [&](const Factor& part) {
+      const int feature = part.column < 0 ? -1 : regression.sample.leaf(part.column).feature;
+      if (feature >= 0 && !contains(features, feature)) features.push_back(feature);
+    };
+    add(factor);
+    for (const Addend& addend : factor.addends) for_each_factor(addend.product, add);
+    for_each_factor(factor.second, add);
+  }
+  std::uint64_t group = 0;
+  for (int feature : features) group += scramble(feature);
+  return count(features) > 1 ? group : 0;
+}
+
+void require_direction(const Regression& regression, Term& term) {
+  const SearchSample& sample = regression.sample;
+  const int outer = regression.problem.sign * (exponent_of(regression.objective.transform) < 0 ? -1 : 1);
+  for_each_factor(term.product, [&](const Factor& factor) {
+    const int wanted = factor.column < 0 ? 0 : outer * sample.leaf(factor.column).info.monotone;
+    if (wanted == 0 || !term.allowed) return;
+    Box box = sample.box;
+    const auto serves = [&](int sign) {
+      return term.sign != -sign && never_falls(term.product, box, factor.column, sign * wanted, 0);
+    };
+    term.sign = serves(1) ? 1 : serves(-1) ? -1 : 0;
+    term.allowed = term.sign != 0;
+  });
+}
+
+}  // namespace termwise

@@ -1,0 +1,18 @@
+// Which terms the user's settings admit, and which may stand together.
+#pragma once
+
+#include "model/term.hpp"
+
+namespace termwise {
+
+// The operators, the size limit and the units.
+bool obeys_settings(const Regression& regression, const Term& term);
+
+// Shared by terms over the same two or more features; otherwise 0, as it is when the user lifts that rule.
+std::uint64_t group_of(const Regression& regression, const Product& product);
+
+// Sets the sign that the term's weight needs for the monotone columns, or disallows the term if neither sign serves.
+// A sum of such terms is then monotone on the whole box.
+void require_direction(const Regression& regression, Term& term);
+
+}  // namespace termwise

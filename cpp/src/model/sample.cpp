@@ -1,0 +1,104 @@
+#include "model/sample.hpp"
+
+#include "model/policy.hpp"
+
+namespace termwise {
+namespace {
+
+// How far below the least of the values a new one may lie.
+double margin_below(const Arr& values, double low, double mean) {
+  std::vector<double> least(std::min<Index>(kPolicy.tail_rows, (values.size() + 3) / 4));
+  std::partial_sort_copy(values.begin(), values.end(), least.begin(), least.end());
+  return std::max(kPolicy.box_margin * (mean - low), least.back() - least.front());
+}
+
+// Whether positive values thin out on the way to zero, as those of a skewed quantity do, which never gets there.
+bool is_skewed(const Arr& values, const Feature& feature, double sign) {
+  const double skewness = sign * ((values - feature.mean) / feature.spread).cube().mean();
+  if (skewness < kPolicy.skewness_of_a_size) return false;
+  const Arr logarithms = (sign * values).log(), centred = logarithms - logarithms.mean();
+  return -centred.cube().mean() / std::pow(centred.square().mean(), 1.5) < kPolicy.skewness_of_its_logarithm;
+}
+
+// The low end of the wide box for `sign` times a column.
+double widened_end(const Arr& values, const Feature& feature, double sign) {
+  const double low = sign > 0 ? feature.low : -feature.high;
+  if (low == 0) return 0;
+  const double margin = margin_below(sign * values, low, sign * feature.mean);
+  const bool stays_positive =
+      low > 0 && (margin < low || (values == values.round()).all() || is_skewed(values, feature, sign));
+  return stays_positive ? low * low / (low + margin) : low - margin;
+}
+
+}  // namespace
+
+SearchSample::SearchSample(const Problem& all, Indices chosen, int most)
+    : problem(all), candidates(std::move(chosen)), columns({}, 0) {
+  draw(most);
+  Indices padded = rows;
+  padded.resize(targets.weights.size(), rows[0]);
+  targets.values = problem.targets.values(padded);
+  targets.exposure = problem.targets.exposure(padded);
+  values = problem.values(padded, Eigen::placeholders::all);
+  columns = Columns(values);
+  // Weights that state precision leave every row counting, and those that state importance only some.
+  observations = std::round(std::sqrt(size() / targets.weights.square().sum()) * 1e6) / 1e6;
+  for (int j = 0; j < columns.size(); ++j) describe(j);
+}
+
+void SearchSample::draw(int most) {
+  std::vector<double> weights;
+  int certain = 0;
+  double drawn = 0, passed_over = 0;
+  for (int row : candidates) {
+    const double weight = problem.targets.weights[row];
+    const bool is_certain = row < problem.certain && certain < most / 2;
+    if (!rows.empty() && problem.originals[row] == problem.originals[rows.back()]) {
+      weights.back() += weight;
+    } else if (size() < most && (is_certain || row >= problem.certain)) {
+      rows.push_back(row);
+      weights.push_back(weight);
+      certain += is_certain;
+    } else {
+      passed_over += weight;
+      continue;
+    }
+    if (row >= problem.certain) drawn += weight;
+  }
+  for (int i = certain; i < size(); ++i) weights[i] *= 1 + passed_over / drawn;
+  // The certain rows are scattered among the others.
+  for (int i = 0; i < certain; ++i) {
+    const int other = i + static_cast<int>(scramble(i) % (size() - i));
+    std::swap(rows[i], rows[other]);
+    std::swap(weights[i], weights[other]);
+  }
+  weights.resize(round_up(size(), kLanes));
+  targets.weights = as_vector(weights) / as_vector(weights).sum();
+}
+
+void SearchSample::describe(int column) {
+  const Arr x = columns[column].head(size());
+  const auto weights = targets.weights.head(size());
+  Feature& feature = features.emplace_back();
+  feature.low = x.minCoeff();
+  feature.high = x.maxCoeff();
+  if (count(candidates) > size()) {
+    const Arr others = problem.values.col(column)(candidates);
+    feature.low = std::min(feature.low, others.minCoeff());
+    feature.high = std::max(feature.high, others.maxCoeff());
+  }
+  feature.mean = (x * weights).sum();
+  feature.spread = std::sqrt(((x - feature.mean).square() * weights).sum());
+  feature.two_valued = (x == feature.low || x == feature.high).all();
+  feature.number = leaf(column).info.levels == 0 && leaf(column).source.function != Function::is_missing &&
+                   feature.spread > 0 && x.maxCoeff() > x.minCoeff();
+
+  Interval range{feature.low, feature.high};
+  Interval wide = range;
+  if (feature.number && !feature.two_valued) wide = {widened_end(x, feature, 1), -widened_end(x, feature, -1)};
+  for (double value : leaf(column).info.domain) range = hull(range, {value, value});
+  box.push_back(range);
+  wide_box.push_back(hull(range, wide));
+}
+
+}  // namespace termwise

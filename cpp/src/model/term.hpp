@@ -1,0 +1,41 @@
+// An expression on a regression: its values, and what it costs to state.
+#pragma once
+
+#include <memory>
+
+#include "expression/normal_form.hpp"
+#include "model/regression.hpp"
+
+namespace termwise {
+
+// What is known of a term that its expression does not show. It stays with the term when its constants move.
+struct Origin {
+  int required = -1, extra = -1;  // its place among the user's terms of that kind, if it is one
+  double levels_cost = 0;         // of the values in its lookup, if those were fitted
+  double shrinkage = 0;           // the ridge penalty on its weight that keeps those values shrunken
+
+  bool is_given() const { return required >= 0 || extra >= 0; }
+};
+
+struct Term {
+  Product product;
+  Origin origin;
+  Arr unit;  // the values, centred and scaled to length 1
+  double mean = 0, spread = 0;
+  double cost = 0;  // the fall in evidence * log(error) that pays for the term
+  std::uint64_t key = 0;
+  std::uint64_t group = 0;  // of its set of features; 0 for a single feature
+  bool allowed = false;     // by the user's settings, and safe enough for the regression's aim
+  int constants = 0;        // that tuning may move
+  int sign = 0;             // that its weight must have to keep the equation monotone; 0 for either
+};
+using TermPtr = std::shared_ptr<const Term>;
+using Terms = std::vector<TermPtr>;
+
+// Null if the product is constant, or undefined on a row. The product is taken as it is.
+TermPtr make_term(const Regression& regression, Product product, const Origin& origin = {});
+
+// Whether the product is a column, the indicator of a label, or a lookup: what a linear model holds.
+bool is_plain(const SearchSample& sample, const Product& product);
+
+}  // namespace termwise
