@@ -2,16 +2,20 @@
 
 import math
 import warnings
+from datetime import datetime, timedelta
 
 import numpy as np
 from hypothesis import strategies as st
 
 from termwise.equations.equation import Equation
 from termwise.terms.operators import OPERATORS
-from termwise.terms.tree import apply, column, constant, indicator, product, total
+from termwise.terms.tree import apply, column, constant, days, fill, indicator, lookup, match, missing, product, total
 
 EVERY_KIND_OF_TERM = [
-    *(str(apply(function, (column("a") - 0.25) / column("b"))) for function in OPERATORS),
+    *(
+        str(apply(function, *[(column("a") - 0.25) / column("b"), column("a") + 1][: operator.arity]))
+        for function, operator in OPERATORS.items()
+    ),
     "a",
     "a - b - (a + n)",
     "-a^2",
@@ -32,6 +36,12 @@ EVERY_KIND_OF_TERM = [
     '[colour = "red"]',
     'a*[colour = "red"]/(1 + [n = 3])',
     "[a = -1]",
+    *("a^b", "b^(-a)", "2^a", "(a - 0.5)^(b - 2)", "min(a, 0.8)", "max(1/a, b)", "3*exp(-0.5*n^2)", "exp(-700*a)^2*b"),
+    *("fill(a, 3.2)", "log(fill(b, -1))*a", "fill(sqrt(a), b)", "flag", "max(0, flag)*a", "[flag = 1]"),
+    *("[a is missing]", "[colour is missing]", "[when is missing]", '[colour is "red"]', "[b is 2]"),
+    *('lookup(colour, "red" | "x": 1.5, "r*": -2, other: 0.25)', 'a*lookup(colour, "blue": 2, missing: -1, other: 0)'),
+    *("lookup(b, -4 | 2: 3, 1.5: -1, missing: 7, other: 1)", "lookup(flag, 0: 2, 1: -3, other: 0)"),
+    *("days(when)", 'days(when, "2020-01-01")^2', "sin(2*pi*days(when)/365.25 + 1)", "fill(days(when), 18000)"),
 ]
 
 HOSTILE = [
@@ -66,6 +76,12 @@ def awkward_rows():
         "b": np.array([2.0, 1.5, 3.0, 1.0, 2.0, 0.0, -4.0, 1.0, np.nan, 1.1, 0.5]),
         "n": np.array([3, 2, 90_000, 3, 0, 1, -2, 3, 3, 3, 7], dtype=np.int32),
         "colour": np.array(["red", "blue", "Red", "red", "r*", "red", "x", "red", "blue", None, "red"], dtype=object),
+        "flag": np.array([1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 0], dtype=bool),
+        "when": np.array(
+            ["2020-02-29", "2020-03-01T06:00", "1969-12-31T23:59:30", "NaT", "2100-03-01", "1900-12-31"]
+            + ["2021-01-01T12:30:15.25", "2000-02-28", "2019-12-31", "2024-07-04", "1970-01-01"],
+            dtype="datetime64[us]",
+        ),
     }
 
 
@@ -84,22 +100,33 @@ def quiet_predict(equation, table):
         return equation.predict(table)
 
 
-_FUNCTIONS = {"abs": abs, "hinge": lambda u: max(0.0, u)}
+_FUNCTIONS = {"abs": abs, "hinge": lambda u: max(0.0, u), "minimum": min, "maximum": max, "power": math.pow}
 
 
 def oracle(term, row):
     """A term's value on one row, node by node, with the standard library."""
     args = [oracle(arg, row) for arg in term.args]
+    if term.op == "fill":
+        return args[1] if math.isnan(args[0]) else args[0]
     if any(map(math.isnan, args)):
         return math.nan
+    if term.op in ("indicator", "match", "missing", "lookup", "days"):
+        cell = row[term.value[0]]
+        is_gap = cell is None or cell != cell
     try:
         if term.op == "column":
             value = float(row[term.value])
         elif term.op == "constant":
             value = term.value
-        elif term.op == "indicator":
-            cell = row[term.value[0]]
-            value = math.nan if cell is None or cell != cell else float(cell == term.value[1])
+        elif term.op in ("indicator", "match"):
+            value = math.nan if is_gap and term.op == "indicator" else float(cell == term.value[1])
+        elif term.op == "missing":
+            value = float(is_gap)
+        elif term.op == "lookup":
+            gap = math.nan if term.value.missing is None else term.value.missing
+            value = gap if is_gap else term.value.values.get(cell, term.value.other)
+        elif term.op == "days":
+            value = math.nan if is_gap else (cell.item() - datetime(1970, 1, 1)) / timedelta(1) - term.value[1]
         elif term.op == "add":
             value = sum(args)
         elif term.op == "mul":
@@ -107,7 +134,7 @@ def oracle(term, row):
         elif term.op == "pow":
             value = math.pow(args[0], term.value)
         else:
-            value = (_FUNCTIONS.get(term.op) or getattr(math, term.op))(args[0])
+            value = (_FUNCTIONS.get(term.op) or getattr(math, term.op))(*args)
     except (ValueError, OverflowError):
         return math.nan
     return value if math.isfinite(value) else math.nan
@@ -132,12 +159,38 @@ def terms_over(leaves):
             _built(product, st.lists(inner, max_size=3), st.lists(inner, max_size=2)),
             _built(lambda a, b: a - b, inner, inner),
             _built(pow, inner, st.sampled_from([-3, -2, -1, -0.5, 0.5, 1 / 3, 1.5, 2, 3])),
-            _built(apply, st.sampled_from(list(OPERATORS)), inner),
+            _built(apply, st.sampled_from([name for name in OPERATORS if OPERATORS[name].arity == 1]), inner),
+            _built(apply, st.sampled_from([name for name in OPERATORS if OPERATORS[name].arity == 2]), inner, inner),
         )
 
     return st.recursive(leaves, extend, max_leaves=8)
 
 
-plain_terms = terms_over(
-    st.sampled_from([column("a"), column("b"), column("a"), indicator("colour", "red"), constant(2), constant(-0.5)])
-)
+LEAVES = [
+    *(column("a"), column("b"), column("a"), constant(2), constant(-0.5), fill(column("a"), 0.3), missing("b")),
+    *(indicator("colour", "red"), match("colour", "blue"), lookup("colour", {"red": 1.5, "blue": -0.7}, 0.2, 3)),
+]
+plain_terms = terms_over(st.sampled_from(LEAVES))
+
+
+def random_term(rng, depth):
+    """A term over `awkward_rows`, with every construct and every type of column."""
+    while True:
+        try:
+            return _random_term(rng, depth)
+        except ValueError:  # It folds to an undefined constant.
+            continue
+
+
+def _random_term(rng, depth):
+    if depth == 0:
+        leaves = [*LEAVES, column("flag"), days("when", 18262) / 9000, missing("colour"), missing("when")]
+        return rng.choice([*leaves, column("n") / 7, match("n", 3), lookup("b", {2: 0.3, 1.5: -1.1, 1: 0.3}, 0.9)])
+    u, v = _random_term(rng, depth - 1), _random_term(rng, rng.randrange(depth))
+    step = rng.choice(["sum", "product", "ratio", "pow", "function", "function"])
+    if step == "function":
+        name = rng.choice(list(OPERATORS))
+        return apply(name, *[u * 0.37 + 0.11, v][: OPERATORS[name].arity])
+    if step == "pow":
+        return u ** rng.choice([-2, -0.5, 0.5, 0.7, 2, 3])
+    return u - 1.3 * v if step == "sum" else u * v if step == "product" else u / v

@@ -1,6 +1,7 @@
 import dataclasses
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ from samples import hostile_case
 
 from termwise.equations.equation import Equation
 from termwise.equations.transforms import TRANSFORMS
+from termwise.terms.evaluation import evaluate_terms
 from termwise.terms.parsing import parse_term
-from termwise.terms.tree import evaluate_terms
+from termwise.terms.tree import column, lookup
 
 TABLE = {"a": np.array([1.0, 2.0, 4.0]), "b": np.array([2, 4, 1])}
 SIMPLE = Equation(2, ["a/b"], [3])
@@ -32,11 +34,67 @@ SIMPLE = Equation(2, ["a/b"], [3])
         (Equation(2 + 1e-13, ["a"], [3e-12 - 1e-25], scale=1e-3, magnitudes=[1e9]), "y = 2 + 3e-12*a"),
         (Equation(1.23456789, ["a"], [1e-9 / 7], scale=1e3, magnitudes=[1]), "y = 1.235 + 1.429e-10*a"),
         (Equation(0, ["-2*a", "1e300*b"], [3, 1e300]), "y = -6*a + 1e+300*1e+300*b"),
+        (Equation(1, ["a"], [2], transform="logit"), "y = 1/(1 + exp(-(1 + 2*a)))"),
+        (Equation(1, ["a"], [2], transform="log", exposure="years"), "y = years*exp(1 + 2*a)"),
         (Equation(1.23456789, [], []), "y = 1.23456789"),
     ],
 )
 def test_text(equation, text):
     assert str(equation) == text
+
+
+def test_a_long_equation_has_a_term_on_each_line():
+    equation = Equation(1, [f"a_rather_long_name_{j}" for j in range(5)], [2, -3, 4, 5, 6])
+    lines = str(equation).splitlines()
+    assert lines[:3] == ["y = 1", "  + 2*a_rather_long_name_0", "  - 3*a_rather_long_name_1"]
+    assert len(lines) == 6 and "\\n" not in repr(equation)
+
+
+def test_lookups_are_shown_by_name_above_a_table():
+    levels, slopes = {"a": 1.5, "b": 1.5, "c": -2}, {"a": 3, "b": 3, "c": 4}
+    equation = Equation(1, [lookup("diet", levels, 0, 0.5), lookup("diet", slopes, 3.5) * column("A")], [1, 1])
+    assert str(equation).splitlines() == [
+        "y = 1 + B[diet] + C[diet]*A",
+        "",
+        "  diet        B    C",
+        '  "c"        -2    4',
+        '  "a", "b"  1.5    3',
+        "  missing   0.5",
+        "  other       0  3.5",
+    ]
+    assert equation.tables["C"].values == slopes
+    assert len(str(Equation(0, [lookup("k", {k: k // 3 for k in range(3000)})], [1])).splitlines()) < 35
+
+
+def test_a_probability_is_defined_at_any_odds():
+    predictions = Equation(0, ["a"], [1], transform="logit").predict({"a": [-1e6, 0, math.log(3), 1e6]})
+    np.testing.assert_allclose(predictions, [0, 0.5, 0.75, 1], atol=1e-15)
+
+
+def test_the_prediction_is_proportional_to_the_exposure():
+    equation = Equation(0, ["a"], [1], exposure="b", bounds=(0, 3))
+    assert (equation.predict(TABLE).tolist(), equation.features, equation.loss) == ([2, 8, 3], ("a", "b"), "poisson")
+
+
+def test_rows_far_outside_the_training_ranges_get_one_warning():
+    equation = dataclasses.replace(SIMPLE, ranges={"a": (1, 5), "b": (1, 5)})
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        equation.predict({"a": [-2, 8.9], "b": [1, 5]})
+    with pytest.warns(UserWarning, match="^2 of 3 rows lie far outside the training range of 'a', 'b'$") as caught:
+        predictions = equation.predict({"a": [10, 2, -10], "b": [1, 1, 10]})
+    assert (predictions.tolist(), len(caught)) == ([32, 8, -1], 1)
+
+
+def test_a_lookup_of_numbers_gives_an_unseen_level_the_default():
+    equation = Equation(0, [lookup("k", {2: 1, 7: 5}, 3, -1)], [1], levels={"k": [2, 7]})
+    with pytest.warns(UserWarning, match="unseen in training.*: 4.0$"):
+        assert equation.predict({"k": [7, 2.0, 4, None]}).tolist() == [5, 1, 3, -1]
+
+
+@pytest.mark.parametrize("cells", [[1.5, None], ["red", None], np.array(["2020-01-01", "NaT"], "datetime64[D]")])
+def test_a_gap_is_seen_in_any_type_of_column(cells):
+    assert Equation(0, ["[c is missing]"], [1]).predict({"c": cells}).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -152,6 +210,11 @@ def test_is_an_immutable_value():
         ("units", ["m"]),
         ("scale", -1),
         ("magnitudes", [1, 2]),
+        ("terms", ["a/{K}"]),
+        ("classes", ["yes", "yes"]),
+        ("exposure", 3),
+        ("loss", "cubic"),
+        ("ranges", {"a": (2, 1)}),
     ],
 )
 def test_a_bad_field_is_named(field, value):

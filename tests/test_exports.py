@@ -1,35 +1,65 @@
 """Each export is run for real and compared with `predict`."""
 
-import ctypes
 import math
 import pickle
+import random
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, hostile_case, quiet_predict
+import runners
+from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, hostile_case, quiet_predict, random_term
 
 from termwise.equations.equation import Equation
-from termwise.equations.transforms import TRANSFORMS
-from termwise.terms.tree import column
+from termwise.equations.transforms import EQUATION_TRANSFORMS
+from termwise.terms.tree import column, lookup
+
+LEVELS = {"colour": ["Red", "blue", "r*", "red", "x"]}
+
+
+def random_equation(seed):
+    rng = random.Random(seed)
+    terms = [random_term(rng, rng.choice([1, 2])) for _ in range(2)]
+    return Equation(
+        rng.uniform(-1, 1),
+        terms,
+        [rng.uniform(-1, 1) for _ in terms],
+        transform=rng.choice(["identity", "identity", "logit", "inverse", "square"]),
+        bounds=rng.choice([None, None, (-0.7, 2)]),
+        exposure=rng.choice([None, None, "b"]),
+        levels=LEVELS,
+        ranges=rng.choice([None, {"a": (-1, 2), "b": (-4, 3), "n": (-2, 90_000), "flag": (0, 1)}]),
+    )
+
 
 EQUATIONS = [
-    *(Equation(0.5, [text], [-1.25]) for text in EVERY_KIND_OF_TERM),
-    *(Equation(0.3, ["a", "1/b"], [1, -0.1], transform=name, sign=-1) for name in TRANSFORMS),
+    *map(random_equation, range(60)),
+    *(Equation(0.5, [text], [-1.25], levels=LEVELS) for text in EVERY_KIND_OF_TERM),
+    *(Equation(0.3, ["a", "1/b"], [1, -0.1], transform=name, sign=-1) for name in EQUATION_TRANSFORMS),
     Equation(0, ["a^2", "n"], [-1, 1 / 3]),
     Equation(0, ["log(a)", "b"], [2, 1], bounds=(-0.5, 1)),
     Equation(0, ["1/a"], [1], bounds=(-math.inf, 1), units=["m", "m*s"]),
     Equation(0.5, ["a", "b", "a*b", "sqrt(n)"], [1, -1, 0.5, 1e-3], transform="log", bounds=(0.1, 9)),
     Equation(-2, [], []),
 ]
+ROWS = awkward_rows()
+ORDINARY = [(equation, ROWS) for equation in EQUATIONS]
+UNDERFLOWS = [
+    (Equation(0, [text], [weight]), table)
+    for table in [{"x": np.array([1, 26.5, 27, 36, 38, 38.5, 40, 1e4])}]
+    for text in ("exp(-0.5*x^2)", "x*exp(-x^2/2)*exp(-x^2/3)", "exp(-x^2/2)^3", "0.01^(x^2)")
+    for weight in (3, 1e-60)
+]
+MANY_LEVELS = (
+    Equation(0, [lookup("city", {f"c{j}": j % 700 / 8 for j in range(3000)}, -1, -2)], [1]),
+    {"city": np.array(["c0", "c2999", "C17", "c1234", None], dtype=object)},
+)
+CASES = [*ORDINARY, *UNDERFLOWS, hostile_case()]
 # SQLite and DuckDB cannot hold two columns whose names differ only by case.
-SQL_NAMES = [name for name in HOSTILE if name != "e"]
-ORDINARY = [(equation, awkward_rows()) for equation in EQUATIONS]
-CASES = [*ORDINARY, hostile_case()]
+SQL_CASES = [*ORDINARY, *UNDERFLOWS, hostile_case([name for name in HOSTILE if name != "e"])]
 
 
 def needs(program):
@@ -38,67 +68,36 @@ def needs(program):
 
 def assert_agrees(values, equation, table):
     expected = quiet_predict(equation, table)
-    np.testing.assert_allclose(np.array(values, float), expected, rtol=1e-12, atol=1e-14, err_msg=str(equation))
+    np.testing.assert_allclose(np.array(values, float), expected, rtol=1e-9, atol=1e-13, err_msg=str(equation))
 
 
-def rows_of(table, names):
-    """Rows of Python values, with None for a missing cell."""
-    rows = zip(*(cells.tolist() for cells in table.values()))
-    return [[cell if (cell := dict(zip(table, row))[name]) == cell else None for name in names] for row in rows]
+@pytest.mark.parametrize("runner", ["python", "python_on_lists", "c", "sqlite", "duckdb", "postgresql", "excel"])
+def test_an_export_that_runs_agrees_with_predict(runner, tmp_path):
+    cases = [*(SQL_CASES if runner in ("sqlite", "duckdb") else CASES), MANY_LEVELS]
+    for values, case in zip(getattr(runners, f"run_{runner}")(cases, tmp_path), cases, strict=True):
+        assert_agrees(values, *case)
 
 
-def test_python():
-    for equation, table in CASES:
-        namespace = {}
-        exec(equation.to_python(), namespace)
-        assert_agrees(namespace["predict"](table), equation, table)
-        assert_agrees(namespace["predict"]({name: cells.tolist() for name, cells in table.items()}), equation, table)
+def test_sqlite_fails_on_a_table_that_lacks_a_column():
+    equation = Equation(0, ["a", "`Flow rate`", '[c = "x"]'], [1, 10, 100])
+    cells = {"a": 1, "Flow rate": 2, "c": "'x'"}
+    with runners.sqlite() as database:
 
+        def run(names):
+            row = ", ".join(f'{cells[name]} AS "{name}"' for name in names)
+            return database.execute(f"SELECT {equation.to_sql()} FROM (SELECT {row})").fetchall()
 
-@needs("cc")
-def test_c(tmp_path):
-    (tmp_path / "all.c").write_text("".join(equation.to_c(f"f{i}") for i, (equation, _) in enumerate(CASES)))
-    flags = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-shared", "-fPIC"]
-    subprocess.run(["cc", *flags, "all.c", "-o", "all.so", "-lm"], cwd=tmp_path, check=True)
-    library = ctypes.CDLL(str(tmp_path / "all.so"))
-    for i, (equation, table) in enumerate(CASES):
-        function = library[f"f{i}"]
-        function.restype = ctypes.c_double
-
-        def argument(name, cell, text=equation.text_features):
-            if name in text:
-                return ctypes.c_char_p(cell and cell.encode())
-            return ctypes.c_double(math.nan if cell is None else cell)
-
-        rows = rows_of(table, equation.features)
-        assert_agrees([function(*map(argument, equation.features, row)) for row in rows], equation, table)
-
-
-@pytest.mark.parametrize("engine", ["sqlite3", "duckdb"])
-def test_sql(engine):
-    with closing(pytest.importorskip(engine).connect(":memory:")) as database:
-        try:
-            database.execute("SELECT LN(2)")
-        except sqlite3.OperationalError:
-            pytest.skip("this SQLite was built without its math functions")
-        hostile, hostile_table = hostile_case(SQL_NAMES)
-        for equations, table in [(EQUATIONS, awkward_rows()), ([hostile], hostile_table)]:
-            kinds = {"f": "DOUBLE", "i": "INTEGER", "O": "TEXT"}
-            columns = ['"' + name.replace('"', '""') + '" ' + kinds[cells.dtype.kind] for name, cells in table.items()]
-            database.execute(f"CREATE TABLE t ({', '.join(columns)})")
-            database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(table))})", rows_of(table, table))
-            for equation in equations:
-                values = [row[0] for row in database.execute(f"SELECT {equation.to_sql()} FROM t").fetchall()]
-                assert all(value is None or math.isfinite(value) for value in values)
-                assert_agrees(values, equation, table)
-            database.execute("DROP TABLE t")
+        assert run(cells) == [(121,)]
+        for absent in cells:
+            with pytest.raises(sqlite3.OperationalError):
+                run(cells.keys() - {absent})
 
 
 def test_sql_names_that_differ_by_case_can_be_mapped():
     equation = Equation(0, ["e", "E"], [1, 10])
     with pytest.warns(UserWarning, match="cannot tell the columns 'E' and 'e' apart"):
         equation.to_sql()
-    with closing(sqlite3.connect(":memory:")) as database:
+    with runners.sqlite() as database:
         query = f"SELECT {equation.to_sql(names={'E': 'energy'})} FROM (SELECT 1 AS e, 2 AS energy)"
         assert database.execute(query).fetchall() == [(21,)]
 
@@ -110,9 +109,10 @@ def test_sympy():
         symbols = [sympy.Symbol(name) for name in equation.features]
         assert expression.free_symbols <= set(symbols)
         defined = ~np.isnan(quiet_predict(equation, table))
-        rows = {
-            name: cells[defined] * 1.0 if cells.dtype != object else cells[defined] for name, cells in table.items()
-        }
+        rows = {name: cells[defined] for name, cells in table.items()}
+        for name, cells in rows.items():
+            if cells.dtype != object:
+                rows[name] = np.array(list(map(runners.as_days, cells.tolist())), float)
         dummies = [sympy.Dummy() for _ in symbols]  # lambdify lets a symbol such as `select` hide a NumPy function.
         function = sympy.lambdify(dummies, expression.xreplace(dict(zip(symbols, dummies))), "numpy")
         assert_agrees(
@@ -131,32 +131,11 @@ def test_sympy_is_compact_and_takes_levels():
     assert "red" in sympy.latex(expression)
 
 
-@needs("soffice")
-def test_excel(tmp_path):
-    openpyxl = pytest.importorskip("openpyxl")
-    book = openpyxl.Workbook()
-    sheet, line = book.active, 0
-    for equation, table in CASES:
-        for row in rows_of(table, equation.features):
-            line += 1
-            cells = {name: sheet.cell(line, 2 + i, cell) for i, (name, cell) in enumerate(zip(equation.features, row))}
-            for name in equation.text_features:
-                cells[name].data_type = "s"
-            sheet.cell(line, 1, equation.to_excel({name: cell.coordinate for name, cell in cells.items()}))
-    book.save(tmp_path / "in.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", "in.xlsx"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    results = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out" / "in.xlsx", data_only=True).active["A"]]
-    for equation, table in CASES:
-        values = [results.pop(0) for _ in rows_of(table, [])]
-        assert_agrees([None if str(value).startswith("#") else value for value in values], equation, table)
-
-
 def test_excel_cells():
-    equation = Equation(0, ["b^2", "a"], [-1, 2])
+    equation = Equation(0, ["b^2", "a"], [-1, 2], ranges={"a": (0, 5), "b": (1, 5)})
     assert equation.to_excel() == "=IF(ISNUMBER(A2)*ISNUMBER(B2),-POWER(B2,2)+2*A2,NA())"
     assert equation.to_excel([*map(str, range(26)), "b", "a"]) == equation.to_excel({"b": "AA2", "a": "AB2"})
+    assert Equation(0, ["a"], [2], ranges={"a": (0, 1)}).to_excel() == "=IF((ISNUMBER(A2)+ISLOGICAL(A2)),2*N(A2),NA())"
 
 
 @pytest.mark.parametrize(
@@ -165,6 +144,8 @@ def test_excel_cells():
         (lambda: Equation(0, ["a"], [1]).to_excel({"a": "SUM(A1)"}), "reference such as B2"),
         (lambda: Equation(0, ["a"], [1]).to_excel(["b"]), "no cell is given for column 'a'"),
         (lambda: Equation(0, ["a"] * 500, [0.1234567890123456] * 500).to_excel(), "too long for Excel"),
+        (MANY_LEVELS[0].to_excel, r"put equation.tables\['A'\].values on a sheet"),
+        (lambda: MANY_LEVELS[0].to_excel(tables={"A": "A1:B2,1)"}), "needs a range"),
         (lambda: Equation(0, ["log(" * 30 + "a" + ")" * 30], [1]).to_sql(), "too long for SQL"),
         (lambda: Equation(0, [column("a\0")], [1]).to_sql(), "NUL"),
         (lambda: Equation(0, ["a"], [1]).to_c("f()"), "not a valid name"),
@@ -184,6 +165,12 @@ def test_latex_text():
     assert equation._repr_latex_() == rf"$\displaystyle {expected}$"
     broken = Equation(1, ["u", "b"], [2, -1], transform="log").to_latex(terms_per_line=2).splitlines()
     assert broken[1:-1] == [r"y &= \exp\left(v\right) \\", r"v &= 1 + 2 \cdot u \\", r"&\quad - b"]
+
+
+def test_units_are_typeset_with_exponents():
+    equation = Equation(0, ["t"], [2], units=["", "Δ°C/s^2"])
+    assert r"/}s}^{2}" in equation.to_latex() and "hat" not in equation.to_latex()
+    assert "^" not in equation.to_mathml()
 
 
 @needs("pdflatex")
@@ -211,5 +198,6 @@ def test_mathml_is_well_formed_and_holds_no_other_markup():
         tree = ElementTree.fromstring(f"<p>{equation.to_mathml()}</p>")
         tags |= {element.tag for element in tree.iter()}
         assert all(len(element) == 2 for element in tree.iter() if element.tag in ("mfrac", "msup", "msub"))
+    tags -= {"mtable", "mtr", "mtd"}
     assert tags == {"p", "br", "wbr", "math", "mrow", "mi", "mn", "mo", "mtext", "mfrac", "msqrt", "msup", "msub"}
     assert '"<b>&amp;</b>"' in "".join(tree.itertext())

@@ -9,9 +9,12 @@ from samples import hostile_case
 from termwise.equations.equation import Equation
 from termwise.equations.model_file import MAX_BYTES
 from termwise.support.files import write_atomically
-from termwise.terms.tree import column
+from termwise.terms.tree import column, lookup
 
 SAVED = Path(__file__).parent / "data" / "every_operator_v1.json"
+
+SAVED_2 = SAVED.with_name("every_construct_v2.json")
+MANY_LEVELS = Equation(0, [lookup("city", {f"city {j}": j / 7 for j in range(5000)})], [1])
 
 
 def changed(**fields):
@@ -38,7 +41,28 @@ def test_a_version_1_file_opens_and_means_the_same():
     assert equation.levels == {"colour": ("blue", "red")}
 
 
-@pytest.mark.parametrize("equation", [Equation.load(SAVED), hostile_case()[0], Equation(0.1, [], [], name="[" * 50)])
+def test_a_version_2_file_opens_and_means_the_same():
+    a, b, days = 1.5, 2.5, 18_627.5
+    values = [a**b, a, b, 3.2, 1, 1, 0, -2 * a, 0.75, days - 18_262, math.sin(2 * math.pi * days / 365.25 + 0.4)]
+    odds = 0.5 + sum((-1) ** i * (i + 1) / 1000 * value for i, value in enumerate(values))
+    equation = Equation.load(SAVED_2)
+    row = {"a": [a], "b": [b], "gappy": [None], "colour": [None], "diet": ["c"], "batch": [7], "hours": [4]}
+    row["when"] = ["2020-12-31 12:00"]
+    assert equation.predict(row)[0] == pytest.approx(4 / (1 + math.exp(-odds)), rel=1e-14)
+    assert (equation.classes, equation.loss, equation.ranges["a"]) == (("no", "yes"), "logistic", (1, 5))
+    assert equation.levels["batch"] == (2, 7)
+
+
+@pytest.mark.parametrize(
+    "equation",
+    [
+        Equation.load(SAVED),
+        Equation.load(SAVED_2),
+        MANY_LEVELS,
+        hostile_case()[0],
+        Equation(0.1, [], [], name="[" * 50),
+    ],
+)
 def test_saving_keeps_everything(equation, tmp_path):
     equation.save(tmp_path / "model.json")
     assert Equation.load(tmp_path / "model.json") == equation
@@ -51,16 +75,18 @@ FAULTS = {
     "nested more than": b"[" * 100_000,
     "larger than the limit": b" " * (MAX_BYTES + 1),
     "not a termwise model": b"[1]",
-    "version 2 is newer": changed(version=2, novelty=1),
+    "version 3 is newer": changed(version=3, novelty=1),
     '"version" must be': changed(version="1"),
     "unknown field 'bound'": changed(bound=[0, 1]),
     '"terms" must be': changed(terms=None),
     '"intercept" must be a finite number': changed(intercept=10**400),
     '"weights" must be': changed(weights=[math.nan] * 15),
-    '"levels" must be': changed(levels={"colour": [1]}),
+    '"levels" must be': changed(levels={"colour": [1, "red"]}),
+    '"ranges" must be': changed(ranges={"a": [1]}),
+    "has no value": changed(terms=["{K}"] * 15),
     "one number for each": changed(weights=[1]),
     "unknown function '__import__'": changed(terms=["__import__('os').getcwd()"]),
-    "characters in all": changed(terms=["a"] * 200_001),
+    "characters in all": changed(terms=["a" * 5000] * 41),
 }
 
 

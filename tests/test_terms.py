@@ -10,9 +10,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, oracle, plain_terms, terms_over
 
+from termwise import _core
+from termwise.terms.constants import bind, free_constants
+from termwise.terms.core import Coded, Layout
+from termwise.terms.evaluation import evaluate_terms
+from termwise.terms.factors import Addend, Factor
+from termwise.terms.operators import OPERATORS
 from termwise.terms.parsing import MAX_DEPTH, MAX_LENGTH, parse_term
 from termwise.terms.simplify import is_trivial, simplify
-from termwise.terms.tree import apply, column, constant, evaluate_terms, indicator, product, split_coefficient, total
+from termwise.terms.tree import (
+    apply,
+    column,
+    constant,
+    days,
+    free,
+    indicator,
+    lookup,
+    match,
+    product,
+    split_coefficient,
+    total,
+)
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 a, b, c = map(column, "abc")
@@ -34,6 +52,10 @@ def by_oracle(term, table):
         *("sin(1.2*(a - 3)*(b + 1) + 0.4)", "1/sqrt(1 - v^2/c^2)", "max(0, x - 3)", "max(0, 3 - x)", "log(V2/V1)"),
         *("exp(-0.5*a^2/b^2)", "pi", "2*pi", "pi/2", "1/(2*pi)", "1/3", "2*a/3", "a/(4*pi*r^2)", "x^(1/3)", "a*b/b"),
         *('[colour = "red"]', "[n = 3]", "[n = -0.5]", "`log`*`pi`", "log(`Model Capability`)", "1e-07*ΔT"),
+        *("x^y", "p*(r + 1)^t", "2^(-x)", "(a^b)^c", "a^(b^c)", "min(a, b)", "max(a, 3)", "exp(-x/350)", "days*fill"),
+        *("{V}*c/({K=0.1} + c)", "x^{n}", "{K:state}", "{`k 1`:`a b`=-2}", "fill(x, 3.2)", "[x is missing]"),
+        *('[c is "red"]', "[n is 3]", "days(d)", 'days(d, "2020-01-01")', "sin(2*pi*days(d)/365.25 + 0.4)"),
+        *('lookup(c, "z": -1, "a" | "b": 1.5, missing: 0.2, other: 0)*x', "lookup(n, -1 | 2.5: 1e-07, other: 3)"),
     ],
 )
 def test_prints_as_written(text):
@@ -94,9 +116,17 @@ def test_pickles_across_hash_seeds():
     [
         (lambda: constant(math.nan), "finite"),
         (lambda: a / 0, "divides by zero"),
-        (lambda: a**b, "expected a number"),
+        (lambda: a ** "2", "expected a number"),
         (lambda: apply("log", constant(-1)), r"log\(-1\) is undefined"),
         (lambda: apply("tan", a), "unknown function 'tan'"),
+        (lambda: apply("minimum", a), "takes two arguments"),
+        (lambda: lookup("c", {"a": 1, 2: 3}), "all text or all numbers"),
+        (lambda: (a * free("K")).evaluate({"a": [1]}), "{K} has no value"),
+        (lambda: free_constants([free("K", 1), free("K", 2)]), "two different starts"),
+        (lambda: free_constants([free("K"), free("K", by="c")]), "same column"),
+        (lambda: Layout([a]).to_core(a * b), "b is not among the columns"),
+        (lambda: _core.Evaluator([(Factor(function="tan"),)], []), "no function named tan"),
+        (lambda: _core.Evaluator([((0, 1.0),)], []), "not a tuple of 10"),
         (lambda: column(3), "must be a string"),
         (lambda: a.evaluate({"b": [1]}), "no column 'a'"),
         (lambda: (a + b).evaluate({"a": [1], "b": [1, 2]}), "column 'b' has shape"),
@@ -141,7 +171,18 @@ numbers = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from([ma
 
 @quick
 @given(
-    plain_terms | terms_over(names.map(column) | numbers.map(constant) | st.builds(indicator, names, names | numbers))
+    plain_terms
+    | terms_over(
+        names.map(column)
+        | numbers.map(constant)
+        | st.builds(indicator, names, names | numbers)
+        | st.builds(match, names, names | numbers)
+        | st.builds(days, names, st.integers(-700_000, 2_000_000))
+        | st.builds(free, names, st.none() | numbers, st.none() | names)
+        | st.builds(
+            lookup, names, st.dictionaries(names, numbers, min_size=1, max_size=3), numbers, st.none() | numbers
+        )
+    )
 )
 def test_printing_then_parsing_gives_the_same_term(term):
     assert parse_term(str(term)) == term
@@ -156,8 +197,12 @@ def test_printing_then_parsing_gives_the_same_term(term):
         ("log(a", "position 6: expected '\\)'"),
         ("a + tan(b)", "position 5: unknown function 'tan'"),
         ("a*`b", "position 3: the quote ` is never closed"),
-        ("a^b", "position 3: an exponent must be a number"),
-        ("max(1, a)", "position 5: expected '0'"),
+        ("max(a)", "position 6: expected ','"),
+        ("{K=a}", "a starting value must be a number"),
+        ('days(d, "yesterday")', "an origin must be a date"),
+        ('lookup(c, "a": 1, "a": 2)', "lists 'a' twice"),
+        ("lookup(c, other: 1)", "at least one level"),
+        pytest.param("lookup" + "+a" * MAX_LENGTH, "apart from the entries of lookups", id="beside lookups"),
         ("[c = red]", "double quotes"),
         ("1e999*a", "position 1: a constant in a term must be finite"),
         ("9^9^9", "too large"),
@@ -170,6 +215,45 @@ def test_printing_then_parsing_gives_the_same_term(term):
 def test_parse_errors_name_the_cause(text, message):
     with pytest.raises(ValueError, match=message):
         parse_term(text)
+
+
+def test_free_constants_are_listed_and_bound():
+    term = parse_term("{V:state}*c^{n}/({K=0.1}^{n=2} + c) + {K}")
+    assert sorted(free_constants([term])) == [("K", 0.1, None), ("V", None, "state"), ("n", 2, None)]
+    assert term.features == {"c", "state"}
+    bound = bind(term, {"K": 3, "n": 2, "V": {"on": 4, "off": 2}})
+    assert bound == parse_term('lookup(state, "on": 4, "off": 2, other: 3)*c^2/(9 + c) + 3')
+    assert free_constants([bind(term, {"K": 3, "n": 2})]) == [("V", None, "state")]
+
+
+def through_the_core(layout, term, **options):
+    (product,) = _core.Evaluator([layout.to_core(term)], []).terms
+    return layout.to_term(product, **options)
+
+
+@quick
+@given(plain_terms)
+def test_a_term_comes_back_from_the_core_unchanged(term):
+    assert through_the_core(Layout.for_terms([term]), term) == term
+
+
+def test_free_constants_cross_the_core_with_their_names():
+    term = parse_term("{V:state}*c^{n=2}/({K=0.1} + c) + 3*{K=0.1}")
+    layout = Layout.for_terms([term], {"state": ["off", "on"]})
+    assert through_the_core(layout, term, keep_free=True) == term
+    assert through_the_core(layout, term) == bind(term, {"V": {"off": 1, "on": 1}, "n": 2, "K": 0.1})
+
+
+def test_the_cores_own_free_constants_are_bound_or_named():
+    layout = Layout([a, Coded("c", ("x", "y"))])
+    inner = Addend(0.5, (Factor(0, 1.5, free_power=True),), free=True)
+    product = (Factor(function="sin", offset=2, free_offset=True, addends=(inner,)),)
+    assert str(layout.to_term(product)) == "sin(0.5*a^1.5 + 2)"
+    assert str(layout.to_term(product, keep_free=True)) == "sin({c1=2} + {c2=0.5}*a^{c3=1.5})"
+
+
+def test_each_operator_is_one_of_the_cores():
+    assert {name: operator.arity for name, operator in OPERATORS.items()}.items() <= _core.functions().items()
 
 
 def test_the_deepest_term_is_usable():
@@ -191,6 +275,7 @@ def test_the_deepest_term_is_usable():
         ("log(exp(a + b)) - b", "a"),
         ("a + a", "2*a"),
         ("a - 2*(b + c)", "a - 2*(b + c)"),
+        ("min(a + a, 2*a)", "2*a"),
         ("abs(abs(a))", "abs(a)"),
         ("[a = 1]^2", "[a = 1]"),
         ("asin(sin(a))", "asin(sin(a))"),

@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "expression.hpp"
 #include "termwise/termwise.hpp"
 
 namespace termwise::bindings {
@@ -40,6 +41,6 @@ auto unlocked(const Work& work) {
 void bind_common(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_validation(py::module_& module);
-void bind_program(py::module_& module);
+void bind_expression(py::module_& module);
 
 }  // namespace termwise::bindings

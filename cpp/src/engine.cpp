@@ -1,7 +1,8 @@
 // The entry point of one instruction-set variant.
+#include "expression/operators.hpp"
+#include "expression/values.hpp"
 #include "fit/fit.hpp"
 #include "linalg/qr.hpp"
-#include "program.hpp"
 #include "runtime/checks.hpp"
 #include "scoring/fixed_folds.hpp"
 #include "scoring/searched_folds.hpp"
@@ -86,7 +87,16 @@ class VariantEngine final : public Engine {
     return termwise::validate_search(data, plan, folds, monitor);
   }
 
-  std::ptrdiff_t run(const Program& program, const ProgramRun& run) const override { return run_program(program, run); }
+  EvaluationCounts evaluate(const std::vector<Product>& terms, const Table& table, double* out,
+                            const UsualRanges& usual) const override {
+    return evaluate_terms(terms, table, out, usual);
+  }
+
+  std::vector<FunctionInfo> functions() const override {
+    std::vector<FunctionInfo> table;
+    for (const Operator& row : operators()) table.push_back({row.function, row.name, row.arguments()});
+    return table;
+  }
 };
 
 }  // namespace

@@ -12,13 +12,12 @@ class Data:
 class Control:
     def __init__(self, threads: int, time_limit: float, progress: Callable[[int, int], object] | None) -> None: ...
 
-class Program:
-    def __init__(
-        self, inputs: int, constants: list[float], scratch: int, outputs: int, steps: list[tuple[int, int, int, int]], /
-    ) -> None: ...
-    def run(
-        self, columns: list[Floats], rows: int, block: int, external: Callable[[int, Floats], object], /
-    ) -> tuple[Floats, int]: ...
+def functions() -> dict[str, int]: ...
+
+class Evaluator:
+    terms: list[tuple[Any, ...]]
+    def __init__(self, terms: Sequence[tuple[Any, ...]], usual: Sequence[tuple[float, float]], /) -> None: ...
+    def run(self, columns: list[Floats], rows: int, /) -> tuple[Floats, int, int]: ...
 
 class Subset:
     indices: list[int]

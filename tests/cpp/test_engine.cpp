@@ -88,12 +88,16 @@ void growth_finds_a_law_and_survives_a_hard_target() {
   CHECK(engine().grow(planted.data, options, kPeriodic, one.paths[kPeriodic]).forms.size() > 1);
 }
 
-void a_program_divides_and_marks_what_is_undefined() {
-  const std::vector<double> divisors{4, 0, 2, 1, 1, 1, 1, 1, 1, 1, 8};
-  std::vector<double> slots(3 * 9), out(11);
-  const Program program{1, 1, 1, {2}, {{Program::divide, 1, 0, 2}, {Program::output, 2, 2, 0}}};
-  CHECK(engine().run(program, {11, 9, {Matrix::row_major(divisors.data(), 11, 1)}, slots.data(), out.data(), {}}) == 1);
-  CHECK(out[0] == 0.5 && std::isnan(out[1]) && out[10] == 0.25);
+void evaluation_marks_what_is_undefined_and_counts_what_is_unusual() {
+  const std::vector<double> divisors{1, 0, 4, -2};
+  Factor reciprocal;
+  reciprocal.column = 0;
+  reciprocal.power = -1;
+  std::vector<double> out(4);
+  const EvaluationCounts counts =
+      engine().evaluate({{reciprocal}}, Matrix::row_major(divisors.data(), 4, 1), out.data(), {{0, 3}});
+  CHECK(counts.undefined == 1 && counts.unusual == 2);
+  CHECK(out[0] == 1 && std::isnan(out[1]) && out[2] == 0.25 && out[3] == -0.5);
 }
 
 void bad_input_and_callbacks_raise() {
@@ -116,6 +120,6 @@ int main() {
   searches_recover_the_planted_columns();
   threads_share_a_selector_and_a_search();
   growth_finds_a_law_and_survives_a_hard_target();
-  a_program_divides_and_marks_what_is_undefined();
+  evaluation_marks_what_is_undefined_and_counts_what_is_unusual();
   bad_input_and_callbacks_raise();
 }

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "termwise/evaluation.hpp"
 #include "termwise/fit.hpp"
-#include "termwise/program.hpp"
 #include "termwise/selection.hpp"
 #include "termwise/validation.hpp"
 
@@ -68,8 +68,13 @@ class Engine {
   virtual SearchedFolds validate_search(const Data& data, const SearchPlan& plan, const Folds& folds,
                                         const Control& control = {}) const = 0;
 
-  // Returns how many of the results are NaN.
-  virtual std::ptrdiff_t run(const Program& program, const ProgramRun& run) const = 0;
+  // Fills `out` with the terms' values, column by column. A value is NaN wherever any part of its term is undefined or
+  // not finite.
+  virtual EvaluationCounts evaluate(const std::vector<Product>& terms, const Table& table, double* out,
+                                    const UsualRanges& usual = {}) const = 0;
+
+  // The operator table, in the order of `Function`.
+  virtual std::vector<FunctionInfo> functions() const = 0;
 
  protected:
   ~Engine() = default;

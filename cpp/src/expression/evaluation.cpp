@@ -6,7 +6,19 @@ namespace {
 constexpr double kMostMultiplications = 16;  // a higher power is quicker through its logarithm
 
 // Turns infinities into NaN.
-void bound(Arr& values) { values += values - values; }
+template <class Values>
+auto bounded(const Values& values) {
+  return values + (values - values);
+}
+void bound(Arr& values) { values = bounded(values); }
+
+// Correctly rounded, as Eigen's own roots are not on every processor.
+Arr roots_of(Arr values) {
+  Index i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes) store(&values[i], square_root(load(&values[i])));
+  for (; i < values.size(); ++i) values[i] = std::sqrt(values[i]);
+  return values;
+}
 
 Arr value_of(Arguments arguments) {
   operator_of(arguments.factor.function).value(arguments);
@@ -25,7 +37,7 @@ Arr raised(Arr base, double power) {
     return is_whole(power) ? Arr(base.pow(power)) : (power * base.log()).exp();
   }
   const int halves = static_cast<int>(2 * std::abs(power));
-  Arr result = halves % 2 == 1 ? Arr(base.sqrt()) : halves > 0 ? base : Arr(base * 0 + 1);
+  Arr result = halves % 2 == 1 ? roots_of(base) : halves > 0 ? base : Arr(base * 0 + 1);
   for (int i = 0; i < (halves - 1) / 2; ++i) result *= base;
   if (power < 0) result = result.inverse();
   return result;
@@ -84,6 +96,10 @@ Arr Columns::evaluate(const Product& product, const Factor* skip) const {
       result = evaluate(factor);
     } else if (factor.column >= 0 && factor.power == 1) {
       result *= (*this)[factor.column];
+    } else if (factor.column >= 0 && factor.power == -1) {
+      result /= bounded((*this)[factor.column]);
+    } else if (factor.power < 0) {
+      result /= bounded(raised(base(factor), -factor.power));
     } else {
       result *= evaluate(factor);
     }

@@ -6,13 +6,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..equations.transforms import TRANSFORMS
+from ..equations.transforms import EQUATION_TRANSFORMS
 from ..support.extras import require
 from ..tables.columns import unknown_column
 from ..terms.layout import as_product
 from ..terms.tree import Term
 
 _MAX_CHARACTERS = 200
+_KEEP_UNITS = ("add", "hinge", "abs", "minimum", "maximum", "fill")
 
 
 class Units:
@@ -48,9 +49,14 @@ class Units:
         """The units of the intercept and of each term's weight."""
         if self._target is None:
             return None
-        whole = self._target ** TRANSFORMS[transform].exponent
-        units = (whole, *(whole / self._unit(term) for term in terms))
+        exponent = EQUATION_TRANSFORMS[transform].exponent
+        step = self._difference(self._target) ** exponent
+        units = (self._target if exponent == 1 else step, *(step / self._unit(term) for term in terms))
         return tuple(f"{unit:~C}".replace("**", "^") for unit in units)
+
+    def _difference(self, unit: Any) -> Any:
+        """The unit of a difference between two values: Δ°C for °C, and otherwise the unit itself."""
+        return (self._registry.Quantity(1, unit) - self._registry.Quantity(0, unit)).units
 
     def _exponents(self, unit: Any) -> list[float]:
         return [float(unit.dimensionality.get(base, 0)) for base in self._bases]
@@ -58,11 +64,13 @@ class Units:
     def _unit(self, term: Term) -> Any:
         none = self._registry.dimensionless
         if term.op == "column":
-            return self._units.get(term.value, none)
+            return self._difference(self._units.get(term.value, none))
+        if term.op == "days":
+            return self._registry.day
         if term.op == "pow":
             return self._unit(term.args[0]) ** term.value
         if term.op == "mul":
             return math.prod(map(self._unit, term.args), start=none)
-        if term.op in ("add", "hinge", "abs"):  # The constants of a sum take the unit of its plain addend.
+        if term.op in _KEEP_UNITS:  # The constants of a sum take the unit of its plain addend.
             return self._unit(min(term.args, key=lambda arg: (not arg.features, abs(as_product(arg)[0]) != 1)))
         return none

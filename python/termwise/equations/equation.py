@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from numbers import Real
 from types import MappingProxyType
 from typing import Any
 
@@ -15,13 +16,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..support.arrays import Floats
-from ..tables.columns import list_names, select_columns
-from ..terms.evaluation import Plan
+from ..terms.constants import free_constants
+from ..terms.evaluation import Plan, Range
+from ..terms.leaves import Level, Lookup
 from ..terms.parsing import as_term
-from ..terms.rendering import TEXT
-from ..terms.tree import Term, evaluate_terms
-from .formula import exact_formula, readable_formula
-from .transforms import TRANSFORMS
+from ..terms.tree import Term
+from .cautions import undefined_rows, unusual_cells, usual_ranges
+from .formula import exact_formula
+from .lookups import named_lookups
+from .text import full_text, one_line
+from .transforms import EQUATION_TRANSFORMS
+
+LOSSES = ("squared", "relative", "robust", "logistic", "poisson")
+Label = str | bool | int | float
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -34,16 +41,21 @@ class Equation:
         weights: One weight for each term.
         standardized_weights: The weights of the standardised terms, if known.
         name: The left-hand side in renderings.
-        transform: The key in `TRANSFORMS` that gives `invert`.
+        transform: The key in `EQUATION_TRANSFORMS` that gives `invert`.
         sign: 1, or -1 for a negative target whose magnitude was transformed.
-        bounds: The lowest and highest prediction, if any. One of them may be infinite.
-        levels: For each text column, the levels seen in training; `predict` warns of any other.
+        bounds: The lowest and highest prediction, if any, before any exposure. One of them may be infinite.
+        levels: For each categorical column, the levels seen in training; `predict` warns of any other.
         units: The units of the intercept and of each weight, shown in text and LaTeX. An empty one is not shown.
         scale: The standard deviation of the transformed target.
         magnitudes: Each term's largest absolute value in training. With `scale`, it sets how many digits are
             printed; without either, all are.
         amplification: `Transform.amplification` of the training targets. Without it, an equation with a transform
             prints at least eight digits.
+        classes: For a probability, the two labels of the target. The prediction is the probability of the second.
+        exposure: The column by which the prediction is multiplied, if any.
+        loss: The loss under which the weights were fitted, and under which `refit` fits them.
+        ranges: The lowest and highest training value of numeric and date columns, dates in days since 1970.
+            `predict` warns of rows far outside them.
     """
 
     intercept: float
@@ -54,11 +66,15 @@ class Equation:
     transform: str
     sign: int
     bounds: tuple[float, float] | None
-    levels: Mapping[str, tuple[str, ...]] | None
+    levels: Mapping[str, tuple[Level, ...]] | None
     units: tuple[str, ...] | None
     scale: float | None
     magnitudes: tuple[float, ...] | None
     amplification: float | None
+    classes: tuple[Label, Label] | None
+    exposure: str | None
+    loss: str
+    ranges: Mapping[str, Range] | None
 
     def __init__(
         self,
@@ -70,11 +86,15 @@ class Equation:
         transform: str = "identity",
         sign: int = 1,
         bounds: Sequence[float] | None = None,
-        levels: Mapping[str, Iterable[str]] | None = None,
+        levels: Mapping[str, Iterable[Level]] | None = None,
         units: Iterable[str] | None = None,
         scale: float | None = None,
         magnitudes: ArrayLike | None = None,
         amplification: float | None = None,
+        classes: Iterable[Any] | None = None,
+        exposure: str | None = None,
+        loss: str | None = None,
+        ranges: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
         if isinstance(terms, str):
             raise TypeError("terms must be a list of terms, not one string")
@@ -84,8 +104,18 @@ class Equation:
             raise ValueError(f"the intercept must be finite, not {intercept}")
         if not isinstance(name, str):
             raise TypeError(f"name must be a string, not {type(name).__name__}")
-        if transform not in TRANSFORMS:
-            raise ValueError(f"unknown transform {transform!r}; the transforms are {', '.join(TRANSFORMS)}")
+        if exposure is not None and not isinstance(exposure, str):
+            raise TypeError(f"exposure must be a column's name, not {type(exposure).__name__}")
+        for unbound in free_constants(parsed):
+            raise ValueError(
+                f"the terms hold the constant {{{unbound.name}}}, which has no value; fit_form can find one"
+            )
+        if transform not in EQUATION_TRANSFORMS:
+            raise ValueError(f"unknown transform {transform!r}; the transforms are {', '.join(EQUATION_TRANSFORMS)}")
+        if loss is None:
+            loss = "logistic" if transform == "logit" else "squared" if exposure is None else "poisson"
+        if loss not in LOSSES:
+            raise ValueError(f"unknown loss {loss!r}; the losses are {', '.join(LOSSES)}")
         if sign not in (1, -1):
             raise ValueError(f"sign must be 1 or -1, not {sign!r}")
         if units is not None and len(units := _strings("units", units)) != count + 1:
@@ -95,7 +125,9 @@ class Equation:
         if magnitudes is not None:
             magnitudes = tuple(np.abs(_per_term("magnitudes", magnitudes, count)).tolist())
         if levels is not None:
-            levels = MappingProxyType({key: _strings("levels", seen) for key, seen in levels.items()})
+            levels = MappingProxyType({key: _levels(seen) for key, seen in levels.items()})
+        if ranges is not None:
+            ranges = MappingProxyType({key: _range(key, ends) for key, ends in ranges.items()})
         vars(self).update(
             intercept=float(intercept),
             terms=parsed,
@@ -110,6 +142,10 @@ class Equation:
             scale=_size("scale", scale),
             magnitudes=magnitudes,
             amplification=_size("amplification", amplification),
+            classes=None if classes is None else _classes(classes),
+            exposure=exposure,
+            loss=loss,
+            ranges=ranges,
         )
 
     def _with_fit(
@@ -119,7 +155,8 @@ class Equation:
         weights: Floats,
         standardized: Floats,
         magnitudes: tuple[float, ...],
-        levels: dict[str, tuple[str, ...]],
+        levels: dict[str, tuple[Level, ...]],
+        ranges: dict[str, Range],
     ) -> Equation:
         """A copy of a new, unused equation with a fit's outcome, which needs no checks. It takes the arrays over."""
         weights.flags.writeable = standardized.flags.writeable = False
@@ -132,6 +169,7 @@ class Equation:
             standardized_weights=standardized,
             magnitudes=magnitudes,
             levels=MappingProxyType(levels) if levels else None,
+            ranges=MappingProxyType(ranges) if ranges else None,
         )
         return fitted
 
@@ -155,6 +193,17 @@ class Equation:
         """Those of `features` that are read as text."""
         return tuple(self._plan.text)
 
+    @property
+    def date_features(self) -> tuple[str, ...]:
+        """Those of `features` that are read as dates."""
+        return tuple(self._plan.dates)
+
+    @cached_property
+    def tables(self) -> Mapping[str, Lookup]:
+        """Each lookup among the terms, by the short name under which it is printed."""
+        taken = {self.name, self.exposure or ""}.union(*(term.features for term in self.terms))
+        return MappingProxyType(named_lookups(self.terms, taken))
+
     @cached_property
     def formula(self) -> Term:
         """The whole right-hand side as one tree, at full precision."""
@@ -162,7 +211,7 @@ class Equation:
 
     @cached_property
     def _plan(self) -> Plan:
-        return Plan((self.formula,))
+        return Plan((self.formula,), self.levels, usual_ranges(self.ranges or {}))
 
     def ranked_terms(self) -> list[tuple[Term, float]]:
         """Each term with its weight, strongest first by standardised weight; in order if those are not known."""
@@ -174,41 +223,26 @@ class Equation:
     def predict(self, table: Any) -> Floats:
         """The equation's value on each row of a frame, a mapping of columns or a 2-D array.
 
-        A row on which the equation is undefined gets NaN, and one warning names the terms and counts the rows.
+        A row on which the equation is undefined gets NaN. One warning counts such rows and names the terms, and tells
+        of levels unseen in training and of rows far outside the training ranges.
         """
-        plan = self._plan
-        columns, n_rows = select_columns(table, plan.numeric, plan.text)
-        values, undefined = plan.run(columns, n_rows)
+        columns, n_rows = self._plan.read(table)
+        values, undefined, unusual = self._plan.run(columns, n_rows)
         predictions = values[:, 0]
-        problems = self._unseen_levels(columns)
-        if undefined:
-            problems.insert(0, self._undefined_rows(columns, np.isnan(predictions)))
-        if problems:
+        if undefined or unusual:
+            problems = [undefined_rows(self, columns, predictions)] if undefined else []
+            problems += unusual_cells(self._plan, columns, n_rows) if unusual else []
             warnings.warn("; ".join(problems), UserWarning, stacklevel=2)
         return predictions
 
-    def _undefined_rows(self, columns: Mapping[str, Any], rows: Any) -> str:
-        gaps = np.isnan(evaluate_terms(self.terms, {name: cells[rows] for name, cells in columns.items()}))
-        causes = [f"{term} is undefined on {count}" for term, count in zip(self.terms, gaps.sum(axis=0)) if count]
-        if others := rows.sum() - gaps.any(axis=1).sum():
-            causes.append(f"the formula for {TEXT.column(self.name)} is undefined or overflows on {others}")
-        return f"{rows.sum()} of {rows.size} predictions are NaN: {', '.join(causes)}"
+    def refit(self, table: Any, target: Any, penalty: float = 0, sample_weight: Any = None) -> Equation:
+        """The same terms with weights fitted to another table, under the same loss.
 
-    def _unseen_levels(self, columns: Mapping[str, Any]) -> list[str]:
-        problems = []
-        for name in self._plan.text:
-            if self.levels and name in self.levels:
-                unseen = sorted(set(columns[name].tolist()).difference(self.levels[name], (None,)))
-                if unseen:
-                    shown = list_names(unseen, limit=5)
-                    problems.append(f"column {name!r} has levels unseen in training, which match no indicator: {shown}")
-        return problems
-
-    def refit(self, table: Any, target: Any, penalty: float = 0) -> Equation:
-        """The same terms with weights fitted to another table."""
+        Rows that lack a target, or a cell for which the terms have no stand-in, are left out with a warning.
+        """
         from .fitting import refit
 
-        return refit(self, table, target, penalty)
+        return refit(self, table, target, penalty, sample_weight)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the model file, as plain JSON types."""
@@ -280,30 +314,34 @@ class Equation:
 
         return to_sql(self, names or {})
 
-    def to_excel(self, cells: Mapping[str, str] | Sequence[str] | None = None) -> str:
+    def to_excel(
+        self, cells: Mapping[str, str] | Sequence[str] | None = None, tables: Mapping[str, str] | None = None
+    ) -> str:
         """A spreadsheet formula, which gives an error value where the equation is undefined.
 
         Args:
             cells: The cell of each feature, such as `{"a": "C2"}`, or the sheet's header from column A on, with the
                 data in row 2. By default the header is `features`.
+            tables: For lookups too large for a formula, the range that holds each one's levels and values in two
+                columns, by its name in `tables`: `{"A": "Levels!A1:B3000"}`.
         """
         from .exports.excel import to_excel
 
-        return to_excel(self, self.features if cells is None else cells)
+        return to_excel(self, self.features if cells is None else cells, tables or {})
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.to_latex(terms_per_line=3, unicode=True)}$"
 
     def __str__(self) -> str:
-        return f"{TEXT.column(self.name)} = {readable_formula(self, with_units=True)}"
+        return full_text(self)
 
     def __repr__(self) -> str:
-        return f"Equation({str(self)!r})"
+        return f"Equation({one_line(self)!r})"
 
     def _state(self) -> dict[str, Any]:
         """The constructor's arguments, in order, with arrays as tuples."""
         state = {field.name: getattr(self, field.name) for field in fields(self)}
-        state["levels"] = None if self.levels is None else dict(self.levels)
+        state.update({key: dict(state[key]) for key in ("levels", "ranges") if state[key] is not None})
         return {key: tuple(value.tolist()) if isinstance(value, np.ndarray) else value for key, value in state.items()}
 
     def __eq__(self, other: object) -> bool:
@@ -331,6 +369,26 @@ def _strings(label: str, values: Iterable[str]) -> tuple[str, ...]:
     if isinstance(values, str) or not all(isinstance(value, str) for value in strings):
         raise TypeError(f"{label} must be given as a list of strings")
     return tuple(map(str, strings))
+
+
+def _levels(values: Iterable[Level]) -> tuple[Level, ...]:
+    levels = tuple(values)
+    if not isinstance(values, str) and levels and all(isinstance(level, Real) for level in levels):
+        return tuple(_per_term("levels", np.array(levels), len(levels)).tolist())
+    return _strings("levels", values if isinstance(values, str) else levels)  # type: ignore[arg-type]
+
+
+def _classes(values: Iterable[Any]) -> tuple[Label, ...]:
+    labels = tuple(label.item() if isinstance(label, np.generic) else label for label in values)
+    if isinstance(values, str) or len(labels) != 2 or labels[0] == labels[1]:
+        raise ValueError(f"classes must be two different labels, not {values!r:.80}")
+    return tuple(label if isinstance(label, Label) else str(label) for label in labels)
+
+
+def _range(name: str, ends: Sequence[float]) -> Range:
+    if len(ends) != 2 or not -math.inf < ends[0] <= ends[1] < math.inf:
+        raise ValueError(f"ranges needs a finite (low, high) for column {name!r}, not {ends!r}")
+    return float(ends[0]), float(ends[1])
 
 
 def _size(label: str, value: float | None) -> float | None:

@@ -11,8 +11,9 @@ import numpy as np
 from ..support.arrays import Floats
 from ..tables.columns import Column, numeric_vector
 from ..tables.dataset import Dataset, prepare
+from ..terms.leaves import Level
 from ..terms.tree import Term
-from ..terms.values import as_terms, columns_for, defined_values, levels_of
+from ..terms.values import as_terms, columns_for, defined_values, levels_of, ranges_of
 from .equation import Equation
 from .least_squares import Block, LeastSquares, Solution
 from .transforms import TRANSFORMS
@@ -30,7 +31,7 @@ class Target:
     name: str = "y"
     transform: str = "identity"
     sign: int = 1
-    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    levels: Mapping[str, Sequence[Level]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.transform != "identity" and not (self.sign * self.values > 0).all():
@@ -86,24 +87,23 @@ class FormFitter:
             0,
             (),
             (),
-            None,
-            target.name,
-            target.transform,
-            target.sign,
-            None,
-            None,
-            None,
-            scale,
-            None,
-            self._amplification,
+            name=target.name,
+            transform=target.transform,
+            sign=target.sign,
+            scale=scale,
+            amplification=self._amplification,
         )
+        read = {name for term in self._terms for name in term.features} - target.levels.keys()
+        columns = {} if isinstance(self._source, np.ndarray) else self._source
+        ranges = ranges_of({name: values for name, values in columns.items() if name in read})
         equations = []
         for form, solution in zip(forms, solutions):
             terms = tuple([self._terms[j] for j in form])
-            levels = {
-                name: tuple(seen) for name, seen in target.levels.items() if any(name in t.features for t in terms)
-            }
-            equations.append(empty._with_fit(terms, *solution[:3], tuple([magnitudes[j] for j in form]), levels))
+            names = sorted({name for term in terms for name in term.features}) if ranges or target.levels else []
+            levels = {name: tuple(target.levels[name]) for name in names if name in target.levels}
+            own_ranges = {name: ranges[name] for name in names if name in ranges}
+            sizes = tuple([magnitudes[j] for j in form])
+            equations.append(empty._with_fit(terms, *solution[:3], sizes, levels, own_ranges))
         return equations
 
     def _calibrated(self, forms: Sequence[Sequence[int]], solutions: Sequence[Solution]) -> list[Solution]:

@@ -1,18 +1,19 @@
 """An equation as one expression tree for its target, from which predictions and every rendering come.
 
-The tree has three kinds of node that terms lack. A "series" is a sum that keeps its order and is never merged into
-its parent. A "clip" holds its argument between the two bounds in its value. A "quantity" is a number and its unit.
+The tree has four kinds of node that terms lack. A "series" is a sum that keeps its order and is never merged into its
+parent. A "clip" holds its argument between the two bounds in its value. A "quantity" is a number and its unit. A
+"table" is a lookup, by its column and its short name.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..terms.layout import as_product, as_ratio
-from ..terms.tree import Term, constant
-from .transforms import TRANSFORMS
+from ..terms.tree import Term, column, constant
+from .transforms import EQUATION_TRANSFORMS
 
 if TYPE_CHECKING:
     from .equation import Equation
@@ -23,16 +24,33 @@ _FEWEST_DIGITS = 4
 # What stands in for a transform's amplification when it is not known.
 _ASSUMED_AMPLIFICATION = 1e4
 _FEWEST_DIGITS_ASSUMED = 8
+# Lower log odds give a probability of zero in effect, and would overflow on the way there.
+_LOWEST_LOG_ODDS = -700.0
 
 
 def exact_formula(equation: Equation) -> Term:
     """The formula at full precision."""
-    return _assemble(equation, _coefficients(equation), None)
+    series = _series(equation, _coefficients(equation), None)
+    if equation.transform == "logit":
+        series = Term("clip", (series,), (_LOWEST_LOG_ODDS, math.inf))
+    return _around(equation, series)
 
 
-def readable_formula(equation: Equation, with_units: bool) -> Term:
-    """The formula with as few digits in each weight as leave it right as printed."""
-    return _assemble(equation, _rounded(equation), equation.units if with_units else None)
+def readable_formula(equation: Equation) -> Term:
+    """The formula with units, lookups by name, and as few digits in each weight as leave it right as printed."""
+    formula = _around(equation, _series(equation, _rounded(equation), equation.units))
+    names = {
+        Term("lookup", (), table): Term("table", (), (table.column, letter))
+        for letter, table in equation.tables.items()
+    }
+    return replaced(formula, names) if names else formula
+
+
+def replaced(formula: Term, stand_ins: Mapping[Term, Term]) -> Term:
+    """The formula with some parts exchanged, and all else as it stands."""
+    if formula in stand_ins or not formula.args:
+        return stand_ins.get(formula, formula)
+    return Term(formula.op, tuple(replaced(arg, stand_ins) for arg in formula.args), formula.value)
 
 
 def _coefficients(equation: Equation) -> list[float]:
@@ -59,17 +77,22 @@ def _rounded(equation: Equation) -> list[float]:
     return [shortest(*pair) for pair in zip(coefficients, (1.0, *equation.magnitudes))]
 
 
-def _assemble(equation: Equation, coefficients: list[float], units: Sequence[str] | None) -> Term:
-    is_linear = equation.transform == "identity"
-    if is_linear:
+def _series(equation: Equation, coefficients: list[float], units: Sequence[str] | None) -> Term:
+    if equation.transform == "identity":
         coefficients = [equation.sign * coefficient for coefficient in coefficients]
     addends = list(map(_weighted, coefficients, (constant(1.0), *equation.terms), units or [""] * len(coefficients)))
     if equation.intercept == 0 and equation.terms:
         del addends[0]
-    formula = TRANSFORMS[equation.transform].invert(Term("series", tuple(addends)))
-    if equation.sign < 0 and not is_linear:
+    return Term("series", tuple(addends))
+
+
+def _around(equation: Equation, series: Term) -> Term:
+    formula = EQUATION_TRANSFORMS[equation.transform].invert(series)
+    if equation.sign < 0 and equation.transform != "identity":
         formula = -formula
-    return formula if equation.bounds is None else Term("clip", (formula,), equation.bounds)
+    if equation.bounds is not None:
+        formula = Term("clip", (formula,), equation.bounds)
+    return formula if equation.exposure is None else column(equation.exposure) * formula
 
 
 def _weighted(weight: float, term: Term, unit: str) -> Term:

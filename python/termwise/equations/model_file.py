@@ -9,13 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ..support.files import write_atomically
-from ..terms.parsing import parse_term
+from ..terms.parsing import parse_terms
 
 FORMAT = "termwise-equation"
-VERSION = 1
-MAX_BYTES = 4 * 2**20
+VERSION = 2
+MAX_BYTES = 16 * 2**20
 MAX_NESTING = 8
-MAX_TERM_CHARACTERS = 200_000
+MAX_TERM_CHARACTERS = 200_000  # not counting the entries of lookups
 
 _Check = Callable[[Any], bool]
 
@@ -32,12 +32,20 @@ def _list_of(check: _Check) -> _Check:
     return lambda value: isinstance(value, list) and all(map(check, value))
 
 
-def _is_bounds(value: Any) -> bool:
-    return _list_of(lambda bound: bound is None or _is_number(bound))(value) and len(value) == 2
+def _pair_of(check: _Check) -> _Check:
+    return lambda value: _list_of(check)(value) and len(value) == 2
+
+
+def _object_of(check: _Check) -> _Check:
+    return lambda value: isinstance(value, dict) and all(map(check, value.values()))
 
 
 def _is_levels(value: Any) -> bool:
-    return isinstance(value, dict) and all(map(_list_of(_is_string), value.values()))
+    return _list_of(_is_string)(value) or _list_of(_is_number)(value)
+
+
+def _is_label(value: Any) -> bool:
+    return isinstance(value, (str, bool)) or _is_number(value)
 
 
 _NUMBER = ("a finite number", _is_number)
@@ -52,12 +60,16 @@ _FIELDS: dict[str, tuple[str, _Check]] = {
     "standardized_weights": _NUMBERS,
     "transform": _STRING,
     "sign": _NUMBER,
-    "bounds": ("a list of two numbers or nulls", _is_bounds),
-    "levels": ("an object of lists of strings", _is_levels),
+    "bounds": ("a list of two numbers or nulls", _pair_of(lambda bound: bound is None or _is_number(bound))),
+    "levels": ("an object of lists of strings or of numbers", _object_of(_is_levels)),
     "units": _STRINGS,
     "scale": _NUMBER,
     "magnitudes": _NUMBERS,
     "amplification": _NUMBER,
+    "classes": ("a list of two labels", _pair_of(_is_label)),
+    "exposure": _STRING,
+    "loss": _STRING,
+    "ranges": ("an object of lists of two numbers", _object_of(_pair_of(_is_number))),
 }
 _REQUIRED = ("intercept", "terms", "weights")
 
@@ -68,8 +80,9 @@ def encode(state: dict[str, Any]) -> dict[str, Any]:
     document["terms"] = [str(term) for term in state["terms"]]
     if state["bounds"] is not None:
         document["bounds"] = [bound if math.isfinite(bound) else None for bound in state["bounds"]]
-    if state["levels"] is not None:
-        document["levels"] = {name: list(levels) for name, levels in state["levels"].items()}
+    for key in ("levels", "ranges"):
+        if state[key] is not None:
+            document[key] = {name: list(values) for name, values in state[key].items()}
     return {"format": FORMAT, "version": VERSION, **document}
 
 
@@ -91,9 +104,7 @@ def decode(document: Any) -> dict[str, Any]:
         description, check = _FIELDS[key]
         if not check(state.get(key)):
             raise ValueError(f'"{key}" must be {description}')
-    if sum(map(len, state["terms"])) > MAX_TERM_CHARACTERS:
-        raise ValueError(f"its terms exceed the limit of {MAX_TERM_CHARACTERS:,} characters in all")
-    state["terms"] = [parse_term(text) for text in state["terms"]]
+    state["terms"] = parse_terms(state["terms"], MAX_TERM_CHARACTERS)
     if "bounds" in state:
         low, high = state["bounds"]
         state["bounds"] = (-math.inf if low is None else low, math.inf if high is None else high)

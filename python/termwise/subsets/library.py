@@ -13,7 +13,8 @@ from ..support.arrays import Floats, Indices
 from ..support.control import control
 from ..tables.columns import Column
 from ..tables.features import finite_columns
-from ..terms.tree import Term, evaluate_terms
+from ..terms.evaluation import evaluate_terms
+from ..terms.tree import Term
 from ..terms.values import as_terms, columns_for, defined_values, levels_of
 from .vocabulary import Vocabulary
 

@@ -1,178 +1,133 @@
-"""Evaluation of terms: a flat list of steps, which the core runs over cache-sized blocks of rows."""
+"""Evaluation of terms, by the core's evaluator."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from itertools import repeat
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Iterable, Mapping
+from itertools import count, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from ..support.arrays import Floats
-from .layout import Power, as_fraction
-from .operators import OPERATORS
+from ..tables.columns import Column, select_columns
+from .core import Coded, Layout, Source, column_of
+from .leaves import Level
+from .tree import Term
 
-if TYPE_CHECKING:
-    from .tree import Term
+Range = tuple[float, float]
+_ANY_VALUE = (-math.inf, math.inf)
+_DAY = np.timedelta64(1, "D")
 
-_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _SQRT, _MAXIMUM, _MINIMUM, _EQUAL, _FINITE, _OUTPUT, _EXTERNAL = range(11)
-_NONE = -1
-# Arithmetic is quickest in the innermost cache, and many columns stream best in short turns. A call back to NumPy needs
-# more rows to pay for itself.
-_BLOCK_ROWS, _WIDE_BLOCK_ROWS = 128, 64
-_NUMPY_BLOCK_ROWS = 4096
 
-# One of the core's operations or a function that fills `out`, the values of its operands, and that of its result.
-_Operation = int | Callable[..., Any]
-_Step = tuple[_Operation, int, int, int]
+class Evaluated(NamedTuple):
+    """The (rows, terms) values in Fortran order, how many are NaN, and how many of the cells read were unusual."""
+
+    values: Floats
+    undefined: int
+    unusual: int
 
 
 class Plan:
-    """Terms compiled for repeated evaluation. A plan is never changed by running it, so threads can share one.
+    """Terms made ready for repeated evaluation. A plan is never changed by running it, so threads can share one.
 
-    An infinity may travel through a term as long as it cannot turn finite again. It is made NaN before each
-    operation that could absorb it, and at the end.
+    Attributes:
+        features: The columns that the terms read, sorted.
+        numeric, text, dates: Those read as each type. Any other is only tested for gaps, and may be of any type.
     """
 
-    def __init__(self, terms: Iterable[Term]) -> None:
-        compiler = _Compiler()
-        width = 0
-        for width, term in enumerate(terms, 1):
-            value = compiler.term(term)
-            compiler.steps.append((_OUTPUT, value, value, width - 1))
-        self._inputs, self._codes = list(compiler.inputs), compiler.codes
-        self._functions = {at: step[0] for at, step in enumerate(compiler.steps) if callable(step[0])}
-        steps, scratch = _placed(compiler.steps, [*compiler.inputs.values(), *compiler.constants.values()])
-        self._program = _core.Program(len(self._inputs), list(compiler.constants), scratch, width, steps)
-        self.features = sorted({name for name, _ in self._inputs})
-        self.numeric = sorted(name for name, is_text in self._inputs if not is_text)
-        self.text = sorted(name for name, is_text in self._inputs if is_text)
+    def __init__(
+        self,
+        terms: Iterable[Term],
+        levels: Mapping[str, Iterable[Level]] | None = None,
+        usual: Mapping[str, Range] | None = None,
+    ) -> None:
+        """A cell is unusual if it is not among its column's `levels`, or lies outside its `usual` range."""
+        terms = list(terms)
+        layout = Layout.for_terms(terms, levels)
+        if layout.constants:
+            raise ValueError(f"the constant {{{layout.constants[0].name}}} has no value yet; fit_form can find one")
+        self.sources, self._levels = layout.sources, levels or {}
+        self.limits = [self._limits(source, usual or {}) for source in self.sources]
+        self._evaluator = _core.Evaluator(list(map(layout.to_core, terms)), self.limits)
+        kinds = {(column_of(source), _kind(source)) for source in self.sources}
+        self.features = sorted({name for name, _ in kinds})
+        self.numeric, self.text, self.dates, self._untyped = (
+            sorted(name for name, own in kinds if own == kind) for kind in ("column", "text", "days", "missing")
+        )
 
-    def run(self, columns: Mapping[str, Any], n_rows: int) -> tuple[Floats, int]:
-        """The (rows, terms) values in Fortran order, and how many of them are NaN. Columns are 1-D arrays."""
-        inputs = [
-            _as_codes(columns[name], self._codes) if is_text else _as_floats(name, columns[name])
-            for name, is_text in self._inputs
-        ]
-        usual = _NUMPY_BLOCK_ROWS if self._functions else _WIDE_BLOCK_ROWS if len(inputs) > 2 else _BLOCK_ROWS
-        block = max(1, min(n_rows, usual))
-        with np.errstate(all="ignore"):
-            return self._program.run(inputs, n_rows, block, lambda step, u: self._functions[step](u, out=u))
+    def _limits(self, source: Source, usual: Mapping[str, Range]) -> Range:
+        if isinstance(source, Coded):
+            return (0, len(source.levels) - 1) if source.column in self._levels else _ANY_VALUE
+        return _ANY_VALUE if source.op == "missing" else usual.get(column_of(source), _ANY_VALUE)
 
+    def read(self, table: Any) -> tuple[dict[str, Column], int]:
+        """The columns of a table that the terms read, and its number of rows."""
+        columns, n_rows = select_columns(table, self.numeric, self.text, self.dates, self._levels)
+        for name in self._untyped:
+            try:
+                cells, n_rows = select_columns(table, [name])
+            except ValueError:  # Text or dates, whose gaps show as well in their labels.
+                cells, n_rows = select_columns(table, [], [name])
+            columns.update(cells)
+        return columns, n_rows
 
-class _Compiler:
-    """Numbers each distinct value, and lists the steps that compute them."""
-
-    def __init__(self) -> None:
-        self.steps: list[_Step] = []
-        self.inputs: dict[tuple[str, bool], int] = {}
-        self.constants: dict[float, int] = {}
-        self.codes: dict[str | None, float] = {None: np.nan}  # Text is compared by a number for each level.
-        self._known: dict[Any, int] = {}
-
-    def term(self, term: Term) -> int:
-        slot = self._known.get(term)
-        if slot is None:
-            slot = self._known[term] = self._compile(term)
-        return slot
-
-    def _compile(self, term: Term) -> int:
-        op = term.op
-        if op == "column":
-            return self._input(term.value, False)
-        if op == "constant":
-            return self._constant(term.value)
-        if op in ("mul", "pow"):
-            return self._fraction(*as_fraction(term))
-        if op in ("add", "series"):
-            slot = self.term(term.args[0])
-            for addend in term.args[1:]:
-                coefficient, numerator, divisors = as_fraction(addend)
-                if coefficient == -1:
-                    slot = self._call(_SUBTRACT, slot, self._fraction(1.0, numerator, divisors))
-                else:
-                    slot = self._call(_ADD, slot, self.term(addend))
-            return slot
-        if op == "indicator":
-            name, level = term.value
-            cells = self._input(name, isinstance(level, str))
-            code = self.codes.setdefault(level, float(len(self.codes))) if isinstance(level, str) else level
-            return self._call(_EQUAL, cells, self._constant(code))
-        argument = self.term(term.args[0])
-        if op == "clip":
-            low, high = map(self._constant, term.value)
-            return self._call(_MINIMUM, self._call(_MAXIMUM, self._call(_FINITE, argument), low), high)
-        if OPERATORS[op].absorbs_infinity:
-            argument = self._call(_FINITE, argument)
-        return self._call(OPERATORS[op].evaluate, argument)
-
-    def _fraction(self, coefficient: float, numerator: list[Power], divisors: list[list[Power]]) -> int:
-        slot = self._product(numerator, _NONE if coefficient == 1 and numerator else self._constant(coefficient))
-        for divisor in divisors:
-            if divisor:
-                slot = self._call(_DIVIDE, slot, self._product(divisor, _NONE))
-        return slot
-
-    def _product(self, powers: list[Power], slot: int) -> int:
-        for base, exponent in powers:
-            factor = self._power(self.term(base), exponent)
-            slot = factor if slot == _NONE else self._call(_MULTIPLY, slot, factor)
-        return slot
-
-    def _power(self, base: int, exponent: float) -> int:
-        if exponent == 1:
-            return base
-        if exponent == 0.5:
-            return self._call(_SQRT, base)
-        if exponent in (2, 4):
-            root = self._power(base, exponent / 2)
-            return self._call(_MULTIPLY, root, root)
-        if exponent in (1.5, 2.5, 3, 5):
-            return self._call(_MULTIPLY, self._power(base, exponent - 1), base)
-        return self._call(lambda u, out: np.power(u, exponent, out=out), base)
-
-    def _next(self) -> int:
-        return len(self.steps) + len(self.inputs) + len(self.constants)
-
-    def _input(self, name: str, is_text: bool) -> int:
-        return self.inputs.setdefault((name, is_text), self._next())
-
-    def _constant(self, value: float) -> int:
-        return self.constants.setdefault(value, self._next())
-
-    def _call(self, operation: _Operation, left: int, right: int = _NONE) -> int:
-        key = (operation, left, left if right == _NONE else right)
-        slot = self._known.get(key)
-        if slot is None:
-            slot = self._known[key] = self._next()
-            self.steps.append((*key, slot))
-        return slot
+    def run(self, columns: Mapping[str, Any], n_rows: int) -> Evaluated:
+        """The terms on columns that are 1-D arrays."""
+        return Evaluated(*self._evaluator.run([source_values(source, columns) for source in self.sources], n_rows))
 
 
-def _placed(steps: list[_Step], fixed: list[int]) -> tuple[list[tuple[int, int, int, int]], int]:
-    """The steps in the core's slots, each result over a value that is no longer needed; and the scratch slots used."""
-    places = {value: slot for slot, value in enumerate(fixed)}
-    free: list[int] = []
-    placed = []
-    for operation, left, right, result in reversed(steps):  # Backwards, a value is first met at its last use.
-        if operation != _OUTPUT:
-            result = places.pop(result)
-            free.append(result)
-        for operand in (left, right):
-            if operand not in places:
-                places[operand] = free.pop() if free else len(places)
-        placed.append((_EXTERNAL if callable(operation) else operation, places[left], places[right], result))
-    return placed[::-1], len(free)
+def evaluate_terms(terms: Iterable[Term], columns: Mapping[str, Any]) -> Floats:
+    """The values of the terms as a (rows, terms) array in Fortran order."""
+    plan = Plan(terms)
+    missing = [name for name in plan.features if name not in columns]
+    if missing:
+        raise ValueError(f"the table has no column {missing[0]!r}")
+    arrays = {name: np.asarray(columns[name]) for name in plan.features or list(columns)[:1]}
+    n_rows = next((array.size for array in arrays.values()), 0)
+    for name, array in arrays.items():
+        if array.shape != (n_rows,):
+            raise ValueError(f"column {name!r} has shape {array.shape}; expected one dimension of {n_rows} rows")
+    return plan.run(arrays, n_rows).values
 
 
-def _as_floats(name: str, cells: Any) -> Any:
+def source_values(source: Source, columns: Mapping[str, Any]) -> Floats:
+    """What the core's column for a source of a `Layout` holds."""
+    if isinstance(source, Coded):
+        return _codes(source, columns[source.column])
+    if source.op == "column":
+        return _floats(source.value, columns[source.value])
+    if source.op == "days" and not source.value[1]:
+        cells = columns[source.value[0]]
+        return (cells - np.datetime64(0, "D")) / _DAY if cells.dtype.kind == "M" else _floats(source.value[0], cells)  # type: ignore[no-any-return]
+    if source.op == "missing":
+        cells = columns[source.value[0]]
+        gaps = np.equal(cells, np.array(None)) | (cells != cells) if cells.dtype.kind in "OUS" else ~np.isfinite(cells)
+        return np.asarray(gaps, np.float64)
+    return evaluate_terms([source], columns)[:, 0]
+
+
+def _kind(source: Source) -> str:
+    if isinstance(source, Coded):
+        return "text" if source.is_text else "column"
+    return source.op
+
+
+def _floats(name: str, cells: Any) -> Floats:
     try:
         return np.asarray(cells, np.float64)
     except (TypeError, ValueError):
         raise ValueError(f"column {name!r} is used as a number but is not numeric") from None
 
 
-def _as_codes(cells: Any, codes: Mapping[str | None, float]) -> Any:
-    """Each cell's code, and zero for a level that has none."""
-    return np.fromiter(map(codes.get, cells.tolist(), repeat(0.0)), np.float64, len(cells))
+def _codes(source: Coded, cells: Any) -> Floats:
+    """Each cell's position among the levels; one past the last for any other level."""
+    unseen = len(source.levels)
+    if source.is_text:
+        codes: dict[Level | None, float] = {None: math.nan, **dict(zip(source.levels, count(0.0)))}  # type: ignore[dict-item]
+        return np.fromiter(map(codes.get, cells.tolist(), repeat(unseen)), np.float64, len(cells))
+    numbers, levels = _floats(source.column, cells), np.array(source.levels)
+    order = levels.argsort()
+    nearest = order[np.minimum(np.searchsorted(levels, numbers, sorter=order), unseen - 1)]
+    return np.where(levels[nearest] == numbers, nearest, np.where(np.isfinite(numbers), unseen, np.nan))

@@ -12,13 +12,15 @@ if TYPE_CHECKING:
 Power = tuple["Term", float]
 
 _LARGEST_SMALL_INTEGER = 32
+_LARGEST_SCALE = 1e6
+DAYS_PER_YEAR = 365.25
 
 
 class Ratio(NamedTuple):
     """The constant `above/below`, times pi raised to `pi`, which is -1, 0 or 1."""
 
     above: int
-    below: int
+    below: float
     pi: int
 
 
@@ -56,8 +58,13 @@ def as_fraction(term: Term) -> tuple[float, list[Power], list[list[Power]]]:
 
 
 def as_ratio(value: float) -> Ratio | None:
-    """A positive value as a small fraction or multiple of pi, when it is exactly that and has no short decimal."""
-    return _ratios().get(value)
+    """A positive value as a small fraction, a multiple of pi or one over a short decimal, if it is just that and is long."""
+    ratio = _ratios().get(value)
+    if ratio is None and 1 / _LARGEST_SCALE < value < 1:
+        scale = float(f"{1 / value:.6g}")
+        if 1 / scale == value and float(f"{value:.10g}") != value:
+            return Ratio(1, scale, 0)
+    return ratio
 
 
 def decimal(value: float) -> str:
@@ -70,6 +77,7 @@ def _ratios() -> dict[float, Ratio]:
     ratios = {math.pi / below: Ratio(1, below, 1) for below in (90, 180)}  # for angles in degrees
     small = range(1, _LARGEST_SMALL_INTEGER + 1)
     for above in small:
+        ratios[above * math.pi / DAYS_PER_YEAR] = Ratio(above, DAYS_PER_YEAR, 1)  # for seasons
         for below in small:
             if math.gcd(above, below) == 1:
                 ratios[above * math.pi / below] = Ratio(above, below, 1)

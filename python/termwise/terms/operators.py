@@ -1,34 +1,34 @@
-"""The functions that a term can apply. One entry of `OPERATORS` defines a function everywhere."""
+"""The identities and spellings of the functions that a term can apply.
+
+Each key is a name in the core's operator table, which has the function's values, derivatives and ranges.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 
 class Operator(NamedTuple):
-    """A function of one argument. In every template, `{0}` stands for the argument.
+    """A function of one or two arguments. In every template, `{0}` and `{1}` stand for them.
 
     Attributes:
-        evaluate: Fills its `out` array as a ufunc does: NaN for NaN, and NaN or an infinity outside the domain.
-        text: The plain form, `name({0})` with optional leading arguments. The parser reads the same form.
-        latex: The LaTeX form, with `#` for the argument.
-        sympy: Builds the SymPy expression from the `sympy` module and the argument.
-        python: The NumPy source.
-        c: The C source. A template that repeats its argument becomes a helper function.
+        text: The plain form. The parser reads it if it is a name with the arguments in parentheses.
+        latex: The LaTeX form, with `#0` and `#1` for the arguments.
+        sympy: Builds the SymPy expression from the `sympy` module and the arguments; None if SymPy lacks the means.
+        python: The NumPy source. A template that repeats an argument becomes a helper function.
+        c: The C source, likewise.
         sql: The SQL source, which gives NULL for NULL and never raises.
         excel: The spreadsheet formula.
         mathml: The MathML form, when it is not simply `text` typeset.
         absorbs_infinity: Whether an infinite argument can give a finite value, and so must be made NaN first.
         undoes: The operator `g` for which `f(g(u))` is `u` wherever it is defined.
         idempotent: Whether `f(f(u))` is `f(u)`.
+        symmetric: Whether `f(u, v)` is `f(v, u)`.
         family: A name shared by operators that differ only by a shift of the argument.
     """
 
-    evaluate: Callable[..., Any]
     text: str
     latex: str
-    sympy: Callable[[Any, Any], Any]
+    sympy: Callable[..., Any] | None
     python: str
     c: str
     sql: str
@@ -37,20 +37,24 @@ class Operator(NamedTuple):
     absorbs_infinity: bool = False
     undoes: str | None = None
     idempotent: bool = False
+    symmetric: bool = False
     family: str | None = None
 
     @property
+    def arity(self) -> int:
+        return 2 if "{1}" in self.text else 1
+
+    @property
     def spelling(self) -> tuple[str, str]:
-        """The name in plain text, and whatever precedes the argument inside the parentheses."""
+        """The name in plain text, and whatever precedes the arguments inside the parentheses."""
         name, _, leading = self.text.partition("{0}")[0].partition("(")
         return name, leading
 
 
 OPERATORS: dict[str, Operator] = {
     "log": Operator(
-        np.log,
         text="log({0})",
-        latex=r"\log\left(#\right)",
+        latex=r"\log\left(#0\right)",
         sympy=lambda sympy, u: sympy.log(u),
         python="np.log({0})",
         c="log({0})",
@@ -59,21 +63,20 @@ OPERATORS: dict[str, Operator] = {
         undoes="exp",
     ),
     "exp": Operator(
-        np.exp,
         text="exp({0})",
-        latex=r"\exp\left(#\right)",
+        latex=r"\exp\left(#0\right)",
         sympy=lambda sympy, u: sympy.exp(u, evaluate=False),
         python="np.exp({0})",
         c="exp({0})",
-        sql="CASE WHEN {0} <= 709.782712893384 THEN EXP({0}) END",
+        # PostgreSQL raises on underflow. Giving 0 a little early leaves room for the factors beside this one.
+        sql="CASE WHEN {0} < -650 THEN 0e0 WHEN {0} <= 709.782712893384 THEN EXP({0}) END",
         excel="EXP({0})",
         absorbs_infinity=True,
         undoes="log",
     ),
     "sin": Operator(
-        np.sin,
         text="sin({0})",
-        latex=r"\sin\left(#\right)",
+        latex=r"\sin\left(#0\right)",
         sympy=lambda sympy, u: sympy.sin(u),
         python="np.sin({0})",
         c="sin({0})",
@@ -83,9 +86,8 @@ OPERATORS: dict[str, Operator] = {
         family="wave",
     ),
     "cos": Operator(
-        np.cos,
         text="cos({0})",
-        latex=r"\cos\left(#\right)",
+        latex=r"\cos\left(#0\right)",
         sympy=lambda sympy, u: sympy.cos(u),
         python="np.cos({0})",
         c="cos({0})",
@@ -95,9 +97,8 @@ OPERATORS: dict[str, Operator] = {
         family="wave",
     ),
     "tanh": Operator(
-        np.tanh,
         text="tanh({0})",
-        latex=r"\tanh\left(#\right)",
+        latex=r"\tanh\left(#0\right)",
         sympy=lambda sympy, u: sympy.tanh(u),
         python="np.tanh({0})",
         c="tanh({0})",
@@ -106,9 +107,8 @@ OPERATORS: dict[str, Operator] = {
         absorbs_infinity=True,
     ),
     "asin": Operator(
-        np.arcsin,
         text="asin({0})",
-        latex=r"\arcsin\left(#\right)",
+        latex=r"\arcsin\left(#0\right)",
         sympy=lambda sympy, u: sympy.asin(u),
         python="np.arcsin({0})",
         c="asin({0})",
@@ -116,9 +116,8 @@ OPERATORS: dict[str, Operator] = {
         excel="ASIN({0})",
     ),
     "acos": Operator(
-        np.arccos,
         text="acos({0})",
-        latex=r"\arccos\left(#\right)",
+        latex=r"\arccos\left(#0\right)",
         sympy=lambda sympy, u: sympy.acos(u),
         python="np.arccos({0})",
         c="acos({0})",
@@ -126,9 +125,8 @@ OPERATORS: dict[str, Operator] = {
         excel="ACOS({0})",
     ),
     "abs": Operator(
-        np.abs,
         text="abs({0})",
-        latex=r"\left|#\right|",
+        latex=r"\left|#0\right|",
         sympy=lambda sympy, u: sympy.Abs(u, evaluate=False),
         python="np.abs({0})",
         c="fabs({0})",
@@ -138,9 +136,8 @@ OPERATORS: dict[str, Operator] = {
         idempotent=True,
     ),
     "hinge": Operator(
-        lambda u, out: np.maximum(u, 0.0, out=out),
         text="max(0, {0})",
-        latex=r"\max\left(0, #\right)",
+        latex=r"\max\left(0, #0\right)",
         sympy=lambda sympy, u: sympy.Max(0, u, evaluate=False),
         python="np.maximum(0.0, {0})",
         c="{0} < 0.0 ? 0.0 : {0}",
@@ -149,5 +146,53 @@ OPERATORS: dict[str, Operator] = {
         absorbs_infinity=True,
         idempotent=True,
         family="hinge",
+    ),
+    "minimum": Operator(
+        text="min({0}, {1})",
+        latex=r"\min\left(#0, #1\right)",
+        sympy=lambda sympy, u, v: sympy.Min(u, v, evaluate=False),
+        python="np.minimum({0}, {1})",
+        c="isunordered({0}, {1}) ? NAN : fmin({0}, {1})",
+        sql="CASE {0} < {1} WHEN TRUE THEN {0} WHEN FALSE THEN {1} END",
+        excel="MIN({0},{1})",
+        absorbs_infinity=True,
+        symmetric=True,
+    ),
+    "maximum": Operator(
+        text="max({0}, {1})",
+        latex=r"\max\left(#0, #1\right)",
+        sympy=lambda sympy, u, v: sympy.Max(u, v, evaluate=False),
+        python="np.maximum({0}, {1})",
+        c="isunordered({0}, {1}) ? NAN : fmax({0}, {1})",
+        sql="CASE {0} > {1} WHEN TRUE THEN {0} WHEN FALSE THEN {1} END",
+        excel="MAX({0},{1})",
+        absorbs_infinity=True,
+        symmetric=True,
+    ),
+    "power": Operator(
+        text="{0}^{1}",
+        latex="#0^{#1}",
+        sympy=lambda sympy, u, v: sympy.Pow(u, v),
+        python="np.where(np.isnan({0}) | np.isnan({1}), np.nan, np.power({0}, {1}))",
+        c="isunordered({0}, {1}) ? NAN : pow({0}, {1})",
+        sql=(
+            "CASE WHEN {0} = 0 THEN CASE WHEN {1} > 0 THEN 0e0 WHEN {1} = 0 THEN 1e0 END"
+            " WHEN {0} < 0 AND {1} <> FLOOR({1}) THEN NULL"
+            " WHEN ({1}) * LN(ABS({0})) < -650 THEN 0e0"
+            " WHEN ({1}) * LN(ABS({0})) <= 709.78 THEN POWER({0}, {1}) END"
+        ),
+        excel="IF({1}=0,1+0*({0}),IF(AND({0}<0,{1}<>INT({1})),NA(),POWER({0},{1})))",
+        mathml="<msup><mrow>{0}</mrow><mrow>{1}</mrow></msup>",
+        absorbs_infinity=True,
+    ),
+    "fill": Operator(
+        text="fill({0}, {1})",
+        latex=r"\operatorname{fill}\left(#0, #1\right)",
+        sympy=None,
+        python="np.where(np.isnan({0}), {1}, {0})",
+        c="isnan({0}) ? {1} : {0}",
+        sql="COALESCE({0}, {1})",
+        excel="IFERROR({0},{1})",
+        absorbs_infinity=True,
     ),
 }

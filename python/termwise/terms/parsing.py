@@ -5,13 +5,17 @@ from __future__ import annotations
 import math
 import re
 import sys
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
+from . import tree
+from .leaves import Level, day_number
 from .operators import OPERATORS
 from .rendering import ESCAPES, NAME
-from .tree import Term, apply, column, constant, indicator, power, product, total
+from .tree import Term
 
-MAX_LENGTH = 10_000
+MAX_LENGTH = 10_000  # not counting the entries of lookups, which are quick to read and cannot nest
+MAX_LENGTH_WITH_LOOKUPS = 4_000_000
 MAX_DEPTH = 32
 
 _TOKEN = rf"""(?sx)
@@ -22,6 +26,10 @@ _TOKEN = rf"""(?sx)
   | (?P<symbol>\*\*|\S)
 """
 _UNESCAPES = {"`": "`", '"': '"', **{letter: character for character, letter in ESCAPES.items()}}
+_FUNCTIONS = {
+    "sqrt": "sqrt",
+    **{entry.spelling[0]: key for key, entry in OPERATORS.items() if entry.spelling[0] and not entry.spelling[1]},
+}
 
 
 def parse_term(text: str) -> Term:
@@ -31,13 +39,30 @@ def parse_term(text: str) -> Term:
         ValueError: If the text is not a term (the message gives the position, counting from 1), is longer than
             `MAX_LENGTH` characters, or nests deeper than `MAX_DEPTH`.
     """
+    return _parsed(text)[0]
+
+
+def parse_terms(texts: Iterable[str], limit: int) -> list[Term]:
+    """Read terms that may have `limit` characters in all, the entries of lookups aside."""
+    terms, length = [], 0
+    for term, more in map(_parsed, texts):
+        terms.append(term)
+        length += more
+        if length > limit:
+            raise ValueError(f"its terms exceed the limit of {limit:,} characters in all")
+    return terms
+
+
+def _parsed(text: str) -> tuple[Term, int]:
+    """The term, and the length of its text without the entries of lookups."""
     if not isinstance(text, str):
         raise TypeError(f"a term must be given as a string, not {type(text).__name__}")
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"the term is {len(text):,} characters long; the limit is {MAX_LENGTH:,}")
+    limit = MAX_LENGTH_WITH_LOOKUPS if "lookup" in text else MAX_LENGTH
+    if len(text) > limit:
+        raise ValueError(f"the term is {len(text):,} characters long; the limit is {limit:,}")
     parser = _Parser(text)
     try:
-        return parser.whole()
+        return parser.whole(), len(text) - parser.listed
     except ValueError as error:
         position = parser.blamed.position
         start = max(0, position - 40)
@@ -57,16 +82,23 @@ class _Token(NamedTuple):
 
 
 class _Parser:
-    """Recursive descent. `blamed` is the token at which an error is reported."""
+    """Recursive descent.
+
+    Attributes:
+        blamed: The token at which an error is reported.
+        listed: How many characters the entries of lookups have taken so far.
+    """
 
     def __init__(self, text: str) -> None:
-        tokens = [_Token(match.lastgroup or "", match[0], match.start()) for match in re.finditer(_TOKEN, text)]
-        self._ahead = [_Token("end", "", len(text)), *reversed(tokens)]
-        self.blamed = self._ahead[-1]
+        self._tokens = (_Token(match.lastgroup or "", match[0], match.start()) for match in re.finditer(_TOKEN, text))
+        self._end = _Token("end", "", len(text))
+        self.blamed = self._next = next(self._tokens, self._end)
+        self._after = next(self._tokens, self._end)
+        self.listed = 0
 
     def whole(self) -> Term:
         term = self._sum(0)
-        if self._ahead[-1].kind != "end":
+        if self._next.kind != "end":
             raise self._unexpected("an operator (a name with spaces or punctuation goes between backticks)")
         return term
 
@@ -75,37 +107,41 @@ class _Parser:
         while sign := self._accept("+", "-"):
             addend = self._product(depth)
             addends.append(-addend if sign == "-" else addend)
-        return total(addends)
+        return tree.total(addends)
 
     def _product(self, depth: int) -> Term:
         factors, divisors = [self._factor(depth)], list[Term]()
         while joint := self._accept("*", "/"):
             (factors if joint == "*" else divisors).append(self._factor(depth))
-        return product(factors, divisors)
+        return tree.product(factors, divisors)
 
     def _factor(self, depth: int) -> Term:
         if depth > MAX_DEPTH:
             raise ValueError(f"it nests more than {MAX_DEPTH} levels deep")
+        if self._next.position - self.listed > MAX_LENGTH:
+            raise ValueError(f"it is too long; apart from the entries of lookups, the limit is {MAX_LENGTH:,}")
         negative = False
         while sign := self._accept("+", "-"):
             negative ^= sign == "-"
         term = self._atom(depth)
         if self._accept("^", "**"):
-            term = power(term, self._value(self._factor(depth + 1), "an exponent"))
+            term = tree.power(term, self._factor(depth + 1))
         return -term if negative else term
 
     def _atom(self, depth: int) -> Term:
         if self._accept("("):
             return self._closed(depth)
         if self._accept("["):
-            return self._indicator(depth)
-        if self._ahead[-1].kind == "number":
-            return constant(float(self._take()))
-        if self._ahead[-1].kind == "name" and self._ahead[-2].text == "(":
+            return self._condition(depth)
+        if self._accept("{"):
+            return self._free(depth)
+        if self._next.kind == "number":
+            return tree.constant(float(self._take()))
+        if self._next.kind == "name" and self._after.text == "(":
             return self._call(depth)
         if self._accept("pi"):
-            return constant(math.pi)
-        return column(self._name("a number, a name or '('"))
+            return tree.constant(math.pi)
+        return tree.column(self._name("a number, a name or '('"))
 
     def _closed(self, depth: int) -> Term:
         term = self._sum(depth + 1)
@@ -113,31 +149,88 @@ class _Parser:
         return term
 
     def _call(self, depth: int) -> Term:
-        functions = {operator.spelling[0]: (key, operator.spelling[1]) for key, operator in OPERATORS.items()}
-        functions["sqrt"] = ("sqrt", "")
+        special = {"days": self._days, "lookup": self._lookup}
         name = self._take()
-        if name not in functions:
-            raise ValueError(f"unknown function {name!r}; the functions are {', '.join(sorted(functions))}")
-        key, leading = functions[name]
-        for match in re.finditer(_TOKEN, "(" + leading):
-            self._expect(match[0])
-        return apply(key, self._closed(depth))
+        if name not in _FUNCTIONS and name not in special:
+            raise ValueError(f"unknown function {name!r}; the functions are {', '.join(sorted(_FUNCTIONS | special))}")
+        self._expect("(")
+        if name in special:
+            return special[name](self._name("a column's name"))
+        key, arguments = _FUNCTIONS[name], []
+        if key in OPERATORS and OPERATORS[key].arity == 2:
+            arguments.append(self._sum(depth + 1))
+            self._expect(",")
+        return tree.apply(key, *arguments, self._closed(depth))
 
-    def _indicator(self, depth: int) -> Term:
+    def _days(self, name: str) -> Term:
+        origin = 0
+        if self._accept(","):
+            if self._next.kind != "level":
+                raise self._unexpected('a date such as "2020-01-01"')
+            origin = day_number(_unquote(self._take()))
+        self._expect(")")
+        return tree.days(name, origin)
+
+    def _lookup(self, name: str) -> Term:
+        start = self._next.position
+        values: dict[Level, float] = {}
+        defaults: dict[str, float] = {}
+        while self._accept(","):
+            if default := self._accept("other", "missing"):
+                self._expect(":")
+                self._enter(defaults, default, self._number())
+                continue
+            levels = [self._listed_level()]
+            while self._accept("|"):
+                levels.append(self._listed_level())
+            self._expect(":")
+            value = self._number()
+            for level in levels:
+                self._enter(values, level, value)
+        self.listed += self._next.position - start
+        self._expect(")")
+        return tree.lookup(name, values, **defaults)
+
+    def _enter(self, entries: dict[Any, float], key: Level, value: float) -> None:
+        if key in entries:
+            raise ValueError(f"the lookup lists {key!r:.40} twice")
+        entries[key] = value
+
+    def _listed_level(self) -> Level:
+        return _unquote(self._take()) if self._next.kind == "level" else self._number()
+
+    def _number(self) -> float:
+        sign = self._accept("+", "-")
+        if self._next.kind != "number":
+            raise self._unexpected("a number")
+        return float(sign + self._take())
+
+    def _free(self, depth: int) -> Term:
+        name = self._name("a constant's name")
+        by = self._name("a column's name") if self._accept(":") else None
+        start = self._value(self._sum(depth + 1), "a starting value") if self._accept("=") else None
+        self._expect("}")
+        return tree.free(name, start, by)
+
+    def _condition(self, depth: int) -> Term:
         name = self._name("a column's name")
-        self._expect("=")
-        level: str | float
-        if self._ahead[-1].kind == "level":
-            level = _unquote(self._take())
+        relation = self._accept("=", "is")
+        if not relation:
+            raise self._unexpected("'=' or 'is'")
+        build = tree.indicator if relation == "=" else tree.match
+        if relation == "is" and self._accept("missing"):
+            term = tree.missing(name)
+        elif self._next.kind == "level":
+            term = build(name, _unquote(self._take()))
         else:
-            level = self._value(self._sum(depth + 1), "a level that is not in double quotes")
+            term = build(name, self._value(self._sum(depth + 1), "a level that is not in double quotes"))
         self._expect("]")
-        return indicator(name, level)
+        return term
 
     def _name(self, expected: str) -> str:
-        if self._ahead[-1].kind == "name":
+        if self._next.kind == "name":
             return self._take()
-        if self._ahead[-1].kind == "quoted":
+        if self._next.kind == "quoted":
             return _unquote(self._take())
         raise self._unexpected(expected)
 
@@ -147,18 +240,18 @@ class _Parser:
         return float(term.value)
 
     def _take(self) -> str:
-        self.blamed = self._ahead.pop()
+        self.blamed, self._next, self._after = self._next, self._after, next(self._tokens, self._end)
         return self.blamed.text
 
     def _accept(self, *texts: str) -> str:
-        return self._take() if self._ahead[-1].text in texts else ""
+        return self._take() if self._next.text in texts else ""
 
     def _expect(self, text: str) -> None:
         if not self._accept(text):
             raise self._unexpected(repr(text))
 
     def _unexpected(self, expected: str) -> ValueError:
-        self.blamed = token = self._ahead[-1]
+        self.blamed = token = self._next
         if token.text in ("`", '"'):
             return ValueError(f"the quote {token.text} is never closed")
         return ValueError(f"expected {expected}, found {repr(token.text[:40]) if token.text else 'the end'}")

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .layout import Power, as_fraction, as_product, as_ratio, decimal
-from .operators import OPERATORS, Operator
+from .leaves import Free, Level, Lookup, date_text
+from .operators import OPERATORS
 
 if TYPE_CHECKING:
     from .tree import Term
@@ -23,7 +25,7 @@ ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\\": "\\"}
 class Notation:
     """Plain text, which `parse_term` reads back. Other notations override how the leaves and joints are written.
 
-    Beside a term's nodes it knows the three that `formula.py` adds: "series", "quantity" and "clip".
+    Beside a term's nodes it knows those that `formula.py` adds: "series", "quantity", "table" and "clip".
     """
 
     pi = "pi"
@@ -38,10 +40,10 @@ class Notation:
         op = term.op
         if op == "column":
             return self.column(term.value), ATOM
-        if op == "indicator":
-            return self.indicator(*term.value), ATOM
-        if op == "quantity":
-            return self.quantity(*term.value), ATOM
+        if op in ("indicator", "match", "missing", "days", "quantity", "table"):
+            return getattr(self, op)(*term.value), ATOM
+        if op in ("lookup", "free"):
+            return getattr(self, op)(term.value), ATOM
         if op == "series" and len(term.args) == 1:
             return self.piece(term.args[0])
         if op in ("add", "series"):
@@ -51,15 +53,22 @@ class Notation:
             return self._negated(piece) if as_product(term)[0] < 0 else piece
         if op == "clip":
             return self.clip(self.render(term.args[0]), *term.value), ATOM
-        return self.call(OPERATORS[op], self.render(term.args[0])), ATOM
+        return self.function(term)
+
+    def function(self, term: Term) -> Piece:
+        """A node whose `op` is a key of `OPERATORS`."""
+        if term.op == "power":
+            base, exponent = map(self.piece, term.args)
+            return self.call("power", [self.bound(base, ATOM), self.exponent(exponent)]), POWER
+        return self.call(term.op, list(map(self.render, term.args))), ATOM
 
     def addends(self, term: Term) -> list[str]:
         """The addends of a sum, each after the first with its sign."""
-        return [self.render(term.args[0])] + [
-            (self.minus if as_product(addend)[0] < 0 else self.plus)
-            + self.bound(self._magnitude(*as_fraction(addend)), PRODUCT)
-            for addend in term.args[1:]
-        ]
+        return [self.render(term.args[0]), *map(self.addend, term.args[1:])]
+
+    def addend(self, term: Term) -> str:
+        sign = self.minus if as_product(term)[0] < 0 else self.plus
+        return sign + self.bound(self._magnitude(*as_fraction(term)), PRODUCT)
 
     def signed(self, value: float) -> Piece:
         """Any constant."""
@@ -111,9 +120,45 @@ class Notation:
     def column(self, name: str) -> str:
         return name if is_plain(name) else quote(name, "`")
 
-    def indicator(self, name: str, level: str | float) -> str:
-        shown = quote(level, '"') if isinstance(level, str) else self.signed(level)[0]
-        return f"[{self.column(name)} = {shown}]"
+    def level(self, level: Level) -> str:
+        return quote(level, '"') if isinstance(level, str) else self.signed(level)[0]
+
+    def condition(self, name: str, relation: str, subject: str) -> str:
+        """1 where a column stands in a relation, "=" or "is", to a subject that is already written out."""
+        return f"[{self.column(name)} {relation} {subject}]"
+
+    def indicator(self, name: str, level: Level) -> str:
+        return self.condition(name, "=", self.level(level))
+
+    def match(self, name: str, level: Level) -> str:
+        return self.condition(name, "is", self.level(level))
+
+    def missing(self, name: str) -> str:
+        return self.condition(name, "is", self.words("missing"))
+
+    def days(self, name: str, origin: int) -> str:
+        since = self.words(f', "{date_text(origin)}"') if origin else ""
+        return self.words("days") + self.group(self.column(name) + since)
+
+    def lookup(self, table: Lookup) -> str:
+        entries = [(" | ".join(map(level_text, levels)), value) for levels, value in table.groups]
+        if table.missing is not None:
+            entries.append(("missing", table.missing))
+        entries.append(("other", table.other))
+        return f"lookup({self.column(table.column)}, {', '.join(f'{key}: {decimal(value)}' for key, value in entries)})"
+
+    def table(self, name: str, letter: str) -> str:
+        """A lookup on a column, by the short name under which its values are listed elsewhere."""
+        return f"{letter}[{self.column(name)}]"
+
+    def free(self, constant: Free) -> str:
+        by = "" if constant.by is None else f":{self.column(constant.by)}"
+        start = "" if constant.start is None else f"={decimal(constant.start)}"
+        return f"{{{self.column(constant.name)}{by}{start}}}"
+
+    def words(self, text: str) -> str:
+        """Upright text, whatever it holds."""
+        return text
 
     def quantity(self, value: float, unit: str) -> str:
         """A constant that is not negative, with its unit."""
@@ -127,21 +172,20 @@ class Notation:
 
     def power(self, base: Piece, exponent: float) -> Piece:
         """A positive power other than 1 and 1/2."""
-        return f"{self.bound(base, ATOM)}^{self.bound(self.signed(exponent), ATOM)}", POWER
+        return f"{self.bound(base, ATOM)}^{self.exponent(self.signed(exponent))}", POWER
 
-    def call(self, operator: Operator, argument: str) -> str:
-        return operator.text.format(argument)
+    def exponent(self, piece: Piece) -> str:
+        return self.bound(piece, ATOM)
+
+    def call(self, function: str, arguments: Sequence[str]) -> str:
+        return OPERATORS[function].text.format(*arguments)
 
     def clip(self, inner: str, low: float, high: float) -> str:
         """A value held between two bounds, of which one may be infinite."""
-        for name, limit in (("max", low), ("min", high)):
+        for name, limit in (("maximum", low), ("minimum", high)):
             if math.isfinite(limit):
-                inner = self.extreme(name, inner, self.signed(limit)[0])
+                inner = self.call(name, [inner, self.signed(limit)[0]])
         return inner
-
-    def extreme(self, name: str, inner: str, limit: str) -> str:
-        """The "max" or "min" of a value and a bound."""
-        return f"{name}({inner}, {limit})"
 
 
 def is_plain(name: str) -> bool:
@@ -151,12 +195,17 @@ def is_plain(name: str) -> bool:
 
 def printable(text: str) -> str:
     """The text with backslashes doubled and every character that does not print written as an escape."""
-    return "".join(map(_escape, text))
+    return text if text.isprintable() and "\\" not in text else "".join(map(_escape, text))
 
 
 def quote(text: str, mark: str) -> str:
     """The text between two marks, on one line."""
     return mark + printable(text).replace(mark, "\\" + mark) + mark
+
+
+def level_text(level: Level) -> str:
+    """A level as a table lists it."""
+    return quote(level, '"') if isinstance(level, str) else decimal(level)
 
 
 def _escape(character: str) -> str:
@@ -165,5 +214,6 @@ def _escape(character: str) -> str:
     return character if character.isprintable() else f"\\u{{{ord(character):x}}}"
 
 
-_RESERVED = {"pi", "sqrt", "min", *(operator.spelling[0] for operator in OPERATORS.values())}
+# A column named like a mathematical function would be misread by a person, though not by the parser.
+_RESERVED = {"pi", "sqrt", *(operator.spelling[0] for operator in OPERATORS.values())} - {"fill"}
 TEXT = Notation()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from .layout import as_power, as_product
 from .operators import OPERATORS
-from .tree import Term, apply, power, product, split_coefficient, total
+from .tree import Term, apply, power, product, rebuilt, split_coefficient, total
 
 
 def simplify(term: Term) -> Term:
@@ -39,9 +39,11 @@ def _rewrite(term: Term) -> Term:
     if term.op == "pow":
         return _raise(args[0], term.value)
     operator, inner = OPERATORS[term.op], args[0]
+    if operator.symmetric and inner == args[1]:  # The least or greatest of equals.
+        return inner
     if inner.op == operator.undoes:
         return inner.args[0]
-    return inner if operator.idempotent and inner.op == term.op else apply(term.op, inner)
+    return inner if operator.idempotent and inner.op == term.op else rebuilt(term, args)
 
 
 def _gather_addends(term: Term, expand: bool) -> Term:
@@ -81,6 +83,6 @@ def _raise(base: Term, exponent: float) -> Term:
         return product(_raise(factor, exponent) for factor in base.args)
     if base.op == "abs" and exponent % 2 == 0:
         return _raise(base.args[0], exponent)
-    if base.op == "indicator" and exponent > 0:
+    if base.op in ("indicator", "match", "missing") and exponent > 0:
         return base
     return power(base, exponent)

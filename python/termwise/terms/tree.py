@@ -8,20 +8,23 @@ which become constants, they keep the set of rows on which an expression is defi
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
 from ..support.arrays import Floats
-from .evaluation import Plan
+from .factors import value_of
 from .layout import as_power, as_product
+from .leaves import Free, Level, Lookup, date_text
 from .operators import OPERATORS
 from .rendering import TEXT
 
-_RANKS = {"constant": 0, "column": 1, "mul": 2, "add": 3, "indicator": 5}
-_FUNCTION_RANK = 4
+_FUNCTION = "function"
+# The order of a product's factors, and of a sum's addends.
+_ORDER = ("constant", "free", "lookup", "column", "days", "mul", "add", _FUNCTION, "indicator", "match", "missing")
+_RANKS = {op: rank for rank, op in enumerate(_ORDER)}
+_COLUMN_READERS = ("indicator", "match", "missing", "days", "lookup")  # Their values start with the column's name.
 _sort_key = attrgetter("_key")
 
 
@@ -32,11 +35,15 @@ class Term:
     |---|---|---|
     | "column" | | the name |
     | "constant" | | the number |
-    | "indicator" | | the column's name and the level |
+    | "indicator", "match" | | the column's name and the level |
+    | "missing" | | the column's name, in a tuple |
+    | "days" | | the column's name and the origin, in days since 1970 |
+    | "lookup" | | a `Lookup` |
+    | "free" | | a `Free` |
     | "add" | the addends | |
     | "mul" | the factors, any constant first | |
     | "pow" | the base | the exponent; a root or a divisor is a power |
-    | a key of `OPERATORS` | the argument | |
+    | a key of `OPERATORS` | the arguments | |
 
     Attributes:
         size: The number of nodes, an exponent not counting as one.
@@ -58,14 +65,15 @@ class Term:
             keys.append(arg._key)
         self._size: int = size
         self._hash: int = code
-        rank = _RANKS.get(op, _FUNCTION_RANK)
+        rank = _RANKS.get(op, _RANKS[_FUNCTION])
         if op == "pow":  # A power sorts where its base does.
             rank, name, inner, exponents = keys[0]
             self._key = (rank, name, inner, (*exponents, value))
         elif op == "column":
             self._key = (rank, value, (), ())
-        elif op == "indicator":
-            self._key = (rank, value[0], (isinstance(value[1], str), value[1]), ())
+        elif op in _COLUMN_READERS or op == "free":
+            is_text = op == "lookup" and value.is_text
+            self._key = (rank, value[0], (is_text, *map(_comparable, value[1:])), ())
         else:
             self._key = (rank, op, tuple(keys), () if value is None else (value,))
 
@@ -80,8 +88,10 @@ class Term:
         if self._features is None:
             if self._op == "column":
                 self._features = frozenset((self._value,))
-            elif self._op == "indicator":
+            elif self._op in _COLUMN_READERS:
                 self._features = frozenset(self._value[:1])
+            elif self._op == "free" and self._value.by is not None:
+                self._features = frozenset((self._value.by,))
             else:
                 self._features = frozenset().union(*[arg.features for arg in self._args])
         return self._features
@@ -92,6 +102,10 @@ class Term:
         op, args = self._op, self._args
         if op == "constant":
             return "#"
+        if op in ("lookup", "days"):
+            return f"{op}({self._value[0]!r})"
+        if op == "fill":
+            return args[0].shape
         if op in ("mul", "add"):
             return _joined_shape(op, _variable(args) if op == "mul" else args)
         if op in OPERATORS and (family := OPERATORS[op].family):  # A knot or a phase of zero is still a fitted one.
@@ -100,6 +114,8 @@ class Term:
 
     def evaluate(self, columns: Mapping[str, Any]) -> Floats:
         """The term's value on each row; NaN where it, or any part of it, is undefined or not finite."""
+        from .evaluation import evaluate_terms
+
         return evaluate_terms((self,), columns)[:, 0]
 
     def __hash__(self) -> int:
@@ -146,8 +162,11 @@ class Term:
     def __neg__(self) -> Term:
         return product((-1.0, self))
 
-    def __pow__(self, exponent: float) -> Term:
+    def __pow__(self, exponent: Term | float) -> Term:
         return power(self, exponent)
+
+    def __rpow__(self, base: float) -> Term:
+        return power(constant(base), self)
 
 
 def column(name: str) -> Term:
@@ -160,19 +179,69 @@ def constant(value: float) -> Term:
     return Term("constant", (), _finite(value))
 
 
-def indicator(name: str, level: str | float) -> Term:
+def indicator(name: str, level: Level) -> Term:
     """1 where the column equals `level`, 0 elsewhere, and undefined where its cell is missing."""
-    return Term("indicator", (), (_name(name), str(level) if isinstance(level, str) else _finite(level)))
+    return Term("indicator", (), (_name(name), _level(level)))
 
 
-def apply(function: str, term: Term) -> Term:
-    """`function`, which is "sqrt" or a key of `OPERATORS`, applied to a term."""
-    if function == "sqrt":
-        return power(term, 0.5)
-    if function not in OPERATORS:
+def match(name: str, level: Level) -> Term:
+    """1 where the column equals `level`, and 0 elsewhere, also where its cell is missing."""
+    return Term("match", (), (_name(name), _level(level)))
+
+
+def missing(name: str) -> Term:
+    """1 where the column's cell is missing, and 0 elsewhere. The column may hold numbers, dates or text."""
+    return Term("missing", (), (_name(name),))
+
+
+def days(name: str, origin: int = 0) -> Term:
+    """The days from an origin, which is in whole days since 1970-01-01, to the date or time in a column."""
+    date_text(origin)  # It must be a date that can be written.
+    return Term("days", (), (_name(name), int(origin)))
+
+
+def lookup(name: str, values: Mapping[Any, float], other: float = 0.0, missing: float | None = None) -> Term:
+    """The value of the column's level: `other` for one that is not in `values`, and `missing` for a gap."""
+    if len({isinstance(level, str) for level in values}) != 1:
+        raise ValueError("a lookup needs at least one level, and its levels must be all text or all numbers")
+    alike = defaultdict(list)
+    for level, value in values.items():
+        alike[_finite(value)].append(_level(level))
+    groups = tuple((tuple(sorted(alike[value])), value) for value in sorted(alike))
+    gap = None if missing is None else _finite(missing)
+    return Term("lookup", (), Lookup(_name(name), groups, _finite(other), gap))
+
+
+def free(name: str, start: float | None = None, by: str | None = None) -> Term:
+    """A constant to be fitted; with `by`, one for each level of that column."""
+    return Term("free", (), Free(name, None if start is None else _finite(start), None if by is None else _name(by)))
+
+
+def fill(term: Term, value: Term | float) -> Term:
+    """The term, and `value` wherever the term is undefined, as it is at a missing cell."""
+    return apply("fill", term, value)
+
+
+def apply(function: str, *arguments: Term | float) -> Term:
+    """`function`, which is "sqrt" or a key of `OPERATORS`, applied to its arguments."""
+    if function != "sqrt" and function not in OPERATORS:
         raise ValueError(f"unknown function {function!r}; the functions are sqrt, {', '.join(OPERATORS)}")
-    applied = Term(function, (term,))
-    return _fold(applied) if term._op == "constant" else applied
+    args = list(map(_as_term, arguments))
+    arity = 1 if function == "sqrt" else OPERATORS[function].arity
+    if len(args) != arity:
+        raise ValueError(f"{function} takes {'one argument' if arity == 1 else 'two arguments'}, not {len(args)}")
+    if function == "sqrt":
+        return power(args[0], 0.5)
+    if function == "power":
+        return power(*args)
+    if OPERATORS[function].symmetric:
+        args.sort(key=lambda arg: (arg._op == "constant", arg._key))
+    if function == "maximum" and args[1] == constant(0):
+        return apply("hinge", args[0])
+    applied = Term(function, tuple(args))
+    if all(arg._op == "constant" for arg in args):
+        return _folded(applied, value_of(function, *(arg._value for arg in args)))
+    return applied
 
 
 def total(addends: Iterable[Term | float]) -> Term:
@@ -220,15 +289,17 @@ def product(factors: Iterable[Term | float], divisors: Iterable[Term | float] = 
     return parts[0] if len(parts) == 1 else Term("mul", tuple(parts))
 
 
-def power(base: Term, exponent: float) -> Term:
-    """`base` raised to a constant. A negative base has only integer powers."""
+def power(base: Term, exponent: Term | float) -> Term:
+    """`base` raised to a constant or to a term. A negative base has only integer powers."""
+    if isinstance(exponent, Term):
+        return power(base, exponent._value) if exponent._op == "constant" else Term("power", (base, exponent))
     exponent = _finite(exponent)
     if exponent == 1:
         return base
     if exponent == 0:
         return constant(1.0)
     if base._op == "constant":
-        return _fold(Term("pow", (base,), exponent))
+        return _folded(Term("pow", (base,), exponent), value_of("power", base._value, exponent))
     if exponent < 0:
         return product((), (power(base, -exponent),))
     if exponent.is_integer():
@@ -245,18 +316,30 @@ def split_coefficient(term: Term) -> tuple[float, Term]:
     return (1.0, term) if coefficient == 1 else (coefficient, product(factors))
 
 
-def evaluate_terms(terms: Iterable[Term], columns: Mapping[str, Any]) -> Floats:
-    """The values of the terms as a (rows, terms) array in Fortran order. Shared parts are computed once."""
-    plan = Plan(terms)
-    missing = [name for name in plan.features if name not in columns]
-    if missing:
-        raise ValueError(f"the table has no column {missing[0]!r}")
-    arrays = {name: np.asarray(columns[name]) for name in plan.features or list(columns)[:1]}
-    n_rows = next((array.size for array in arrays.values()), 0)
-    for name, array in arrays.items():
-        if array.shape != (n_rows,):
-            raise ValueError(f"column {name!r} has shape {array.shape}; expected one dimension of {n_rows} rows")
-    return plan.run(arrays, n_rows)[0]
+def nodes(term: Term) -> Iterator[Term]:
+    """The term and every part of it, from left to right."""
+    pending = [term]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node._args)
+
+
+def rebuilt(term: Term, args: Sequence[Term]) -> Term:
+    """The same operation on other arguments, in canonical form."""
+    if term._op == "add":
+        return total(args)
+    if term._op == "mul":
+        return product(args)
+    if term._op == "pow":
+        return power(args[0], term._value)
+    return apply(term._op, *args) if args else term
+
+
+def rewritten(term: Term, change: Callable[[Term], Term]) -> Term:
+    """The term with `change` applied to every node, from the leaves up."""
+    args = tuple([rewritten(arg, change) for arg in term._args])
+    return change(term if args == term._args else rebuilt(term, args))
 
 
 def _name(name: str) -> str:
@@ -273,15 +356,23 @@ def _finite(value: float) -> float:
     return float(value) + 0.0  # Adding zero turns -0.0 into 0.0.
 
 
+def _level(level: Level) -> Level:
+    return str(level) if isinstance(level, str) else _finite(level)
+
+
+def _comparable(field: Any) -> tuple[bool, bool, Any]:
+    """A key that sorts None, text and anything else apart."""
+    return field is not None, isinstance(field, str), field
+
+
 def _as_term(operand: Term | float) -> Term:
     return operand if isinstance(operand, Term) else constant(operand)
 
 
-def _fold(term: Term) -> Term:
-    values, undefined = Plan((term,)).run({}, 1)
-    if undefined:
+def _folded(term: Term, value: float) -> Term:
+    if math.isnan(value):
         raise ValueError(f"{term} is undefined or too large")
-    return constant(values[0, 0])
+    return constant(value)
 
 
 def _addend_key(term: Term) -> tuple[list[Any], float]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Floats
-from ..tables.columns import Column, select_columns
-from .evaluation import Plan
+from ..tables.columns import Column
+from .evaluation import Plan, Range, evaluate_terms
 from .parsing import as_term
-from .tree import Term, evaluate_terms
+from .tree import Term
 
 
 class UndefinedTerm(ValueError):
@@ -32,13 +32,22 @@ def as_terms(terms: Iterable[Term | str] | Term | str) -> list[Term]:
 
 def columns_for(terms: Iterable[Term], table: Any) -> tuple[dict[str, Column], int]:
     """The columns of `table` that the terms read, and its number of rows."""
-    plan = Plan(terms)
-    return select_columns(table, plan.numeric, plan.text)
+    return Plan(terms).read(table)
 
 
 def levels_of(columns: Mapping[str, Column]) -> dict[str, tuple[str, ...]]:
     """The sorted levels of each text column."""
     return {name: tuple(sorted(set(values) - {None})) for name, values in columns.items() if values.dtype == object}
+
+
+def ranges_of(columns: Mapping[str, Column]) -> dict[str, Range]:
+    """The lowest and highest value of each column of numbers that has any, as `Equation.ranges` holds them."""
+    ends = {
+        name: (float(np.fmin.reduce(values)), float(np.fmax.reduce(values)))
+        for name, values in columns.items()
+        if values.dtype != object and len(values)
+    }
+    return {name: (low, high) for name, (low, high) in ends.items() if np.isfinite([low, high]).all()}
 
 
 def term_values(terms: Sequence[Term], columns: Mapping[str, Column], n_rows: int) -> Floats:

@@ -1,8 +1,10 @@
 """An equation as C source."""
 
 import re
+from collections.abc import Iterable
 
-from ...terms.operators import Operator
+from ...terms.leaves import Level, Lookup
+from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ..equation import Equation
 from .code import Procedure
@@ -11,46 +13,56 @@ from .code import Procedure
 class _C(Procedure):
     language = "C"
 
-    def __init__(self, features: tuple[str, ...], function: str) -> None:
-        super().__init__(features)
-        self._function = function
+    def __init__(self, equation: Equation, function: str) -> None:
+        super().__init__(equation.features)
+        self._function, self._text = function, equation.text_features
+        self._lookups: dict[Lookup, str] = {}
         self.helpers: dict[str, str] = {}
-        self.finite = self._helper("finite", "double u", "isfinite(u) ? u : NAN")
+        self.finite = self.helper("finite", "u", "isfinite(u) ? u : NAN")
 
-    def _helper(self, suffix: str, parameters: str, value: str) -> str:
+    def template(self, function: str) -> str:
+        return OPERATORS[function].c
+
+    def helper(self, name: str, parameters: Iterable[str], value: str) -> str:
+        return self._define(name, ", ".join(f"double {parameter}" for parameter in parameters), f" return {value}; ")
+
+    def _define(self, suffix: str, parameters: str, body: str) -> str:
         name = f"{self._function}_{suffix}"
-        self.helpers[name] = f"static double {name}({parameters}) {{ return {value}; }}"
+        self.helpers[name] = f"static double {name}({parameters}) {{{body}}}"
         return name
 
-    def indicator(self, name: str, level: str | float) -> str:
-        if isinstance(level, str):
-            helper = self._helper("matches", "const char *u, const char *v", "u ? strcmp(u, v) == 0 : NAN")
-            return f"{helper}({self.column(name)}, {_literal(self.without_nul(level))})"
-        helper = self._helper("equals", "double u, double v", "isnan(u) ? NAN : u == v")
-        return f"{helper}({self.column(name)}, {level!r})"
+    def _is_gap(self, variable: str, is_text: bool) -> str:
+        return f"!{variable}" if is_text else f"isnan({variable})"
+
+    def _equals(self, level: Level) -> str:
+        return f"!strcmp(u, {_literal(self.without_nul(level))})" if isinstance(level, str) else f"u == {level!r}"
+
+    def missing(self, name: str) -> str:
+        return f"({self._is_gap(self.column(name), name in self._text)} ? 1.0 : 0.0)"
+
+    def lookup(self, table: Lookup) -> str:
+        if table not in self._lookups:
+            lines = [
+                f"if ({self._is_gap('u', table.is_text)}) return {'NAN' if table.missing is None else table.missing};",
+                *(f"if ({self._equals(level)}) return {value!r};" for level, value in table.values.items()),
+                f"return {table.other!r};",
+            ]
+            parameter = "const char *u" if table.is_text else "double u"
+            body = "".join(f"\n    {line}" for line in lines) + "\n"
+            self._lookups[table] = self._define(f"level{len(self._lookups) + 1}", parameter, body)
+        return f"{self._lookups[table]}({self.column(table.column)})"
 
     def power(self, base: Piece, exponent: float) -> Piece:
         return f"pow({base[0]}, {exponent!r})", ATOM
-
-    def call(self, operator: Operator, argument: str) -> str:
-        if operator.absorbs_infinity:
-            argument = self.guarded(argument)
-        if operator.c.count("{0}") == 1:
-            return operator.c.format(argument)
-        return f"{self._helper(operator.spelling[0], 'double u', operator.c.format('u'))}({argument})"
-
-    def extreme(self, name: str, inner: str, limit: str) -> str:
-        helper = self._helper(f"{name}imum", "double u, double v", f"isnan(u) ? u : f{name}(u, v)")
-        return f"{helper}({inner}, {limit})"
 
 
 def to_c(equation: Equation, function: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", function):
         raise ValueError(f"{function!r} is not a valid name for a C function")
     text = equation.text_features
-    if both := set(text).intersection(equation.numeric_features):
+    if both := set(text).intersection(equation.numeric_features + equation.date_features):
         raise ValueError(f"column {min(both)!r} is used both as text and as a number, which C cannot do")
-    notation = _C(equation.features, function)
+    notation = _C(equation, function)
     value = notation.render(equation.formula)
     variables = notation.variables
     parameters = [f"const char *{x}" if name in text else f"double {x}" for name, x in variables.items()]
@@ -62,10 +74,13 @@ def to_c(equation: Equation, function: str) -> str:
             *notation.helpers.values(),
             "",
             f"/* Predicts {_literal(equation.name)}, or NAN where undefined. A missing cell is NAN, or NULL for text.",
-            *(f" *   {variable}: {_literal(name)}" for name, variable in variables.items()),
+            *(
+                f" *   {variable}: {_literal(name)}{', in days since 1970-01-01' * (name in equation.date_features)}"
+                for name, variable in variables.items()
+            ),
             " */",
             f"double {function}({', '.join(parameters) or 'void'}) {{",
-            *(f"    {variables[name]} = {notation.finite}({variables[name]});" for name in equation.numeric_features),
+            *(f"    {x} = {notation.finite}({x});" for name, x in variables.items() if name not in text),
             f"    return {notation.finite}(",
             f"        {value});",
             "}",

@@ -1,17 +1,21 @@
 """What the notations that run as code have in common."""
 
 import re
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 
+from ...terms.leaves import Level, Lookup
+from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Notation, Piece
 from ...terms.tree import Term
+from ..equation import Equation
 
 
-class Code(Notation):
+class Code(Notation, ABC):
     """A notation in which every constant is a floating-point literal."""
 
     language: str
-    max_length = 1_000_000  # A guard repeats its argument, so the length can double with each nested function.
+    max_length = 10_000_000  # A guard repeats its argument, so the length can double with each nested function.
     spells_ratios = False
     times, over = " * ", " / "
 
@@ -26,6 +30,25 @@ class Code(Notation):
 
     def number(self, value: float) -> Piece:
         return repr(value), ATOM
+
+    def function(self, term: Term) -> Piece:
+        return self.call(term.op, list(map(self.render, term.args))), ATOM
+
+    def indicator(self, name: str, level: Level) -> str:
+        return self.lookup(Lookup(name, (((level,), 1.0),), 0.0, None))
+
+    def match(self, name: str, level: Level) -> str:
+        return self.lookup(Lookup(name, (((level,), 1.0),), 0.0, 0.0))
+
+    def days(self, name: str, origin: int) -> str:
+        since_1970 = self.date(name)
+        return (
+            self.group(since_1970 + self.minus + self.bound(self.signed(float(origin)), ATOM)) if origin else since_1970
+        )
+
+    @abstractmethod
+    def date(self, name: str) -> str:
+        """A column of dates as days since 1970."""
 
     def without_nul(self, text: str) -> str:
         if "\0" in text:
@@ -57,11 +80,34 @@ class Procedure(Code):
     def column(self, name: str) -> str:
         return self.variables[name]
 
+    def date(self, name: str) -> str:
+        return self.variables[name]
+
+    def call(self, function: str, arguments: Sequence[str]) -> str:
+        if OPERATORS[function].absorbs_infinity:
+            arguments = list(map(self.guarded, arguments))
+        template = self.template(function)
+        if template.count("{0}") == 1:
+            return template.format(*arguments)
+        parameters = "uv"[: len(arguments)]
+        return f"{self.helper(function, parameters, template.format(*parameters))}({', '.join(arguments)})"
+
+    @abstractmethod
+    def template(self, function: str) -> str:
+        """The function's source in this language."""
+
+    @abstractmethod
+    def helper(self, name: str, parameters: Iterable[str], value: str) -> str:
+        """Define a function of numbers, and give the name by which to call it."""
+
     def guarded(self, source: str) -> str:
-        return source if source.isidentifier() else f"{self.finite}({source})"
+        return source if re.fullmatch(r"-?[\w.]+", source) else f"{self.finite}({source})"
 
     def divide(self, above: Piece, below: Piece) -> Piece:
         return super().divide(above, (self.guarded(below[0]), ATOM))
 
-    def clip(self, inner: str, low: float, high: float) -> str:
-        return super().clip(self.guarded(inner), low, high)
+
+def may_be_boolean(equation: Equation, name: str) -> bool:
+    """Whether a numeric feature could be stored as true and false, for all that is known of its values."""
+    values = (equation.ranges or {}).get(name) or (equation.levels or {}).get(name, ())
+    return set(values) <= {0, 1}

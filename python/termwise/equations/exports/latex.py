@@ -1,9 +1,11 @@
 """An equation as LaTeX, in the part of it that pdfLaTeX with amsmath and MathJax both set."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 
-from ...terms.operators import Operator
-from ...terms.rendering import ATOM, POWER, PRODUCT, TEXT, Piece, printable
+from ...terms.operators import OPERATORS
+from ...terms.rendering import ATOM, POWER, PRODUCT, TEXT, Piece
 from ..equation import Equation
 from .typeset import GREEK, Typeset
 
@@ -48,7 +50,7 @@ def _character(character: str, unicode: bool) -> str:
 
 class _Latex(Typeset):
     pi = r"\pi"
-    times = r" \cdot "
+    times, equals = r" \cdot ", " = "
 
     def __init__(self, equation: Equation, unicode: bool) -> None:
         super().__init__(equation)
@@ -69,11 +71,11 @@ class _Latex(Typeset):
     def group(self, inner: str) -> str:
         return rf"\left({inner}\right)"
 
-    def indicator(self, name: str, level: str | float) -> str:
-        return rf"\left[{self.column(name)} = {self.level(level)}\right]"
+    def brackets(self, inner: str) -> str:
+        return rf"\left[{inner}\right]"
 
-    def quantity(self, value: float, unit: str) -> str:
-        return rf"{self.signed(value)[0]}\,{self.words(f'[{printable(unit)}]')}"
+    def superscript(self, base: str, exponent: str) -> str:
+        return f"{base}^{{{exponent}}}"
 
     def divide(self, above: Piece, below: Piece) -> Piece:
         return rf"\frac{{{above[0]}}}{{{below[0]}}}", PRODUCT
@@ -84,24 +86,26 @@ class _Latex(Typeset):
     def power(self, base: Piece, exponent: float) -> Piece:
         shown = TEXT.signed(exponent)[0]
         flat = set(shown) <= set("0123456789./")  # A stacked fraction is hard to read in an exponent.
-        return f"{self.bound(base, ATOM)}^{{{shown if flat else self.signed(exponent)[0]}}}", POWER
+        return self.superscript(self.bound(base, ATOM), shown if flat else self.signed(exponent)[0]), POWER
 
-    def call(self, operator: Operator, argument: str) -> str:
-        return operator.latex.replace("#", argument)
-
-    def extreme(self, name: str, inner: str, limit: str) -> str:
-        return f"\\{name}{self.group(f'{inner}, {limit}')}"
+    def call(self, function: str, arguments: Sequence[str]) -> str:
+        return re.sub("#([01])", lambda place: arguments[int(place[1])], OPERATORS[function].latex)
 
 
 def to_latex(equation: Equation, terms_per_line: int | None, unicode: bool) -> str:
     if terms_per_line is not None and terms_per_line < 1:
         raise ValueError(f"terms_per_line must be at least 1, not {terms_per_line}")
-    statements = _Latex(equation, unicode).statements(terms_per_line)
+    notation = _Latex(equation, unicode)
+    statements = notation.statements(terms_per_line)
     lines = []
     for left, addends in statements:
         step = terms_per_line or len(addends)
         for start in range(0, len(addends), step):
             lines.append((r"&\quad" if start else f"{left} &= ") + "".join(addends[start : start + step]))
+    for heading, *rows in notation.tables():
+        body = r" \\ ".join(" & ".join(f"{{{cell}}}" for cell in row) for row in rows)
+        columns = "l" + "r" * (len(heading) - 1)
+        lines.append(rf"&\begin{{array}}{{{columns}}} {' & '.join(heading)} \\ \hline {body} \end{{array}}")
     if len(lines) == 1:
         left, addends = statements[0]
         return f"{left} = {''.join(addends)}"

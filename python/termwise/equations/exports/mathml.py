@@ -1,9 +1,10 @@
 """An equation as MathML Core, which browsers set without scripts."""
 
+from collections.abc import Sequence
 from html import escape
 
-from ...terms.operators import Operator
-from ...terms.rendering import ATOM, POWER, PRODUCT, Piece, printable
+from ...terms.operators import OPERATORS
+from ...terms.rendering import ATOM, POWER, PRODUCT, Piece
 from ..equation import Equation
 from .typeset import Typeset
 
@@ -14,6 +15,7 @@ class _MathMl(Typeset):
     pi = "<mi>&#960;</mi>"
     plus, minus = '<mo form="infix">+</mo>', '<mo form="infix">&#8722;</mo>'
     negation, times = '<mo form="prefix">&#8722;</mo>', "<mo>&#8901;</mo>"
+    equals = "<mo>=</mo>"
 
     def symbol(self, letter: str, subscript: str) -> str:
         if not subscript:
@@ -34,11 +36,11 @@ class _MathMl(Typeset):
     def group(self, inner: str) -> str:
         return f"<mrow><mo>(</mo>{inner}<mo>)</mo></mrow>"
 
-    def indicator(self, name: str, level: str | float) -> str:
-        return f"<mrow><mo>[</mo>{self.column(name)}<mo>=</mo>{self.level(level)}<mo>]</mo></mrow>"
+    def brackets(self, inner: str) -> str:
+        return f"<mrow><mo>[</mo>{inner}<mo>]</mo></mrow>"
 
-    def quantity(self, value: float, unit: str) -> str:
-        return self.signed(value)[0] + self.words(f" [{printable(unit)}]")
+    def superscript(self, base: str, exponent: str) -> str:
+        return f"<msup><mrow>{base}</mrow><mrow>{exponent}</mrow></msup>"
 
     def divide(self, above: Piece, below: Piece) -> Piece:
         return f"<mfrac><mrow>{above[0]}</mrow><mrow>{below[0]}</mrow></mfrac>", PRODUCT
@@ -47,21 +49,22 @@ class _MathMl(Typeset):
         return f"<msqrt>{inner}</msqrt>", POWER
 
     def power(self, base: Piece, exponent: float) -> Piece:
-        return f"<msup><mrow>{self.bound(base, ATOM)}</mrow><mrow>{self.signed(exponent)[0]}</mrow></msup>", POWER
+        return self.superscript(self.bound(base, ATOM), self.signed(exponent)[0]), POWER
 
-    def call(self, operator: Operator, argument: str) -> str:
+    def call(self, function: str, arguments: Sequence[str]) -> str:
+        operator = OPERATORS[function]
         if operator.mathml is not None:
-            return operator.mathml.format(argument)
+            return operator.mathml.format(*arguments)
         name, leading = operator.spelling
-        return f"<mi>{name}</mi>{self.group(self.words(leading) + argument if leading else argument)}"
-
-    def extreme(self, name: str, inner: str, limit: str) -> str:
-        return f"<mi>{name}</mi>{self.group(f'{inner}<mo>,</mo>{limit}')}"
+        return f"<mi>{name}</mi>" + self.group((leading and self.words(leading)) + "<mo>,</mo>".join(arguments))
 
 
 def to_mathml(equation: Equation) -> str:
-    lines = []
-    for left, (first, *others) in _MathMl(equation).statements(_LONGEST_UNBROKEN):
+    notation, lines = _MathMl(equation), []
+    for left, (first, *others) in notation.statements(_LONGEST_UNBROKEN):
         parts = [f"{left}<mo>=</mo>{first}", *others]
         lines.append("<wbr/>".join(f'<math displaystyle="true"><mrow>{part}</mrow></math>' for part in parts))
+    for table in notation.tables():
+        rows = "".join(f"<mtr>{''.join(f'<mtd>{cell}</mtd>' for cell in row)}</mtr>" for row in table)
+        lines.append(f"<math><mtable>{rows}</mtable></math>")
     return "<br/>".join(lines)

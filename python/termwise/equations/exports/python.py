@@ -1,7 +1,10 @@
 """An equation as Python source."""
 
+from collections.abc import Iterable
+
 from ...terms.layout import decimal
-from ...terms.operators import Operator
+from ...terms.leaves import Lookup
+from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, POWER, Piece
 from ..equation import Equation
 from .code import Procedure
@@ -15,16 +18,40 @@ def predict(columns):
         values = np.asarray(values, dtype=float)
         return np.where(np.isinf(values), np.nan, values)
 '''
-_MATCHES = """\
-    def matches(cells, level):
-        def match(cell):
-            if isinstance(cell, str):
-                return float(cell == level)
-            if cell is None or str(cell) in ("nan", "<NA>", "NaT"):
-                return np.nan
-            return float(str(cell).removesuffix(".0") == level)
+_IS_GAP = """\
+    def is_gap(cell):
+        return not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
+"""
+_MISSING = """\
+    def missing(cells):
+        return np.array([is_gap(cell) for cell in np.ravel(np.asarray(cells, dtype=object))], dtype=float)
+"""
+_LOOKUP = """\
+    def lookup(cells, values, other, missing):
+        def value(cell):
+            if is_gap(cell):
+                return missing
+            spelt = isinstance(next(iter(values)), str) and not isinstance(cell, str)
+            return values.get(str(cell).removesuffix(".0") if spelt else cell, other)
 
-        return np.vectorize(match, otypes=[float])(cells)
+        return np.vectorize(value, otypes=[float])(np.asarray(cells, dtype=object))
+"""
+_NUMBERS = """\
+    def numbers(cells):
+        cells = np.asarray(cells)
+        return finite([np.nan if is_gap(cell) else cell for cell in cells] if cells.dtype == object else cells)
+"""
+_DAYS = """\
+    def days(cells):
+        def in_utc(cell):
+            return (cell - cell.utcoffset()).replace(tzinfo=None) if getattr(cell, "tzinfo", None) else cell
+
+        cells = np.asarray(cells)
+        if cells.dtype.kind in "fiu":
+            return finite(cells)
+        if cells.dtype.kind != "M":
+            cells = np.array([None if is_gap(cell) else in_utc(cell) for cell in cells], "datetime64[us]")
+        return (cells - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
 """
 
 
@@ -32,11 +59,31 @@ class _Python(Procedure):
     language = "Python"
     line_break = "\n           "
 
-    def indicator(self, name: str, level: str | float) -> str:
-        variable = self.column(name)
-        if isinstance(level, str):
-            return f"matches(np.asarray(columns[{name!a}], dtype=object), {level!a})"
-        return f"np.where(np.isnan({variable}), np.nan, {variable} == {level!r})"
+    def __init__(self, equation: Equation) -> None:
+        super().__init__(equation.features)
+        self.readers = dict.fromkeys(equation.numeric_features, "numbers") | dict.fromkeys(
+            equation.date_features, "days"
+        )
+        self.helpers = {"is_gap": _IS_GAP} if equation.features else {}
+        self.helpers |= {reader: {"numbers": _NUMBERS, "days": _DAYS}[reader] for reader in self.readers.values()}
+
+    def template(self, function: str) -> str:
+        return OPERATORS[function].python
+
+    def helper(self, name: str, parameters: Iterable[str], value: str) -> str:
+        self.helpers[name] = f"    def {name}({', '.join(parameters)}):\n        return {value}\n"
+        return name
+
+    def missing(self, name: str) -> str:
+        if name in self.readers:
+            return f"np.isnan({self.column(name)}).astype(float)"
+        self.helpers["missing"] = _MISSING
+        return f"missing(columns[{name!a}])"
+
+    def lookup(self, table: Lookup) -> str:
+        self.helpers["lookup"] = _LOOKUP
+        cells = f"columns[{table.column!a}]" if table.is_text else self.column(table.column)
+        return f"lookup({cells}, {table.values!a}, {table.other!r}, {'np.nan' if table.missing is None else table.missing})"
 
     def root(self, inner: str) -> Piece:
         return f"np.sqrt({inner})", ATOM
@@ -44,19 +91,13 @@ class _Python(Procedure):
     def power(self, base: Piece, exponent: float) -> Piece:
         return f"{self.bound(base, ATOM)}**{decimal(exponent)}", POWER
 
-    def call(self, operator: Operator, argument: str) -> str:
-        return operator.python.format(self.guarded(argument) if operator.absorbs_infinity else argument)
-
-    def extreme(self, name: str, inner: str, limit: str) -> str:
-        return f"np.{name}imum({inner}, {limit})"
-
 
 def to_python(equation: Equation) -> str:
-    notation = _Python(equation.features)
+    notation = _Python(equation)
     value = notation.render(equation.formula)
     if not equation.features:
         value = f"np.full(np.size(columns[next(iter(columns))]), {value})"
-    lines = [_HEAD, _MATCHES] if equation.text_features else [_HEAD]
-    lines += [f"    {notation.column(name)} = finite(columns[{name!a}])" for name in equation.numeric_features]
+    lines = [_HEAD, *notation.helpers.values()]
+    lines += [f"    {notation.column(name)} = {reader}(columns[{name!a}])" for name, reader in notation.readers.items()]
     lines += ['    with np.errstate(all="ignore"):', "        return finite(", f"            {value}", "        )", ""]
     return "\n".join(lines)

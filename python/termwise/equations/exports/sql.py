@@ -1,21 +1,50 @@
 """An equation as a standard SQL expression."""
 
+import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ...terms.layout import decimal
-from ...terms.operators import Operator
+from ...terms.layout import as_power, as_product, decimal
+from ...terms.leaves import Level, Lookup
+from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
+from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code
+from .code import Code, may_be_boolean
+
+# PostgreSQL raises where a product underflows. An exponential stops short of that by enough for one weight of this size.
+_SMALLEST_SAFE_WEIGHT = 1e-15
+_LOG_SMALLEST, _LOG_LARGEST = -700, 709.78
 
 
 class _Sql(Code):
     language = "SQL"
     line_break = "\n"
 
-    def __init__(self, names: Mapping[str, str]) -> None:
-        self._names = names
+    def __init__(self, equation: Equation, names: Mapping[str, str]) -> None:
+        self._equation, self._names = equation, names
+
+    def piece(self, term: Term) -> Piece:
+        piece = super().piece(term)
+        if term.op not in ("mul", "pow") or not _may_underflow(term):
+            return piece
+        coefficient, factors = as_product(term)
+        logarithms = [self.signed(math.log(abs(coefficient) or 1))[0]]
+        for base, exponent in map(as_power, factors):
+            size = f"ABS({self.render(base)})"
+            size = f"NULLIF({size}, 0)" if exponent < 0 else f"{size} + 1e-307"
+            logarithms.append(f"({self.signed(exponent)[0]}) * LN({size})")
+        logarithm = " + ".join(logarithms)
+        # The product of the signs is NULL where the term is undefined.
+        zero = " * ".join(["0e0", *(self._factor_sign(*as_power(factor)) for factor in factors)])
+        small, defined = f"{logarithm} < {_LOG_SMALLEST}", f"{logarithm} <= {_LOG_LARGEST}"
+        return f"CASE WHEN {small} THEN {zero} WHEN {defined} THEN {piece[0]} END", ATOM
+
+    def _factor_sign(self, base: Term, exponent: float) -> str:
+        return "1e0" if exponent.is_integer() else f"CASE WHEN {self.render(base)} >= 0 THEN 1e0 END"
+
+    def addend(self, term: Term) -> str:
+        return self.plus + self.render(term) if _may_underflow(term) else super().addend(term)
 
     def _quoted(self, text: str, mark: str) -> str:
         return mark + self.without_nul(text).replace(mark, 2 * mark) + mark
@@ -29,14 +58,41 @@ class _Sql(Code):
         return digits if "e" in digits else f"{digits}e0", ATOM  # Without an exponent it would be a DECIMAL.
 
     def column(self, name: str) -> str:
-        return self._cast(name, "DOUBLE PRECISION")
+        if not may_be_boolean(self._equation, name):
+            return self._cast(name, "DOUBLE PRECISION")
+        text = self._cast(name, "VARCHAR")  # PostgreSQL has no cast from a boolean to a float.
+        return f"CASE {text} WHEN 'true' THEN 1e0 WHEN 'false' THEN 0e0 ELSE CAST({text} AS DOUBLE PRECISION) END"
 
-    def indicator(self, name: str, level: str | float) -> str:
-        if isinstance(level, str):
-            cell, literal = self._cast(name, "VARCHAR"), self._quoted(level, "'")
-        else:
-            cell, literal = self.column(name), self.signed(level)[0]
-        return f"CASE WHEN {cell} = {literal} THEN 1e0 WHEN {cell} IS NOT NULL THEN 0e0 END"
+    def date(self, name: str) -> str:
+        """By calendar arithmetic on the ISO text, since databases share no function for it."""
+        text = self._cast(name, "VARCHAR")
+
+        def field(start: int, length: object) -> str:
+            return f"CAST('0' || SUBSTR({text}, {start}, {length}) AS DOUBLE PRECISION)"
+
+        year, month, day, hour, minute = (field(*place) for place in ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2)))
+        rest = f"SUBSTR({text}, 18)"
+        second = field(18, f"LENGTH({rest}) - LENGTH(LTRIM({rest}, '0123456789.'))")
+        since_march = f"FLOOR({year} + ({month} - 2.5e0) / 12)"  # Years that start in March end on their leap day.
+        return (
+            f"(367 * {year} - FLOOR(7 * ({since_march} + 1) / 4) - FLOOR(3 * (FLOOR({since_march} / 100) + 1) / 4)"
+            f" + FLOOR(275 * {month} / 9) + {day} - 719559 + ({hour} * 3600 + {minute} * 60 + {second}) / 86400)"
+        )
+
+    def missing(self, name: str) -> str:
+        return f"CASE WHEN {self._cast(name, 'VARCHAR')} IS NULL THEN 1e0 ELSE 0e0 END"
+
+    def level(self, level: Level) -> str:
+        return self._quoted(level, "'") if isinstance(level, str) else self.signed(level)[0]
+
+    def lookup(self, table: Lookup) -> str:
+        cell = self._cast(table.column, "VARCHAR") if table.is_text else self.column(table.column)
+        listed = " ".join(f"WHEN {self.level(key)} THEN {self.signed(value)[0]}" for key, value in table.values.items())
+        other = self.signed(table.other)[0]
+        if table.missing != table.other:
+            gap = "" if table.missing is None else f" ELSE {self.signed(table.missing)[0]}"
+            other = f"CASE WHEN {cell} IS NOT NULL THEN {other}{gap} END"
+        return f"CAST(CASE {cell} {listed} ELSE {other} END AS DOUBLE PRECISION)"
 
     def divide(self, above: Piece, below: Piece) -> Piece:
         return super().divide(above, (f"NULLIF({below[0]}, 0)", ATOM))
@@ -48,11 +104,42 @@ class _Sql(Code):
         value = f"POWER({base[0]}, {self.number(exponent)[0]})"
         return value if exponent.is_integer() else f"CASE WHEN {base[0]} >= 0 THEN {value} END", ATOM
 
-    def call(self, operator: Operator, argument: str) -> str:
-        return operator.sql.format(argument)
+    def call(self, function: str, arguments: Sequence[str]) -> str:
+        return OPERATORS[function].sql.format(*arguments)
 
-    def extreme(self, name: str, inner: str, limit: str) -> str:
-        return f"CASE WHEN {inner} {'<' if name == 'max' else '>'} {limit} THEN {limit} ELSE {inner} END"
+    def requiring_columns(self, value: str) -> str:
+        """The value, or in SQLite an error if a column is absent, since it would read the quoted name as a string."""
+        levels = self._equation.levels or {}
+        absent = [
+            f"{self._cast(feature, 'VARCHAR')} = {self.level(name)}"
+            for feature, name in self._names.items()
+            if name not in levels.get(feature, ()) and not _could_be_a_number(name)
+        ]
+        if not absent:
+            return value
+        return (
+            f"CASE WHEN CAST(1 = 1 AS VARCHAR) = '1' AND ({' OR '.join(absent)})\n"
+            "THEN ABS(-9223372036854775807 - 1) /* In SQLite, an integer overflow here means a missing column. */\n"
+            f"ELSE {value} END"
+        )
+
+
+def _could_be_a_number(name: str) -> bool:
+    """Whether a cell could be spelt as its column is named."""
+    return name.lstrip("-").replace(".", "", 1).isdecimal()
+
+
+def _may_underflow(term: Term) -> bool:
+    """Whether a product has exponentials whose smallest values it would make smaller still."""
+    coefficient, factors = as_product(term)
+    order = sum(abs(exponent) for base, exponent in map(as_power, factors) if _is_exponential(base))
+    return order > 1 or (order > 0 and abs(coefficient) < _SMALLEST_SAFE_WEIGHT)
+
+
+def _is_exponential(term: Term) -> bool:
+    if term.op in ("exp", "power"):
+        return True
+    return term.op in ("add", "mul", "pow") and any(map(_is_exponential, term.args))
 
 
 def to_sql(equation: Equation, names: Mapping[str, str]) -> str:
@@ -65,4 +152,5 @@ def to_sql(equation: Equation, names: Mapping[str, str]) -> str:
                 "for those, rename one and say so with to_sql(names=...)",
                 stacklevel=3,
             )
-    return _Sql(columns).render(equation.formula)
+    notation = _Sql(equation, columns)
+    return notation.requiring_columns(notation.render(equation.formula))

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...support.extras import require
 from ...terms.layout import as_ratio
+from ...terms.leaves import Lookup
 from ...terms.operators import OPERATORS
 from ...terms.rendering import quote
 from ...terms.tree import Term
@@ -44,16 +45,41 @@ class Level(sympy.AtomicExpr):  # type: ignore[misc, name-defined]
     _numpycode = _mpmathcode = _lambdacode = _pythoncode
 
 
+class Missing(sympy.logic.boolalg.Application, sympy.logic.boolalg.Boolean):  # type: ignore[misc, name-defined]
+    """Whether a value is NaN or, after `lambdify`, None."""
+
+    @classmethod
+    def eval(cls, value: Any) -> Any:
+        if isinstance(value, sympy.core.symbol.Str):
+            return sympy.false
+        return sympy.sympify(value is sympy.nan) if value.is_number else None
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"missing({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"{printer._print(self.args[0])} \text{{ is missing}}"
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"(lambda cell: (cell != cell) | (cell == None))({printer._print(self.args[0])})"
+
+    _numpycode = _mpmathcode = _lambdacode = _pythoncode
+
+
 def to_sympy(term: Term) -> Any:
     op, args = term.op, [to_sympy(arg) for arg in term.args]
     if op == "column":
         return sympy.Symbol(term.value)
     if op == "constant":
         return _number(term.value)
-    if op == "indicator":
-        name, level = term.value
-        other = Level(level) if isinstance(level, str) else _number(level)
-        return sympy.Piecewise((1, sympy.Eq(sympy.Symbol(name), other, evaluate=False)), (0, True))
+    if op == "days":
+        return sympy.Symbol(term.value[0]) - term.value[1]
+    if op == "missing":
+        return sympy.Piecewise((1, Missing(sympy.Symbol(term.value[0]))), (0, True))
+    if op in ("indicator", "match"):
+        return _piecewise(Lookup(term.value[0], ((term.value[1:], 1.0),), 0.0, None))
+    if op == "lookup":
+        return _piecewise(term.value)
     if op in ("add", "series"):
         return sympy.Add(*args)
     if op == "mul":
@@ -65,13 +91,26 @@ def to_sympy(term: Term) -> Any:
             if math.isfinite(limit):
                 args[0] = extreme(args[0], _number(limit), evaluate=False)
         return args[0]
-    return OPERATORS[op].sympy(sympy, args[0])
+    if (build := OPERATORS[op].sympy) is not None:
+        return build(sympy, *args)
+    return sympy.Piecewise((args[1], Missing(args[0])), (args[0], True))  # fill
+
+
+def _piecewise(table: Lookup) -> Any:
+    cell = sympy.Symbol(table.column)
+    pieces = [
+        (_number(value), sympy.Eq(cell, Level(level) if isinstance(level, str) else _number(level), evaluate=False))
+        for level, value in table.values.items()
+    ]
+    if table.missing not in (None, table.other):
+        pieces.append((_number(table.missing), Missing(cell)))
+    return sympy.Piecewise(*pieces, (_number(table.other), True), evaluate=False)
 
 
 def _number(value: float) -> Any:
     """Integers, halves, small fractions and multiples of pi exactly; any other number with all its digits."""
     if (ratio := as_ratio(abs(value))) is not None:
-        return sympy.Rational(ratio.above if value > 0 else -ratio.above, ratio.below) * sympy.pi**ratio.pi
+        return (ratio.above if value > 0 else -ratio.above) / sympy.Rational(str(ratio.below)) * sympy.pi**ratio.pi
     if abs(value) < 1e9 and (2 * value).is_integer():
         return sympy.Rational(value)
     return sympy.Float(repr(value))

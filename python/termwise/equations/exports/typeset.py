@@ -7,10 +7,12 @@ from abc import ABC, abstractmethod
 from collections import Counter
 
 from ...terms.layout import decimal
-from ...terms.rendering import ATOM, PRODUCT, Notation, Piece, is_plain, quote
-from ...terms.tree import Term, column
+from ...terms.leaves import Level
+from ...terms.rendering import ATOM, PRODUCT, Notation, Piece, is_plain, printable, quote
+from ...terms.tree import column, nodes
 from ..equation import Equation
-from ..formula import readable_formula
+from ..formula import readable_formula, replaced
+from ..lookups import shown_tables
 
 _LOWER = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi "
@@ -26,6 +28,8 @@ GREEK = {
 
 class Typeset(Notation, ABC):
     """Two-dimensional mathematics. A name like `x1` or `theta_0` is set as a symbol if no other would look the same."""
+
+    equals: str
 
     def __init__(self, equation: Equation) -> None:
         self._equation = equation
@@ -50,6 +54,29 @@ class Typeset(Notation, ABC):
     def scientific(self, mantissa: str, exponent: int) -> str:
         """A number times a power of ten."""
 
+    @abstractmethod
+    def superscript(self, base: str, exponent: str) -> str:
+        """A base with an exponent, both already written out."""
+
+    @abstractmethod
+    def brackets(self, inner: str) -> str:
+        """Square brackets."""
+
+    def condition(self, name: str, relation: str, subject: str) -> str:
+        return self.brackets(self.column(name) + (self.equals if relation == "=" else self.words(" is ")) + subject)
+
+    def table(self, name: str, letter: str) -> str:
+        return self.column(letter) + self.brackets(self.column(name))
+
+    def quantity(self, value: float, unit: str) -> str:
+        text = f" [{printable(unit).replace('*', ' ')}]"
+        *powers, last = re.split(r"\^(-?[0-9]{1,9}(?:\.[0-9]+)?)", text)
+        raised = map(self.superscript, map(self.words, powers[::2]), (self.signed(float(p))[0] for p in powers[1::2]))
+        return self.signed(value)[0] + "".join(raised) + self.words(last)
+
+    def exponent(self, piece: Piece) -> str:
+        return piece[0]
+
     def column(self, name: str) -> str:
         symbol = _as_symbol(name)
         if symbol is not None and self._symbols[symbol] <= 1:
@@ -57,7 +84,7 @@ class Typeset(Notation, ABC):
         plain = is_plain(name) or (re.fullmatch(r"[^\W\d]\w*( \w+)+", name) and name.isprintable())
         return self.words(name if plain and name != GREEK["pi"] else quote(name, '"'))
 
-    def level(self, level: str | float) -> str:
+    def level(self, level: Level) -> str:
         return self.words(quote(level, '"')) if isinstance(level, str) else self.signed(level)[0]
 
     def number(self, value: float) -> Piece:
@@ -70,15 +97,27 @@ class Typeset(Notation, ABC):
         A sum inside a transform or bounds cannot be broken, so a long one gets a letter and a statement of its own.
         """
         name = self._equation.name
-        formula = series = readable_formula(self._equation, with_units=True)
-        while series.op != "series":
-            series = series.args[-1]
+        formula = readable_formula(self._equation)
+        series = next(node for node in nodes(formula) if node.op == "series")
         if series is formula:
             return [(self.column(name), self.addends(series))]
         if longest_unbroken is None or len(series.args) <= longest_unbroken:
             return [(self.column(name), [self.render(formula)])]
-        outer = _with_series_as(formula, column(self._spare))
+        outer = replaced(formula, {series: column(self._spare)})
         return [(self.column(name), [self.render(outer)]), (self.column(self._spare), self.addends(series))]
+
+    def tables(self) -> list[list[list[str]]]:
+        """The cells of each table of lookups, by row, with the heading first."""
+        return [
+            [
+                list(map(self.column, (table.column, *table.letters))),
+                *(
+                    [self.words(levels), *("" if value is None else self.signed(value)[0] for value in values)]
+                    for levels, values in table.rows
+                ),
+            ]
+            for table in shown_tables(self._equation.tables)
+        ]
 
 
 def _as_symbol(name: str) -> tuple[str, str] | None:
@@ -88,9 +127,3 @@ def _as_symbol(name: str) -> tuple[str, str] | None:
     if match and (re.fullmatch("[A-Za-z]", letter) or letter in GREEK.values()) and letter != GREEK["pi"]:
         return letter, match[2] or match[3] or ""
     return None
-
-
-def _with_series_as(formula: Term, stand_in: Term) -> Term:
-    if formula.op == "series":
-        return stand_in
-    return Term(formula.op, tuple(_with_series_as(arg, stand_in) for arg in formula.args), formula.value)

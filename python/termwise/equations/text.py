@@ -1,0 +1,38 @@
+"""An equation as plain text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..terms.layout import decimal
+from ..terms.rendering import TEXT, Notation
+from .formula import readable_formula
+from .lookups import ShownTable, shown_tables
+
+if TYPE_CHECKING:
+    from .equation import Equation
+
+_LONGEST_LINE = 100
+_DEEPEST_INDENT = 16
+
+
+def one_line(equation: Equation) -> str:
+    """The formula alone, however long."""
+    return f"{TEXT.column(equation.name)} = {readable_formula(equation)}"
+
+
+def full_text(equation: Equation) -> str:
+    """The formula, with a term on each line if it is long, and beneath it the values of its lookups."""
+    text = one_line(equation)
+    if len(text) > _LONGEST_LINE and equation.n_terms > 1:
+        name, notation = TEXT.column(equation.name), Notation()
+        notation.line_break = "\n" + " " * min(len(name), _DEEPEST_INDENT)
+        text = f"{name} = {notation.render(readable_formula(equation))}"
+    return "\n\n".join([text, *map(_table, shown_tables(equation.tables))])
+
+
+def _table(table: ShownTable) -> str:
+    rows = [[TEXT.column(table.column), *table.letters]]
+    rows += [[levels, *("" if value is None else decimal(value) for value in values)] for levels, values in table.rows]
+    first, *others = (max(map(len, cells)) for cells in zip(*rows))
+    return "\n".join("  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], others)]).rstrip() for row in rows)
