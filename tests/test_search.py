@@ -52,6 +52,23 @@ def test_terms_can_be_required_and_features_kept_out():
         tw.search(library, target, exclude=["q"])
 
 
+def test_signs_hold_in_the_equations_and_in_every_fold():
+    table, _ = abc()
+    target = 3 * table["a"] - 2 * table["b"] + table["c"] + noise(0.1)
+    library = tw.Library(["c", "a", "b", "1/b"], table)
+    settings = {"penalty": 0, "max_correlation": 1}
+    assert names(tw.search(library, target, max_terms=2, **settings).best()) == ["a", "b"]
+    assert names(tw.search(library, target, signs={"b": 1}, exclude=["c"], **settings).best()) == ["1/b", "a"]
+    positive = tw.search(library, target, signs=1, **settings).best()
+    assert names(positive) == ["1/b", "a", "c"] and min(positive.weights) > 0
+    curve = tw.cross_validate_search(table, target, library=library, signs=1, **settings)
+    assert max(curve) == 3 and 0.9 < curve[3].r2 < 0.99
+    with pytest.raises(ValueError, match="term q, which is not in the library"):
+        tw.search(library, target, signs={"q": 1})
+    with pytest.raises(ValueError, match="no subset.*signs"):
+        tw.search(library, target, signs={"a": -1}, include=["a"])
+
+
 def test_dependent_terms_never_stand_together():
     table, _ = abc()
     library = tw.Library(["a/c", "b/c", "(a + b)/c", "a"], table)

@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
@@ -70,6 +71,85 @@ def test_required_terms_stay_and_costs_settle_near_ties():
         assert selector.search([0, 1], 1, costs=0.2 * (np.arange(30) != cheap))[1].indices == (cheap,)
 
 
+def keeps_signs(weights, signs):
+    return bool(np.all((signs == 0) | (signs * weights > 0)))
+
+
+@pytest.mark.parametrize("penalty", [0, 3])
+@pytest.mark.parametrize("seed", range(8))
+def test_signs_give_the_optimum_among_subsets_that_keep_them(seed, penalty):
+    design, target, groups = collinear_problem(seed, terms=11)
+    signs = np.random.default_rng(seed).integers(-1, 2, 11)
+    found = tw.Selector(design, target, penalty, groups).search(range(11), 4, signs=signs)
+    for size in range(1, 5):
+        subsets = [s for s in combinations(range(11), size) if not {2, 3, 4} <= set(s)]
+        fits = {s: ridge(design[:, s], target, penalty) for s in subsets}
+        ranked = sorted((rss, s) for s, (weights, rss, _) in fits.items() if keeps_signs(weights, signs[list(s)]))
+        least = next((rss for rss, s in ranked if obeys_masks(design, groups, s)), None)
+        assert size not in found if least is None else found[size].rss == pytest.approx(least)
+
+
+@given(seeds, penalties, st.sampled_from(STRATEGIES))
+def test_every_subset_and_runner_up_keeps_its_signs(seed, penalty, strategy):
+    design, target, groups = collinear_problem(seed)
+    signs = np.random.default_rng(seed).integers(-1, 2, 30)
+    found = tw.Selector(design, target, penalty, groups).search(range(30), 9, strategy, signs=signs, runners_up=2)
+    for subset in [*found.values(), *(other for others in found.runners_up.values() for other in others)]:
+        assert keeps_signs(ridge(design[:, subset.indices], target, penalty)[0], signs[list(subset.indices)])
+
+
+def test_a_required_term_may_need_company_to_get_its_sign():
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(200, 6))
+    design[:, 0] += design[:, 1] + design[:, 2]
+    selector = tw.Selector(design, design[:, :3] @ [1, -5, -5] + 0.1 * rng.normal(size=200), 0)
+    found = selector.search(range(6), 3, required=[0], signs=[1, 0, 0, 0, 0, 0])
+    assert indices(found) == {3: (0, 1, 2)}
+    with pytest.raises(ValueError, match="no subset.*signs"):
+        selector.search(range(3), 3, required=[1], signs=1)
+
+
+@pytest.mark.parametrize(("seed", "noise", "scale"), [(0, 1, 1), (1, 1e-6, 1), (2, 0.1, 1e120), (3, 0.1, 1e-120)])
+def test_single_precision_finds_what_double_precision_finds(seed, noise, scale):
+    design, _, groups = collinear_problem(seed, rows=100, terms=300)
+    rng = np.random.default_rng(seed)
+    target = scale * (design[:, :8] @ rng.normal(size=8) + noise * rng.normal(size=100))
+    # Signs hold a search to double precision, and this one binds only a constant column.
+    selector = tw.Selector(np.column_stack([design, np.ones(100)]), target, 0.3, [*groups, -1])
+    settings = {"costs": rng.uniform(0, 0.02, 301), "runners_up": 2}
+    found = selector.search(range(301), 8, **settings)
+    expected = selector.search(range(301), 8, signs=[0] * 300 + [1], **settings)
+    assert len(found) == 8 and indices(found) == indices(expected)
+    for size, others in found.runners_up.items():
+        assert [other.indices for other in others] == [other.indices for other in expected.runners_up[size]]
+        assert found[size].rss == pytest.approx(expected[size].rss, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("limit", [0.9 - 1e-9, 0.9 + 1e-9])
+def test_masks_and_dependence_are_exact_in_single_precision(limit):
+    rng = np.random.default_rng(0)
+    design = np.linalg.qr(standardise(rng.normal(size=(250, 200))))[0]
+    design[:, 1] = 0.9 * design[:, 0] + np.sqrt(0.19) * design[:, 1]
+    design[:, 4] = design[:, 2] + design[:, 3]
+    target = design[:, :5] @ [30, -30, 5, 4, 3] + 1e-3 * rng.normal(size=250)
+    found = tw.Selector(design, target, 1, max_correlation=limit).search(range(200), 6)
+    assert ({0, 1} <= set(found[6].indices)) == (limit > 0.9)
+    assert not any({2, 3, 4} <= set(subset.indices) for subset in found.values())
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_pickled_selector_gives_the_same_bits(strategy):
+    design, target, groups = collinear_problem(4, rows=61, terms=150)
+    design[:, 7] = 3
+    selector = tw.Selector(design, target, 0.3, groups, np.arange(61) % 3, max_correlation=0.8)
+    design[:] = 0
+    restored = pickle.loads(pickle.dumps(selector))
+    expected, found = (s.search(range(150), 6, strategy) for s in (selector, restored))
+    assert indices(pickle.loads(pickle.dumps(found))) == indices(expected)
+    assert [subset.rss for subset in found.values()] == [subset.rss for subset in expected.values()]
+    assert restored.evaluate([1, 7, 9]).weights.tolist() == selector.evaluate([1, 7, 9]).weights.tolist()
+
+
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_threads_and_the_memory_bound_change_nothing(strategy):
     design, target, groups = collinear_problem(1, rows=200, terms=45_000)
@@ -133,6 +213,9 @@ DESIGN, TARGET, _ = collinear_problem(0)
         (lambda: tw.Selector(DESIGN, TARGET, 1).search([-1], 2), "-1 is out of range"),
         (lambda: tw.Selector(DESIGN, TARGET, 1).search([], 2), "pool is empty"),
         (lambda: tw.Selector(DESIGN, TARGET, 1).search([0], 2, "quick"), "strategy"),
+        (lambda: tw.Selector(DESIGN, TARGET, 1).search([0], 2, signs=[1]), "signs has length 1"),
+        (lambda: tw.Selector(DESIGN, TARGET, 1).search([0], 2, signs=2), "signs must be"),
+        (lambda: tw.Selector(DESIGN, TARGET, 1).search([0], 2, signs="+"), "signs must be"),
     ],
 )
 def test_bad_arguments_are_named(call, message):

@@ -1,6 +1,26 @@
 #include "bindings.hpp"
 
 namespace termwise::bindings {
+namespace {
+
+py::tuple pickled(const Selector& selector) {
+  const SelectorSnapshot saved = unlocked([&] { return selector.snapshot(); });
+  return py::make_tuple(saved.rows, to_array(saved.columns), saved.moments, saved.target_squares, saved.total_weight,
+                        saved.groups, saved.options.penalty, saved.options.max_correlation, saved.options.memory_bytes);
+}
+
+std::unique_ptr<Selector> unpickled(const py::tuple& state) {
+  const auto columns = state[1].cast<py::array_t<double, py::array::c_style | py::array::forcecast>>();
+  return engine().restore_selector({state[0].cast<std::ptrdiff_t>(),
+                                    {columns.data(), columns.data() + columns.size()},
+                                    state[2].cast<std::vector<double>>(),
+                                    state[3].cast<double>(),
+                                    state[4].cast<double>(),
+                                    state[5].cast<std::vector<int>>(),
+                                    {state[6].cast<double>(), state[7].cast<double>(), state[8].cast<std::size_t>()}});
+}
+
+}  // namespace
 
 void bind_selection(py::module_& module) {
   using Indices = std::vector<int>;
@@ -16,8 +36,9 @@ void bind_selection(py::module_& module) {
       .def(py::init<double, double, std::size_t>(), "penalty"_a, "max_correlation"_a, "memory_bytes"_a);
   py::enum_<Strategy>(module, "Strategy").value("classic", Strategy::classic).value("thorough", Strategy::thorough);
   py::class_<SearchOptions>(module, "SearchOptions")
-      .def(py::init<Strategy, int, int, int, int, int, Indices, std::vector<double>>(), "strategy"_a, "max_terms"_a,
-           "beam_width"_a, "candidates"_a, "refine_rounds"_a, "runners_up"_a, "required"_a, "costs"_a);
+      .def(py::init<Strategy, int, int, int, int, int, Indices, std::vector<double>, Indices>(), "strategy"_a,
+           "max_terms"_a, "beam_width"_a, "candidates"_a, "refine_rounds"_a, "runners_up"_a, "required"_a, "costs"_a,
+           "signs"_a);
   py::class_<SearchPlan>(module, "SearchPlan")
       .def(py::init<int, SelectorOptions, SearchOptions>(), "pool_size"_a, "selector"_a, "search"_a);
 
@@ -25,6 +46,7 @@ void bind_selection(py::module_& module) {
       .def(py::init([](const HeldData& data, const SelectorOptions& options) {
         return unlocked([&] { return engine().selector(data, options); });
       }))
+      .def(py::pickle(&pickled, &unpickled))
       .def("evaluate", &Selector::evaluate, Unlocked())
       .def("search", &Selector::search, Unlocked());
 

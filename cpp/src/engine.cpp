@@ -59,6 +59,10 @@ class VariantEngine final : public Engine {
     return make_selector(data, options);
   }
 
+  std::unique_ptr<Selector> restore_selector(const SelectorSnapshot& snapshot) const override {
+    return termwise::restore_selector(snapshot);
+  }
+
   SearchResult search(const Data& data, const SearchPlan& plan, const Control& control, int* pool_size) const override {
     Monitor monitor(control);
     return screen_and_search(data, plan, monitor, pool_size);

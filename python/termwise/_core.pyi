@@ -46,6 +46,7 @@ class SearchOptions:
         runners_up: int,
         required: list[int],
         costs: list[float],
+        signs: list[int],
     ) -> None: ...
 
 class SearchPlan:

@@ -34,6 +34,9 @@ struct SearchOptions {
   std::vector<int> required;
   // Empty, or one per column: subsets of one size are compared by rss * exp(sum of costs). Thorough search only.
   std::vector<double> costs;
+  // Empty, or one per column: 1 for a weight that must be positive, -1 for negative, 0 for either. Only subsets whose
+  // ridge fit has these signs are returned, so some sizes may be missing.
+  std::vector<int> signs;
 };
 
 struct Subset {
@@ -48,6 +51,17 @@ struct SearchResult {
   bool stopped_early = false;
 };
 
+// All that a Selector holds but its memo, as plain numbers. The Selector restored from it gives the same results.
+struct SelectorSnapshot {
+  std::ptrdiff_t rows = 0;      // of positive weight
+  std::vector<double> columns;  // one after another, standardised, each row times the root of its weight
+  std::vector<double> moments;  // each column's dot product with the centred target, weighted likewise
+  double target_squares = 0;
+  double total_weight = 0;
+  std::vector<int> groups;
+  SelectorOptions options;
+};
+
 // Holds a standardised copy of the data. Any number of threads may use one Selector at once.
 class Selector {
  public:
@@ -57,6 +71,7 @@ class Selector {
   // The best subset of the pool at each size. Ties go to the earlier position in the pool.
   virtual SearchResult search(const std::vector<int>& pool, const SearchOptions& options,
                               const Control& control = {}) const = 0;
+  virtual SelectorSnapshot snapshot() const = 0;
 };
 
 }  // namespace termwise

@@ -47,6 +47,7 @@ class Engine {
   virtual std::vector<int> distinct_columns(const Matrix& values, const Control& control = {}) const = 0;
 
   virtual std::unique_ptr<Selector> selector(const Data& data, const SelectorOptions& options = {}) const = 0;
+  virtual std::unique_ptr<Selector> restore_selector(const SelectorSnapshot& snapshot) const = 0;
 
   // Screens and searches in one step. `pool_size` receives how many columns were searched.
   virtual SearchResult search(const Data& data, const SearchPlan& plan, const Control& control = {},

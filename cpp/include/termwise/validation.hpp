@@ -34,7 +34,7 @@ struct SearchPlan {
 
 struct SearchedFolds {
   // For each size from 0 to max_terms, the folds' test rows in order. A fold that cannot reach a size uses its
-  // nearest subset.
+  // longest subset below that, or else its shortest.
   std::vector<std::vector<double>> predictions;
   std::vector<std::vector<Subset>> subsets;  // for each fold, by ascending size
 };

@@ -87,4 +87,20 @@ Design::Design(Pointers units, const Arr& target)
       length_(target.size()),
       columns_(std::move(units)) {}
 
+Design::Design(const Matrix& standardised, Vec products, double squares, double total_weight)
+    : target_scale{0, 1},
+      target_squares(squares),
+      moments(std::move(products)),
+      length_(round_up(standardised.rows, kLanes)),
+      z_(length() * standardised.columns) {
+  sample.total = total_weight;
+  for (Index j = 0; j < standardised.columns; ++j) {
+    Eigen::Map<Vec> z(z_.data() + j * length(), length());
+    for (Index i = 0; i < length(); ++i) z[i] = i < standardised.rows ? standardised(i, j) : 0;
+    if (!z.allFinite()) reject_column(j);
+    columns_.push_back(z.data());
+    scales.push_back({0, z.isZero(0) ? 0.0 : 1.0});
+  }
+}
+
 }  // namespace termwise

@@ -42,6 +42,8 @@ class Design {
   Design(const Matrix& values, Sample rows, Monitor& monitor);
   // Views columns that are already centred, of length 1 and padded, as is the target. It has no sample.
   Design(Pointers units, const Arr& target);
+  // Copies columns that are already standardised and weighted. Its sample has a total weight but no rows.
+  Design(const Matrix& standardised, Vec products, double squares, double total_weight);
 
   Index length() const { return length_; }  // rows, and zeros up to a multiple of kLanes
   Index size() const { return count(scales); }

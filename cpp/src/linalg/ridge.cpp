@@ -69,14 +69,14 @@ Vec solve_ridge(Mat gram, const Vec& moments, double penalty) {
   return rescue.compute(gram).solve(moments);
 }
 
-bool last_is_independent(Mat gram) {
+bool last_is_independent(Mat gram, double negligible) {
   const int size = static_cast<int>(gram.rows()), last = size - 1;
   const double diagonal = gram(last, last);
   Vec mix = gram.col(last), scratch(size);
   if (!(factor_ldlt(gram.data(), size, scratch.data()) > 0)) return false;
   // The rounding noise in a pivot grows with the weights that mix the other columns into this one.
   solve_ldlt(gram.data(), last, size, mix.data());
-  return 1 / gram(last, last) > kNegligiblePivot * diagonal * (1 + mix.head(last).squaredNorm());
+  return 1 / gram(last, last) > negligible * diagonal * (1 + mix.head(last).squaredNorm());
 }
 
 }  // namespace termwise

@@ -66,6 +66,7 @@ inline double ridge_rss(double target_squares, const Vec& moments, const Vec& we
 }
 
 // Whether the last column of an unpenalised Gram matrix is independent of the others, which must be so themselves.
-bool last_is_independent(Mat gram);
+// A pivot below the `negligible` share of its diagonal entry counts as zero.
+bool last_is_independent(Mat gram, double negligible);
 
 }  // namespace termwise

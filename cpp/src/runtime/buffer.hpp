@@ -24,6 +24,25 @@ class Buffer {
   }
   ~Buffer() { release(data_, size_); }
 
+  // Room for `size` numbers of another type, such as float.
+  template <class Value>
+  static Buffer of(std::size_t size) {
+    return Buffer((size * sizeof(Value) + sizeof(double) - 1) / sizeof(double));
+  }
+  // Makes at least that much room. The content is then undefined.
+  template <class Value>
+  void reserve(std::size_t size) {
+    if (size * sizeof(Value) > size_ * sizeof(double)) *this = of<Value>(size);
+  }
+  template <class Value>
+  Value* as() {
+    return reinterpret_cast<Value*>(data_);
+  }
+  template <class Value>
+  const Value* as() const {
+    return reinterpret_cast<const Value*>(data_);
+  }
+
   double* data() { return data_; }
   const double* data() const { return data_; }
   double operator[](std::size_t index) const { return data_[index]; }

@@ -88,6 +88,8 @@ void require_valid(const SearchOptions& options, std::ptrdiff_t columns) {
   require_at_least(options.refine_rounds, 0, "refine_rounds");
   require_at_least(options.runners_up, 0, "runners_up");
   require_indices(options.required, columns, "required");
+  if (!options.signs.empty()) require_length(options.signs.size(), columns, "signs", "columns");
+  for (int sign : options.signs) require(sign >= -1 && sign <= 1, "signs must be -1, 0 or 1");
   if (options.costs.empty()) return;
   require(options.strategy == Strategy::thorough, "costs need the thorough strategy");
   require_length(options.costs.size(), columns, "costs", "columns");

@@ -11,6 +11,7 @@ namespace termwise {
 namespace {
 
 constexpr std::chrono::milliseconds kPollInterval{50};
+constexpr std::ptrdiff_t kThreadedWork = 1 << 23;  // multiplications that pay for starting a thread
 
 struct Cancelled {};
 
@@ -59,6 +60,12 @@ void Monitor::advance() {
 void Monitor::finish() {
   done_ = total_;
   report();
+}
+
+void Monitor::share_out(int size, std::ptrdiff_t multiplications, const std::function<void(int)>& body) {
+  if (multiplications > kThreadedWork) return parallel_for(size, body);
+  check();
+  for (int i = 0; i < size; ++i) body(i);
 }
 
 void Monitor::parallel_for(int size, const std::function<void(int)>& body) {

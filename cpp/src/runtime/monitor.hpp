@@ -30,6 +30,8 @@ class Monitor {
   int threads() const { return control_.threads; }
   // Runs body(0) to body(size - 1) on up to `threads()` threads, and joins them before it returns.
   void parallel_for(int size, const std::function<void(int)>& body);
+  // The same, but on this thread alone unless all the parts together take enough multiplications to pay for another.
+  void share_out(int size, std::ptrdiff_t multiplications, const std::function<void(int)>& body);
 
  private:
   using Clock = std::chrono::steady_clock;

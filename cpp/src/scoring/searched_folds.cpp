@@ -49,7 +49,7 @@ class SubtractedColumns {
   }
 
   void operator()(const Indices& terms, double* const* out, Monitor& monitor) const {
-    const std::vector<ColumnPtr> totals = whole_.fetch(pick(pool_, terms), monitor);
+    const std::vector<ColumnPtr<double>> totals = whole_.doubles().fetch(pick(pool_, terms), monitor);
     dots(held_columns_, pick(held_columns_, terms), held_.rows(), out);
     const Mat recomputed =
         dots(fold_.columns(pick(pool_, cancelled_)), fold_.columns(pick(pool_, terms)), fold_.length());
@@ -60,7 +60,7 @@ class SubtractedColumns {
         continue;
       }
       const double mean = shift_[term] / fold_.sample.total, stretch = stretch_[term];
-      const double* total = totals[t]->values.data();
+      const double* total = totals[t]->values();
       for (int j = 0; j < count(pool_); ++j) {
         out[t][j] = (total[pool_[j]] - out[t][j] - shift_[j] * mean) * (stretch_[j] * stretch);
       }
@@ -115,7 +115,8 @@ SearchedFolds validate_search(const Data& data, const SearchPlan& plan, const Fo
       double* out = result.predictions[size].data() + offsets[f];
       std::fill_n(out, test.size(), design.target_scale.mean);
       if (size == 0 || best.empty()) continue;
-      const Subset& subset = best[std::clamp(size - count(best[0].indices), 0, count(best) - 1)];
+      const auto too_long = [&](const Subset& other) { return count(other.indices) > size; };
+      const Subset& subset = *std::prev(std::find_if(best.begin() + 1, best.end(), too_long));
       for (int m = 0; m < count(subset.indices); ++m) {
         const Scale scale = design.scales[subset.indices[m]];
         const double weight = subset.weights[m] / scale.spread;

@@ -1,103 +1,139 @@
 #include "subsets/pricing.hpp"
 
+#include "linalg/ridge.hpp"
 #include "subsets/search.hpp"
 
 namespace termwise {
+namespace {
 
-Pricing::Pricing(const Gram& gram, const std::vector<double>& costs)
-    : floor_(kLeastImprovement * gram.design.target_squares + std::numeric_limits<double>::min()),
-      discounts_(Vec::Ones(round_up(gram.size(), kPanel))) {
-  for (int j = 0; j < count(costs); ++j) discounts_[j] = std::exp(-costs[j]);
+constexpr double kWrongSignFactor = 10 / kLeastImprovement;
+constexpr int kMostWrongSigns = 8;  // more count as this many, which keeps the score finite
+constexpr double kAnyGoal = 1e20;   // every move meets it, and a float holds it
+
+}  // namespace
+
+template <class Real>
+Pricing<Real>::Pricing(const GramColumns<Real>& gram, const SearchOptions& options)
+    : floor_(score_floor(gram.target_squares)),
+      least_pivot_(kNegligiblePivot * gram.total),
+      signs_(options.signs),
+      discounts_(round_up(gram.size(), kPanel<Real>), 1) {
+  for (int j = 0; j < count(options.costs); ++j) discounts_[j] = static_cast<Real>(std::exp(-options.costs[j]));
 }
 
-double Pricing::score(const Indices& members, double objective) const {
+template <class Real>
+double Pricing<Real>::discount_of(const State<Real>& state) const {
   double discount = 1;
-  for (int term : members) discount *= discounts_[term];
-  return (std::max(objective, 0.0) + floor_) / discount;
+  for (int term : state.members()) discount *= discounts_[term];
+  return discount;
 }
 
-std::vector<PricedMove> Pricing::removals(const State& state, int fixed) const {
+template <class Real>
+double Pricing<Real>::score(const State<Real>& state, Move move, double objective, double discount) const {
+  const double plain = (std::max(objective, 0.0) + floor_) / discount;
+  const int wrong = signs_.empty() ? 0 : state.wrong_signs_after(move, signs_);
+  return wrong == 0 ? plain : plain * std::pow(kWrongSignFactor, std::min(wrong, kMostWrongSigns));
+}
+
+template <class Real>
+double Pricing<Real>::score(const State<Real>& state, Move move, double objective) const {
+  double discount = discount_of(state);
+  if (move.slot >= 0) discount /= discounts_[state.members()[move.slot]];
+  if (move.term >= 0) discount *= discounts_[move.term];
+  return score(state, move, objective, discount);
+}
+
+template <class Real>
+std::vector<PricedMove> Pricing<Real>::removals(const State<Real>& state, int fixed) const {
+  const double discount = discount_of(state);
   std::vector<PricedMove> moves;
+  moves.reserve(state.size());
   for (int slot = fixed; slot < state.size(); ++slot) {
-    const double kept = score(state.members(), state.objective_after({slot, -1}));
-    moves.push_back({{slot, -1}, kept * discounts_[state.members()[slot]]});
+    const double left = discount / discounts_[state.members()[slot]];
+    moves.push_back({{slot, -1}, score(state, {slot, -1}, state.removal(slot).objective, left)});
   }
+  std::sort(moves.begin(), moves.end(), [](const PricedMove& a, const PricedMove& b) {
+    return std::pair(a.score, a.move.slot) < std::pair(b.score, b.move.slot);
+  });
   return moves;
 }
 
-// Dependence is rare and costs a factorisation to rule out, so only the winners are tested.
-std::vector<PricedMove> Pricing::scan(const State& state, int first_slot, int end_slot, int keep, double bar) const {
-  for (std::vector<Move> banned;;) {
-    const std::size_t known = banned.size();
-    std::vector<PricedMove> moves = scan_without(state, first_slot, end_slot, keep + count(banned), bar, banned);
-    std::vector<PricedMove> sound;
-    for (const PricedMove& priced : moves) {
-      if (count(sound) == keep) break;
-      state.independent(priced.move) ? sound.push_back(priced) : banned.push_back(priced.move);
-    }
-    if (count(sound) == keep || banned.size() == known) return sound;
-  }
-}
-
-std::vector<PricedMove> Pricing::scan_without(const State& state, int first_slot, int end_slot, int keep, double bar,
-                                              const std::vector<Move>& banned) const {
+template <class Real>
+std::vector<PricedMove> Pricing<Real>::scan(const State<Real>& state, int first_slot, int end_slot, int keep,
+                                            double bar) const {
+  using Values = Lanes<Real>;
+  constexpr int kStep = Values::kCount, kWidth = kPanel<Real>;
   struct Slot {
-    int index, offset;
-    State::Removal removed;
+    int index, offset, member;
+    Real shift, gain, start, goal;
+    Removal removed;
     double discount;  // of the members that stay
   };
-  double discount = 1;
-  for (int term : state.members()) discount *= discounts_[term];
-  std::vector<Slot> slots;
-  slots.reserve(end_slot - first_slot);
-  for (int slot = first_slot; slot < end_slot; ++slot) {
-    slots.push_back({slot, slot < 0 ? 0 : State::mix_offset(slot), state.removal(slot),
-                     slot < 0 ? discount : discount / discounts_[state.members()[slot]]});
+  const double discount = discount_of(state);
+  std::vector<Slot> slots(end_slot - first_slot);
+  for (int index = first_slot; index < end_slot; ++index) {
+    Slot& slot = slots[index - first_slot];
+    slot.index = index;
+    slot.offset = index < 0 ? 0 : State<Real>::mix_offset(index);
+    slot.member = index < 0 ? -1 : state.members()[index];
+    slot.removed = state.removal(index);
+    slot.shift = static_cast<Real>(slot.removed.shift);
+    slot.gain = static_cast<Real>(slot.removed.gain);
+    slot.start = static_cast<Real>(slot.removed.objective + floor_);
+    slot.discount = index < 0 ? discount : discount / discounts_[slot.member];
   }
+  const auto set_bar = [&](double value) {
+    bar = value;
+    for (Slot& slot : slots) slot.goal = static_cast<Real>(std::min(kAnyGoal, bar * slot.discount));
+  };
+  set_bar(bar);
 
   std::vector<PricedMove> best;
-  const auto consider = [&](const Slot& slot, int term) {
+  const auto consider = [&](const Slot& slot, int term, const Real* cell) {
+    const double mix = cell[slot.offset], moment = cell[0] + mix * slot.removed.shift;
+    const double pivot = cell[kWidth] + mix * mix * slot.removed.gain;
+    if (term == slot.member || !(pivot > least_pivot_)) return;
     const Move move{slot.index, term};
-    if (move.slot >= 0 && state.members()[move.slot] == term) return;
-    const double score = (std::max(state.objective_after(move), 0.0) + floor_) / (slot.discount * discounts_[term]);
-    if (!(score < bar)) return;
-    for (const Move& other : banned) {
-      if (other.slot == move.slot && other.term == term) return;
-    }
-    const auto worse = [&](const PricedMove& other) { return other.score > score; };
-    best.insert(std::find_if(best.begin(), best.end(), worse), {move, score});
-    if (count(best) > keep) best.pop_back();
-    if (count(best) == keep) bar = best.back().score;
+    const double objective = slot.removed.objective - moment * moment / pivot;
+    const double price = score(state, move, objective, slot.discount * discounts_[term]);
+    if (!(price < bar) || (!banned_.empty() && banned_.count(state.key_after(move)))) return;
+    if (count(best) < keep) best.emplace_back();
+    int at = count(best) - 1;
+    for (; at > 0 && best[at - 1].score > price; --at) best[at] = best[at - 1];
+    best[at] = {move, price};
+    if (count(best) == keep) set_bar(best.back().score);
   };
 
   // A move beats the bar when moment^2 / pivot exceeds what it must gain, which needs no division to test.
-  bar = std::min(bar, 1e200);
-  for (int index = 0; index < state.panels(); ++index) {
-    const double* panel = state.panel(index);
-    Pack moments[kPacks], pivots[kPacks], discounts[kPacks];
+  for (int index = 0, end = state.panels(); index < end; ++index) {
+    const Real* panel = state.panel(index);
+    Values moments[kPacks], pivots[kPacks], discounts[kPacks];
     for (int p = 0; p < kPacks; ++p) {
-      moments[p] = load(panel + p * kLanes), pivots[p] = load(panel + kPanel + p * kLanes);
-      discounts[p] = load(discounts_.data() + index * kPanel + p * kLanes);
+      moments[p] = load(panel + p * kStep);
+      pivots[p] = load(panel + kWidth + p * kStep);
+      discounts[p] = load(discounts_.data() + index * kWidth + p * kStep);
     }
     for (const Slot& slot : slots) {
-      const double start = slot.removed.objective + floor_, goal = bar * slot.discount;
-      Pack excess[kPacks];
+      Values excess[kPacks];
 #pragma GCC unroll 4
       for (int p = 0; p < kPacks; ++p) {
-        const Pack mix = load(panel + slot.offset + p * kLanes);
-        const Pack moment = moments[p] + mix * slot.removed.shift, pivot = pivots[p] + mix * mix * slot.removed.gain;
-        excess[p] = moment * moment - (start - discounts[p] * goal) * pivot;
+        const Values mix = load(panel + slot.offset + p * kStep);
+        const Values moment = moments[p] + mix * slot.shift, pivot = pivots[p] + mix * mix * slot.gain;
+        excess[p] = moment * moment - (slot.start - discounts[p] * slot.goal) * pivot;
       }
-      if (lane_bits(larger(larger(excess[0], excess[1]), larger(excess[2], excess[3])) > 0) == 0) continue;
+      if (lane_bits(larger(larger(excess[0], excess[1]), larger(excess[2], excess[3])) > Values{}) == 0) continue;
       std::uint64_t hits = 0;
 #pragma GCC unroll 4
-      for (int p = 0; p < kPacks; ++p) hits |= std::uint64_t{lane_bits(excess[p] > 0)} << p * kLanes;
-      for (hits &= state.allowed_from({slot.index, index * kPanel}); hits != 0; hits &= hits - 1) {
-        consider(slot, index * kPanel + lowest_bit(hits));
+      for (int p = 0; p < kPacks; ++p) hits |= std::uint64_t{lane_bits(excess[p] > Values{})} << p * kStep;
+      for (hits &= state.allowed_from({slot.index, index * kWidth}); hits != 0; hits &= hits - 1) {
+        consider(slot, index * kWidth + lowest_bit(hits), panel + lowest_bit(hits));
       }
     }
   }
   return best;
 }
+
+template class Pricing<double>;
+template class Pricing<float>;
 
 }  // namespace termwise

@@ -1,6 +1,8 @@
 // Finding the best moves from a state, over the whole pool.
 #pragma once
 
+#include <unordered_set>
+
 #include "subsets/state.hpp"
 
 namespace termwise {
@@ -11,27 +13,41 @@ struct PricedMove {
 };
 
 // Scores a subset as (objective + a floor) * exp(its costs). The floor makes exact fits tie, so the cheaper one wins.
+// Each weight of the wrong sign multiplies the score by more than any fit can make up for, so a search passes through
+// such subsets only for want of others.
+template <class Real>
 class Pricing {
  public:
-  Pricing(const Gram& gram, const std::vector<double>& costs);
+  // `options` must outlive this object.
+  Pricing(const GramColumns<Real>& gram, const SearchOptions& options);
 
-  double score(const Indices& members, double objective) const;
+  // The score of the subset that the move leads to, were its objective this.
+  double score(const State<Real>& state, Move move, double objective) const;
+  double score(const State<Real>& state) const { return score(state, {}, state.objective()); }
 
-  // Each gives up to `keep` moves that score below `bar` and that the masks allow, best first. The members in the
-  // first `fixed` slots stay.
-  std::vector<PricedMove> additions(const State& state, int keep) const { return scan(state, -1, 0, keep, kInfinity); }
-  std::vector<PricedMove> swaps(const State& state, int fixed, int keep, double bar) const {
+  // The first two give up to `keep` moves that score below `bar` and that the masks allow, best first, in the table's
+  // precision. The members in the first `fixed` slots stay.
+  std::vector<PricedMove> additions(const State<Real>& state, int keep) const {
+    return scan(state, -1, 0, keep, kInfinity);
+  }
+  std::vector<PricedMove> swaps(const State<Real>& state, int fixed, int keep, double bar) const {
     return scan(state, fixed, state.size(), keep, bar);
   }
-  std::vector<PricedMove> removals(const State& state, int fixed) const;
+  std::vector<PricedMove> removals(const State<Real>& state, int fixed) const;
+
+  // No move to the same subset as this one will be given again.
+  void ban(const State<Real>& state, Move move) { banned_.insert(state.key_after(move)); }
 
  private:
-  std::vector<PricedMove> scan(const State& state, int first_slot, int end_slot, int keep, double bar) const;
-  std::vector<PricedMove> scan_without(const State& state, int first_slot, int end_slot, int keep, double bar,
-                                       const std::vector<Move>& banned) const;
+  std::vector<PricedMove> scan(const State<Real>& state, int first_slot, int end_slot, int keep, double bar) const;
+  double discount_of(const State<Real>& state) const;
+  double score(const State<Real>& state, Move move, double objective, double discount) const;
 
   double floor_;
-  Vec discounts_;  // exp(-cost)
+  double least_pivot_;
+  const Indices& signs_;
+  std::vector<Real> discounts_;  // exp(-cost)
+  std::unordered_set<std::uint64_t> banned_;
 };
 
 }  // namespace termwise

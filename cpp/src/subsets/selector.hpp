@@ -8,5 +8,6 @@
 namespace termwise {
 
 std::unique_ptr<Selector> make_selector(const Data& data, const SelectorOptions& options);
+std::unique_ptr<Selector> restore_selector(const SelectorSnapshot& snapshot);
 
 }  // namespace termwise

@@ -1,4 +1,6 @@
 // A beam that passes forward, backward and forward again over the sizes, with every entry refined by its best swaps.
+#include <climits>
+#include <optional>
 #include <unordered_set>
 
 #include "subsets/pricing.hpp"
@@ -7,32 +9,64 @@
 namespace termwise {
 namespace {
 
+// The subsets of one size with the least scores, and those that may belong among them within their doubt.
+class Ranking {
+ public:
+  explicit Ranking(int runners_up) : last_(runners_up) {}
+
+  bool wants(double score, double doubt) const {
+    return count(entries_) <= last_ || score - doubt < entries_[last_].score + entries_[last_].doubt;
+  }
+  void add(double score, double doubt, Indices members) {
+    const auto worse = [&](const Entry& entry) { return entry.score > score; };
+    entries_.insert(std::find_if(entries_.begin(), entries_.end(), worse), {score, doubt, std::move(members)});
+    while (count(entries_) - 1 > last_ && !wants(entries_.back().score, entries_.back().doubt)) entries_.pop_back();
+  }
+  std::vector<Indices> subsets() const {
+    std::vector<Indices> result;
+    for (const Entry& entry : entries_) result.push_back(entry.members);
+    return result;
+  }
+
+ private:
+  struct Entry {
+    double score, doubt;
+    Indices members;
+  };
+  int last_;
+  std::vector<Entry> entries_;
+};
+
+template <class Real>
 class ThoroughSearch {
  public:
-  ThoroughSearch(const Gram& gram, const SearchOptions& options, Monitor& monitor)
+  ThoroughSearch(const GramColumns<Real>& gram, const SearchOptions& options, Monitor& monitor)
       : gram_(gram),
         options_(options),
         monitor_(monitor),
-        pricing_(gram, options.costs),
+        pricing_(gram, options),
         longest_(std::min(gram.size(), options.max_terms + kOvershoot)),
         states_(gram, longest_),
-        sizes_(longest_ + 1) {}
+        sizes_(longest_ + 1, Size{Ranking(options.runners_up), nullptr, kInfinity}) {}
 
   Rankings run() {
-    const StatePool::Handle root = states_.holding(options_.required, monitor_);
+    const Handle root = states_.holding(options_.required, monitor_);
     fixed_ = root->size();
-    note(*root), challenge_leader(root);
+    note(*root, {});
+    challenge_leader(root);
     monitor_.expect(3 * (longest_ - fixed_));
     width_ = beam();
     pass(fixed_, +1);
     int reached = longest_;
-    while (!sizes_[reached].leader) --reached;
+    while (reached > fixed_ && !sizes_[reached].leader) --reached;
     pass(reached, -1);
     pass(fixed_, +1);
 
     Rankings result;
     for (int size = std::max(fixed_, 1); size <= options_.max_terms && sizes_[size].leader; ++size) {
-      result.push_back(rank(sizes_[size]));
+      note_neighbours(*sizes_[size].leader);
+      result.push_back(sizes_[size].ranking.subsets());
+      if (result.back().empty()) result.pop_back();
     }
     return result;
   }
@@ -41,17 +75,20 @@ class ThoroughSearch {
   static constexpr int kOvershoot = 1;       // going past max_terms lets the backward pass improve the longest sizes
   static constexpr double kHopeless = 1.03;  // on a large problem, an entry this far behind is not refined
   static constexpr int kNeighbours = 4;
-  using Beam = std::vector<StatePool::Handle>;
+  static constexpr Index kThreadedCells = 400000;  // a table this large pays for starting a thread
+  using Handle = typename StatePool<Real>::Handle;
+  using Beam = std::vector<Handle>;
+  using Moves = std::vector<PricedMove>;
 
   struct Size {
-    std::vector<std::pair<double, Indices>> ranking;  // the best by plain rss, with their scores
-    StatePool::Handle leader;
-    double leader_score = kInfinity;
+    Ranking ranking;  // by plain rss
+    Handle leader;
+    double leader_score;
   };
 
   struct Step {
     int from;
-    PricedMove priced;
+    Move move;
   };
 
   // The three passes together do the work of a wider beam, so each takes half the width; a small problem, where
@@ -62,83 +99,108 @@ class ThoroughSearch {
                                     : static_cast<int>(std::min(1e9, std::ceil(options_.beam_width * share)));
   }
 
-  double score(const State& state) const { return pricing_.score(state.members(), state.objective()); }
-
-  // Enters the subset that the move leads to in its size's ranking.
-  void note(const State& state, Move move, double score) {
-    auto& ranking = sizes_[state.size()].ranking;
-    if (count(ranking) > options_.runners_up && !(score < ranking.back().first)) return;
-    const auto worse = [&](const auto& entry) { return entry.first > score; };
-    ranking.emplace(std::find_if(ranking.begin(), ranking.end(), worse), score, state.members_after(move));
-    if (count(ranking) > options_.runners_up + 1) ranking.pop_back();
+  // Enters the subset that the move leads to, which has the state's size, in the ranking.
+  void note(const State<Real>& state, Move move) {
+    if (state.wrong_signs_after(move, options_.signs) > 0) return;
+    const double rss = move.term < 0 ? state.rss() : state.rss_after(move), score = pricing_.score(state, move, rss);
+    double doubt = 0;
+    if (gram_.error > 0) {
+      const double weight_squares = (state.objective_after(move) - rss) / gram_.penalty;
+      doubt = pricing_.score(state, move, std::max(rss, 0.0) + gram_.error * weight_squares) - score;
+    }
+    Ranking& ranking = sizes_[state.size()].ranking;
+    if (ranking.wants(score, doubt)) ranking.add(score, doubt, state.members_after(move));
   }
-  void note(const State& state) { note(state, {}, pricing_.score(state.members(), state.rss())); }
 
-  void challenge_leader(const StatePool::Handle& state) {
+  void challenge_leader(const Handle& state) {
     Size& size = sizes_[state->size()];
-    if (score(*state) < size.leader_score) size.leader = state, size.leader_score = score(*state);
+    const double score = pricing_.score(*state);
+    if (!(score < size.leader_score)) return;
+    size.leader = state;
+    size.leader_score = score;
   }
 
-  // Whether the move leads to a subset that no pass has met; if so, it now counts as met.
-  bool claim(const State& state, Move move) { return seen_.insert(state.key_after(move)).second; }
+  // Dependence is rare and can cost a factorisation to rule out, so a move is tested only when it is about to be made.
+  // A fresh subset then counts as met, and a dependent one is never offered again.
+  enum class Claim { fresh, met, dependent };
+  Claim claim(const State<Real>& state, Move move) {
+    const auto [entry, fresh] = met_.insert(state.key_after(move));
+    if (!fresh) return Claim::met;
+    if (move.term < 0 || state.independent(move)) return Claim::fresh;
+    met_.erase(entry);
+    pricing_.ban(state, move);
+    return Claim::dependent;
+  }
 
-  void for_each(int size, const std::function<void(int)>& body) {
-    if (Index{gram_.size()} * longest_ > 400000) return monitor_.parallel_for(size, body);
+  template <class Body>
+  void for_each(int size, const Body& body) {
+    if (Index{gram_.size()} * longest_ > kThreadedCells) return monitor_.parallel_for(size, body);
     for (int i = 0; i < size; ++i) body(i);
   }
 
   void pass(int size, int direction) {
     Beam beam;
     for (; direction > 0 ? size < longest_ : size > fixed_ + 1; size += direction) {
-      const StatePool::Handle leader = sizes_[size].leader;
+      const Handle leader = sizes_[size].leader;
       if (!leader || (size > fixed_ && monitor_.out_of_time())) return;
       if (!contains(beam, leader)) beam.push_back(leader);
-      beam = advance(beam, direction);
+      beam = refined(beam, first_steps(beam, direction));
       monitor_.advance();
     }
   }
 
-  // The best new subsets one size away, each refined until no swap improves it or it meets a known subset.
-  Beam advance(const Beam& parents, int direction) {
-    std::vector<std::vector<PricedMove>> moves(parents.size());
+  // The best moves to new subsets one size away.
+  std::vector<Step> first_steps(const Beam& parents, int direction) {
+    std::vector<Moves> offers(parents.size());
     for_each(count(parents), [&](int p) {
-      moves[p] = direction > 0 ? pricing_.additions(*parents[p], width_) : pricing_.removals(*parents[p], fixed_);
+      offers[p] = direction > 0 ? pricing_.additions(*parents[p], width_) : pricing_.removals(*parents[p], fixed_);
     });
-    std::vector<Step> offers, steps;
-    for (int p = 0; p < count(parents); ++p) {
-      for (const PricedMove& priced : moves[p]) offers.push_back({p, priced});
-    }
-    std::stable_sort(offers.begin(), offers.end(),
-                     [](const Step& a, const Step& b) { return a.priced.score < b.priced.score; });
-    Beam beam;
-    for (const Step& offer : offers) {
-      if (count(steps) < width_ && claim(*parents[offer.from], offer.priced.move)) {
-        steps.push_back(offer), beam.push_back(states_.take());
+    std::vector<Step> steps;
+    Indices next(parents.size());
+    while (count(steps) < width_) {
+      int best = -1;
+      for (int p = 0; p < count(parents); ++p) {
+        if (next[p] == count(offers[p])) continue;
+        if (best < 0 || offers[p][next[p]].score < offers[best][next[best]].score) best = p;
+      }
+      if (best < 0) break;
+      const Move move = offers[best][next[best]++].move;
+      const Claim claimed = claim(*parents[best], move);
+      if (claimed == Claim::fresh) steps.push_back({best, move});
+      if (claimed == Claim::dependent) {
+        monitor_.check();
+        offers[best] = pricing_.additions(*parents[best], width_);
+        next[best] = 0;
       }
     }
+    return steps;
+  }
 
-    const bool beam_is_narrow = width_ < options_.beam_width;
+  // The subsets that the steps lead to, each refined until no swap improves it or it meets a known subset.
+  Beam refined(const Beam& parents, std::vector<Step> steps) {
+    Beam beam(steps.size());
+    for (Handle& state : beam) state = states_.take();
     Indices active = iota(count(beam));
+    std::vector<Moves> swaps(beam.size());
     for (const Beam* sources = &parents; !active.empty(); sources = &beam) {
       Indices added;
       for (const Step& step : steps) {
-        if (step.priced.move.term >= 0) added.push_back(step.priced.move.term);
+        if (step.move.term >= 0) added.push_back(step.move.term);
       }
-      const std::vector<ColumnPtr> columns = gram_.fetch(added, monitor_);
-      moves.resize(active.size());
+      const std::vector<ColumnPtr<Real>> columns = gram_.fetch(added, monitor_);
       for_each(count(active), [&](int a) {
-        State& state = *beam[active[a]];
-        state.assign(*(*sources)[steps[a].from], steps[a].priced.move, added.empty() ? nullptr : columns[a]);
-        moves[a] = pricing_.swaps(state, fixed_, 1, bar(state));
+        State<Real>& state = *beam[active[a]];
+        state.assign(*(*sources)[steps[a].from], steps[a].move, added.empty() ? nullptr : columns[a]);
+        swaps[a] = is_hopeless(state) ? Moves{} : best_swap(state);
       });
       Indices still;
       steps.clear();
       for (int a = 0; a < count(active); ++a) {
-        const StatePool::Handle& state = beam[active[a]];
-        note(*state);
-        const bool hopeless = beam_is_narrow && score(*state) > kHopeless * sizes_[state->size()].leader_score;
-        if (!moves[a].empty() && !hopeless && !monitor_.out_of_time() && claim(*state, moves[a][0].move)) {
-          steps.push_back({active[a], moves[a][0]}), still.push_back(active[a]);
+        const Handle& state = beam[active[a]];
+        note(*state, {});
+        if (const std::optional<Move> move = claim_swap(*state, std::move(swaps[a]))) {
+          steps.push_back({active[a], *move});
+          still.push_back(active[a]);
         } else {
           challenge_leader(state);
         }
@@ -148,43 +210,67 @@ class ThoroughSearch {
     return beam;
   }
 
-  double bar(const State& state) const {
-    const double margin = kLeastImprovement * gram_.design.target_squares;
-    return score(state) * (1 - 1e-3 * margin / (std::max(state.objective(), 0.0) + margin) - 1e-10);
+  bool is_hopeless(const State<Real>& state) const {
+    return width_ < options_.beam_width && pricing_.score(state) > kHopeless * sizes_[state.size()].leader_score &&
+           state.wrong_signs_after({}, options_.signs) == 0;
+  }
+
+  // The swap that improves the state most, if any does.
+  Moves best_swap(const State<Real>& state) const {
+    const double margin = kLeastImprovement * gram_.target_squares;
+    const double bar =
+        pricing_.score(state) * (1 - 1e-3 * margin / (std::max(state.objective(), 0.0) + margin) - 1e-10);
+    const Moves best = pricing_.swaps(state, fixed_, 1, bar);
+    if (best.empty() || gram_.error == 0) return best;
+    // The gain may be the table's rounding.
+    return pricing_.score(state, best[0].move, state.objective_after(best[0].move)) < bar ? best : Moves{};
+  }
+
+  std::optional<Move> claim_swap(const State<Real>& state, Moves best) {
+    for (; !best.empty() && !is_hopeless(state) && !monitor_.out_of_time(); best = best_swap(state)) {
+      const Claim claimed = claim(state, best[0].move);
+      if (claimed == Claim::fresh) return best[0].move;
+      if (claimed == Claim::met) break;
+    }
+    return {};
   }
 
   // The passes lower the penalised objective; the answer is the subset of least plain rss among those that they met
   // and the leader's nearest neighbours.
-  std::vector<Indices> rank(Size& size) {
-    const State& leader = *size.leader;
-    const int neighbours = options_.runners_up + (gram_.penalty > 0 && !monitor_.stopped_early() ? kNeighbours : 0);
-    if (neighbours > 0) {
+  void note_neighbours(const State<Real>& leader) {
+    const Index extra = gram_.penalty > 0 && !monitor_.stopped_early() ? kNeighbours : 0;
+    const int neighbours = static_cast<int>(std::min<Index>(options_.runners_up + extra, INT_MAX));
+    for (bool complete = neighbours == 0; !complete;) {
+      monitor_.check();
+      complete = true;
       for (const PricedMove& priced : pricing_.swaps(leader, fixed_, neighbours, kInfinity)) {
-        if (!claim(leader, priced.move)) continue;
-        note(leader, priced.move, pricing_.score(leader.members_after(priced.move), leader.rss_after(priced.move)));
+        const Claim claimed = claim(leader, priced.move);
+        if (claimed == Claim::fresh) note(leader, priced.move);
+        if (claimed == Claim::dependent) complete = false;
       }
     }
-    std::vector<Indices> ranking;
-    for (auto& entry : size.ranking) ranking.push_back(std::move(entry.second));
-    return ranking;
   }
 
-  const Gram& gram_;
+  const GramColumns<Real>& gram_;
   const SearchOptions& options_;
   Monitor& monitor_;
-  const Pricing pricing_;
+  Pricing<Real> pricing_;
   const int longest_;
-  StatePool states_;
+  StatePool<Real> states_;
   std::vector<Size> sizes_;
-  std::unordered_set<std::uint64_t> seen_;
+  std::unordered_set<std::uint64_t> met_;
   int width_ = 0;
   int fixed_ = 0;  // the required terms fill the first slots
 };
 
 }  // namespace
 
-Rankings thorough_search(const Gram& gram, const SearchOptions& options, Monitor& monitor) {
-  return ThoroughSearch(gram, options, monitor).run();
+template <class Real>
+Rankings thorough_search(const GramColumns<Real>& gram, const SearchOptions& options, Monitor& monitor) {
+  return ThoroughSearch<Real>(gram, options, monitor).run();
 }
+
+template Rankings thorough_search(const GramColumns<double>&, const SearchOptions&, Monitor&);
+template Rankings thorough_search(const GramColumns<float>&, const SearchOptions&, Monitor&);
 
 }  // namespace termwise

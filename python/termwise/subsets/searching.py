@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..tables.columns import numeric_vector, unknown_column
 from ..terms.tree import Term
 from ..terms.values import as_terms
 from .library import Library
-from .selector import MAX_CORRELATION, MEMORY_BYTES, core_data, search_options
+from .selector import MAX_CORRELATION, MEMORY_BYTES, core_data, require_signs_met, search_options, sign_list
 
 CLASSIC_POOL = 250
 
@@ -63,6 +63,7 @@ class SearchSettings:
     include: Iterable[Term | str] = ()
     exclude: Iterable[str] = ()
     costs: ArrayLike | None = None
+    signs: Mapping[Term | str, int] | ArrayLike | None = None
     runners_up: int = 0
     max_correlation: float = MAX_CORRELATION
     one_term_per_combination: bool = True
@@ -79,6 +80,7 @@ class SearchProblem:
             costs = costs * np.array([term.size for term in self.terms])
         if costs is not None and len(costs) != len(library):
             raise ValueError(f"costs has length {len(costs)}, but there are {len(library)} terms")
+        self.signs = _signs_of(library, settings.signs)
         if excluded := {settings.exclude} if isinstance(settings.exclude, str) else set(settings.exclude):
             features = sorted({name for term in self.terms for name in term.features})
             for name in excluded.difference(features):
@@ -86,6 +88,7 @@ class SearchProblem:
             kept = [j for j, term in enumerate(self.terms) if not term.features & excluded]
             self.terms, self.matrix, groups = [self.terms[j] for j in kept], self.matrix[:, kept], groups[kept]
             costs = None if costs is None else costs[kept]
+            self.signs = [self.signs[j] for j in kept] if self.signs else []
         self._groups = groups if settings.one_term_per_combination and len(groups) else None
 
         required = list(dict.fromkeys(map(self._position, as_terms(settings.include))))
@@ -102,6 +105,7 @@ class SearchProblem:
                 settings.runners_up,
                 required,
                 costs,
+                self.signs,
             ),
         )
         require_independent([self.terms[j] for j in required], self.matrix[:, required])
@@ -116,6 +120,20 @@ class SearchProblem:
 
     def data(self, target: Floats, weights: Floats | None) -> _core.Data:
         return core_data(self.matrix, target, weights, self._groups)
+
+
+def _signs_of(library: Library, signs: Mapping[Term | str, int] | ArrayLike | None) -> list[int]:
+    if not isinstance(signs, Mapping):
+        return sign_list(signs, len(library))
+    known = set(library.terms)
+    by_term: dict[Term, int] = {}
+    for name, sign in signs.items():
+        (term,) = as_terms([name])
+        if term not in known:
+            raise ValueError(f"signs names the term {term}, which is not in the library")
+        if by_term.setdefault(term, sign) != sign:
+            raise ValueError(f"signs gives the term {term} two different signs")
+    return sign_list([by_term.get(term, 0) for term in library.terms], len(library))
 
 
 def require_independent(terms: Sequence[Term], values: Floats) -> None:
@@ -157,8 +175,10 @@ def search(
         progress: Called with the steps done and their total.
         **settings: `include`, terms of the library that every equation holds; `exclude`, features that none uses;
             `costs`, one per term, or one number that each node of a term costs, where a term of cost 0.01 must
-            lower the rss by 1% more than a free one; `runners_up`, how many further equations to keep at each
-            length; and the masks, `max_correlation` (0.95) and `one_term_per_combination` (True).
+            lower the rss by 1% more than a free one; `signs`, 1 for a weight that must be positive and -1 for
+            negative, as a mapping from terms, one per term (0 for either) or one for all; `runners_up`, how many
+            further equations to keep at each length; and the masks,
+            `max_correlation` (0.95) and `one_term_per_combination` (True).
     """
     if not isinstance(library, Library):
         raise TypeError(f"library must be a Library, as from build_library, not {type(library).__name__}")
@@ -175,6 +195,7 @@ def search(
 def run_search(problem: SearchProblem, target: Target, penalty: float, run: _core.Control) -> SearchResult:
     """Search, and refit every subset found on the data."""
     found, pool_size = _core.search(problem.data(target.values, target.weights), problem.plan, run)
+    require_signs_met(found, problem.signs)
     n_best = len(best := found.best)
     forms = [subset.indices for subset in best] + [subset.indices for others in found.runners_up for subset in others]
     used = sorted({j for form in forms for j in form})

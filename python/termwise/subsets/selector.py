@@ -39,7 +39,7 @@ class Subsets(dict[int, Subset]):
 
 
 class Selector:
-    """Ridge fits and subset searches over the columns of one design. Threads may share it.
+    """Ridge fits and subset searches over the columns of one design. Threads may share it, and it can be pickled.
 
     Args:
         design: Rows by terms. The columns are standardised, if they are not already.
@@ -64,7 +64,9 @@ class Selector:
     ) -> None:
         if memory_bytes < 0:
             raise ValueError(f"memory_bytes must not be negative, not {memory_bytes}")
-        data = core_data(design, target, sample_weight, groups)
+        values = _reals("the matrix", design)
+        data = core_data(values, target, sample_weight, groups)
+        self._columns: int = values.shape[1]
         self._core = _core.Selector(data, _core.SelectorOptions(penalty, max_correlation, memory_bytes))
 
     def evaluate(self, indices: Iterable[int]) -> Subset:
@@ -82,6 +84,7 @@ class Selector:
         *,
         required: Iterable[int] = (),
         costs: ArrayLike | None = None,
+        signs: ArrayLike | None = None,
         runners_up: int = 0,
         n_jobs: int | None = 1,
         time_limit: float | None = None,
@@ -94,14 +97,18 @@ class Selector:
                 alone uses `candidates` and `refine_rounds`.
             required: Columns that every subset holds.
             costs: One per column of the design. Subsets of one size are compared by rss * exp(sum of costs).
+            signs: One per column of the design, or one for all: 1 for a weight that must be positive, -1 for
+                negative, 0 for either. A size at which no subset is found with these signs is left out.
             runners_up: How many further subsets to keep at each size.
             time_limit: Seconds, after which the best subsets so far are returned.
             progress: Called with the steps done and their total.
         """
+        wanted = sign_list(signs, self._columns)
         options = search_options(
-            strategy, max_terms, beam_width, candidates, refine_rounds, runners_up, required, costs
+            strategy, max_terms, beam_width, candidates, refine_rounds, runners_up, required, costs, wanted
         )
         found = self._core.search(_integers("pool", pool), options, control(n_jobs, time_limit, progress))
+        require_signs_met(found, wanted)
         result = Subsets({len(subset.indices): subset for subset in map(_subset, found.best)})
         result.runners_up = {size: list(map(_subset, others)) for size, others in zip(result, found.runners_up)}
         result.stopped_early = found.stopped_early
@@ -129,6 +136,7 @@ def search_options(
     runners_up: int,
     required: Iterable[int],
     costs: ArrayLike | None,
+    signs: list[int],
 ) -> _core.SearchOptions:
     """The core's form of a search's settings."""
     if strategy not in _core.Strategy.__members__:
@@ -142,7 +150,29 @@ def search_options(
         whole_number("runners_up", runners_up, 0),
         _integers("required", required),
         [] if costs is None else _reals("costs", costs).ravel().tolist(),
+        signs,
     )
+
+
+def sign_list(signs: ArrayLike | None, size: int) -> list[int]:
+    """The sign of each of `size` weights, from that many signs or from one for all; empty for None."""
+    if signs is None:
+        return []
+    array = np.asarray(signs)
+    if array.dtype.kind not in "iuf" or not np.isin(array, (-1, 0, 1)).all():
+        raise ValueError("signs must be 1 for a positive weight, -1 for a negative one, or 0 for either")
+    if array.shape not in ((), (size,)):
+        raise ValueError(f"signs has length {array.size}, but there are {size} terms")
+    return list(np.broadcast_to(array, size).astype(int).tolist())
+
+
+def require_signs_met(found: _core.SearchResult, signs: list[int]) -> None:
+    """Raise an error if the signs left a whole search with nothing."""
+    if any(signs) and not found.stopped_early and not found.best:
+        raise ValueError(
+            "no subset was found whose weights have the given signs: the data pull them the other way; "
+            "relax signs, or require fewer terms"
+        )
 
 
 def _subset(found: _core.Subset) -> Subset:

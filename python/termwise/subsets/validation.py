@@ -132,9 +132,14 @@ def validate_problem(problem: SearchProblem, rows: Dataset, folds: Folds, run: _
     chosen = [{len(form): [problem.terms[j] for j in form] for form in forms} for forms in found]
     curve = {0: _validation(held_out, predicted[0], [[]] * len(folds), clip)}
     for size in sorted({size for forms in chosen for size in forms}):
-        nearest = [forms.get(size) or forms.get(max(forms, default=0), []) for forms in chosen]
+        nearest = [_nearest(forms, size) for forms in chosen]
         curve[size] = _validation(held_out, predicted[size], nearest, clip)
     return curve
+
+
+def _nearest(forms: Mapping[int, list[Term]], size: int) -> list[Term]:
+    """The longest form of at most this size, or else the shortest."""
+    return forms.get(max((length for length in forms if length <= size), default=min(forms, default=0)), [])
 
 
 def _validation(held_out: HeldOut, predicted: Floats, forms: Sequence[Sequence[Term]], clip: bool) -> CrossValidation:
