@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pytest
 import termwise as tw
 from termwise.cli import main, terminal
 from termwise.equations.equation import Equation
+from termwise.tables.reading import text as text_files
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "pumps.csv"
 MODEL = Equation(1, ["a/b", '[kind = "u"]'], [2, 10], levels={"kind": ["u", "v"]})
@@ -50,7 +52,7 @@ def test_fit_prints_saves_and_reports_what_the_library_finds(run):
 def test_json_from_standard_input_names_what_was_left_out(run, monkeypatch):
     frame = pd.read_csv(EXAMPLE).assign(site="A")
     frame.loc[3, "flow"] = np.nan
-    text = frame.to_csv(sep=";", decimal=",") + "Total;1;1;1;;1;1;\n"
+    text = frame.to_csv(sep=";", decimal=",") + f"Total;;;{frame.speed.sum()};;;;\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     status, out, _ = run("fit", "-", "-t", "power", "--json", "--n-terms", "2", "--ignore", "seal")
     document = json.loads(out, parse_constant=pytest.fail)
@@ -94,6 +96,59 @@ def test_predict_keeps_every_character_of_the_input(run):
     assert Path("out.csv").read_bytes().decode("cp1252") == "\r\n".join(map(str.__add__, rows, added))
     assert "2 of 4 predictions are NaN" in err
     assert "'w'" in err
+
+
+@pytest.mark.parametrize(("separator", "decimal", "ending"), [(",", ".", "\n"), (";", ",", "\r\n"), ("\t", ".", "\r")])
+def test_predict_in_blocks_writes_the_same(run, monkeypatch, separator, decimal, ending):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": random.normal(size=900) * 10.0 ** random.integers(-3, 18, 900), "kind": "u"})
+    frame["b"], frame["note"] = random.integers(0, 9, 900), random.choice(["5%s", "", "a\nb"], 900, p=[0.5, 0.49, 0.01])
+    frame.to_csv("new.csv", index=False, sep=separator, decimal=decimal, lineterminator=ending, quoting=2)
+    _, whole, _ = run("predict", "model.json", "new.csv")
+    monkeypatch.setattr(text_files, "_FIRST_BYTES", 200)
+    monkeypatch.setattr(text_files, "_PART_BYTES", 1500)
+    status, out, err = run("predict", "model.json", "new.csv")
+    assert (status, out, err.count("\n")) == (0, whole, 1)
+    assert f"{(frame.b == 0).sum()} of 900 predictions" in err
+
+
+def test_predict_holds_one_block_at_a_time(run, monkeypatch):
+    monkeypatch.setattr(text_files, "_PART_BYTES", 1 << 15)
+    peaks = []
+    for n_rows in 20_000, 20_000, 200_000:
+        Path("new.csv").write_text("a,b,kind\n" + "1.25,3.5,u\n" * n_rows + "x,1,u\n")
+        tracemalloc.start()
+        status, _, err = run("predict", "model.json", "new.csv", "-o", "out.csv")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert status == 1 and f"data row {n_rows + 1} has 'x'" in err and not Path("out.csv").exists()
+    assert peaks[2] < 1.5 * peaks[1]
+
+
+def test_one_date_settles_the_order_of_day_and_month_in_every_block(run, monkeypatch):
+    monkeypatch.setattr(text_files, "_FIRST_BYTES", 200)
+    monkeypatch.setattr(text_files, "_PART_BYTES", 500)
+    Equation(0, ["days(when)"], [1]).save("dated.json")
+    Path("new.csv").write_text("when,n\n" + "01/02/1970,1\n" * 200)
+    assert "either the day or the month first" in run("predict", "dated.json", "new.csv")[2]
+    Path("new.csv").write_text("when,n\n" + "01/02/1970,1\n" * 200 + "13/02/1970,1\n")
+    assert pd.read_csv(io.StringIO(run("predict", "dated.json", "new.csv")[1])).predicted_y.tolist() == [31] * 200 + [43]
+
+
+def test_a_saved_index_is_no_feature(run):
+    frame = pd.read_csv(EXAMPLE).sort_values("power", ignore_index=True).sample(80, random_state=0)
+    frame.to_csv("saved.csv", index=False)
+    frame.to_parquet("saved.parquet")
+    frame.rename_axis("rank").to_parquet("named.parquet")
+    assert len({run("fit", name, "-t", "power")[1] for name in ("saved.csv", "saved.parquet", "named.parquet")}) == 1
+
+
+def test_nanoseconds_need_no_pandas(run):
+    pd.DataFrame({"a": [3], "b": [2], "kind": ["u"], "at": [pd.Timestamp(1)]}).to_parquet("new.parquet")
+    Path("pandas.py").write_text("raise ImportError")
+    command = [sys.executable, "-m", "termwise", "predict", "model.json", "new.parquet"]
+    out = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert out.endswith("3,2,u,1970-01-01 00:00:00.000000001,14.0\n")
 
 
 def test_predict_from_a_workbook_writes_no_formula(run):

@@ -1,20 +1,24 @@
 import bz2
 import csv
+import datetime
 import gzip
 import io
 import lzma
 import re
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
+from termwise.tables.cells import Cells
 from termwise.tables.dataset import prepare
-from termwise.tables.reading.sources import ReadOptions
-from termwise.tables.reading.table import TableFile
+from termwise.tables.reading import text as text_files
+from termwise.tables.reading import unpacking
+from termwise.tables.reading.table import ReadOptions, open_table
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "pumps.csv"
 FRAME = pd.read_csv(EXAMPLE)
@@ -38,18 +42,43 @@ def zipped(data):
     return buffer.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, text=None, **options):
+def workbook(*sheets):
+    """A workbook of (name, rows, single cells) for each sheet. Those named "hidden" are."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows, cells in sheets:
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+        for place, value in cells.items():
+            sheet[place] = value
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+@pytest.fixture(params=["whole", "in bulk"])
+def read(request, tmp_path, monkeypatch):
+    """Reads a file's content. Each test runs again with parts so small that most are read in bulk."""
+    if request.param == "in bulk":
+        monkeypatch.setattr(text_files, "_FIRST_BYTES", 200)
+        monkeypatch.setattr(text_files, "_PART_BYTES", 1500)
+
+    def read(content, categorical=(), **options):
         path = tmp_path / "table"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return TableFile(str(path), ReadOptions(**options)).read(text=text)
+        with open_table(str(path), ReadOptions(**options)) as file:
+            columns = file.read(categorical=categorical)
+        return SimpleNamespace(columns=columns, notes=file.notes, left_out_rows=file.left_out_rows)
 
     return read
 
 
 def as_lists(body):
-    return {name: np.asarray(values).tolist() for name, values in body.columns.items()}
+    return {
+        name: (cells.array() if isinstance(cells, Cells) else cells).tolist() for name, cells in body.columns.items()
+    }
 
 
 SAME = {
@@ -85,9 +114,13 @@ SAME = {
         *(HEADER, *ROWS[:100], total("Subtotal", FRAME[:100])),
         *(*ROWS[100:], total("Subtotal", FRAME[100:]), total("Grand total")),
     ),
-    "letter case": TEXT.replace("packing", "Packing.", 1),
+    "letter case": TEXT.replace("packing", "Packing", 1),
     "gzip": gzip.compress(TEXT.encode()),
     "bzip2": bz2.compress(TEXT.encode()),
+    "quick bzip2": bz2.compress(TEXT.encode(), 1),
+    "utf-16 without a mark": TEXT.encode("utf-16-le"),
+    "big-endian utf-16 without a mark": TEXT.encode("utf-16-be"),
+    "padding with NUL": TEXT.replace("packing", "packing\0"),
     "xz": lzma.compress(TEXT.encode()),
     "zip": zipped(TEXT),
     "parquet": FRAME.to_parquet(),
@@ -112,11 +145,17 @@ def test_what_is_left_out_or_respelled_is_reported(read):
 def test_data_that_resembles_a_total_is_kept(read):
     doubling = lines("n,seconds", *(f"{2**k},{0.3 * 2**k}" for k in range(14)))
     surgery = lines("kind,days", *(f"{'total' if k % 2 else 'partial'},{k % 7 + 3.5}" for k in range(40)))
-    assert (len(read(doubling).records), len(read(surgery).records)) == (14, 40)
+    assert (len(read(doubling).columns["n"]), len(read(surgery).columns["days"])) == (14, 40)
+    for label in "Total Recall", "Total", "Average":
+        assert not read(lines(HEADER, *ROWS, ROWS[0].replace("packing", label), ROWS[1])).left_out_rows
 
 
 def test_codes_that_differ_in_case_stay_apart(read):
-    assert set(read(lines("gene,y", *["AA,1", "Aa,2", "aa,4"] * 5)).columns["gene"]) == {"AA", "Aa", "aa"}
+    assert set(as_lists(read(lines("gene,y", *["AA,1", "Aa,2", "aa,4"] * 5)))["gene"]) == {"AA", "Aa", "aa"}
+    labels = ["MPa", "mPa", "1_11"] * 20 + ["11_1", "MPa."]
+    body = read(lines("unit,y", *(f"{label},1" for label in labels)))
+    assert as_lists(body)["unit"] == labels
+    assert "kept 'MPa.' apart from 'MPa'" in body.notes[0]
 
 
 @pytest.mark.parametrize(("encoding", "stated"), [("utf-8", None), ("cp1252", None), ("cp850", "cp850")])
@@ -127,11 +166,10 @@ def test_encodings(read, encoding, stated):
 
 def test_a_long_file_is_read_to_its_end(read):
     text = lines(HEADER, *ROWS * 30, '1,2,"1,234","né, ""b""",NA,3')
-    last = {name: values[-1] for name, values in read(text).columns.items()}
+    last = {name: values[-1] for name, values in as_lists(read(text)).items()}
     assert (last["speed"], last["seal"], np.isnan(last["air_temp"])) == (1234, 'né, "b"', True)
 
 
-@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_workbook(read, tmp_path):
     book = openpyxl.Workbook()
     sheet = book.create_sheet("tests")
@@ -156,7 +194,8 @@ def test_options_settle_what_is_ambiguous(read):
     assert as_lists(read(text, decimal="."))["a"] == [1234, 5678]
     assert as_lists(read("1,2\n3,4\n", header_row=0)) == {"x0": [1, 3], "x1": [2, 4]}
     assert as_lists(read("1,2\n3,4\n", header_row=1)) == {"1": [3], "2": [4]}
-    assert read("zip,y\n007,1\n010,2\n", text={"zip": ()}).columns["zip"].array().tolist() == ["007", "010"]
+    assert read("zip,y\n007,1\n010,2\n", categorical=["zip"]).columns["zip"].values == ["007", "010"]
+    assert read("doors,y\n2,1\n4.0,2\n", categorical=["doors"]).columns["doors"].values == [2, 4]
 
 
 @pytest.mark.parametrize(
@@ -185,15 +224,73 @@ def test_small_tables(read, text, expected):
         (lines(*ROWS), "row 1 holds numbers where column names should be"),
         (TEXT.replace("head", "flow"), "more than one column named 'flow'"),
         (lines(HEADER, *ROWS[:5], "1,2,3,lip,4,5,6", *ROWS[5:]), "row 7 has 7 cells"),
-        (lines(HEADER, *ROWS[:5], '1,2,3,"lip,4,5', *ROWS[5:]), "line 7 has a misplaced or unclosed quote"),
+        (lines(HEADER, *ROWS[:5], '1,2,3,"lip,4,5', *ROWS[5:]), "row 7 has a misplaced or unclosed quote"),
         (lines(HEADER, "#DIV/0!,2,3,lip,4,5", *ROWS), "column 'flow' .* data row 1 has '#DIV/0!'"),
         ('a,power\n1.234,0.5\n"1,5",2\n', "'1.234' in column 'a' could have a decimal mark"),
         (EUROPEAN + "1.5;2;3;lip;4;5\n", "column 'flow' .* data row 241 has '1.5"),
         (gzip.compress(TEXT.encode())[:500], "cannot read"),
         (b"PAR1 no table PAR1", "cannot read"),
+        (SAME["parquet"][:2000], "Parquet file, but is cut short"),
+        (workbook(("log", [["a", "a"], [1, 2]], {})), "more than one column named 'a'.* sheet 'log'"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_faults_are_named(read, content, message):
     with pytest.raises(ValueError, match=message):
         prepare(read(content).columns, "power")
+
+
+def test_a_typed_cell_is_never_parsed_again(read):
+    book = workbook(("data", [["a", "b"], [1.125, 1], ["2,1", 2], ["3,25", 3]], {}))
+    assert as_lists(read(book))["a"] == as_lists(read(book, decimal=","))["a"] == [1.125, 2.1, 3.25]
+
+
+def test_dates_and_long_durations_in_a_workbook(read):
+    rows = [[datetime.datetime(2020, 1, 1, 6 * k), datetime.timedelta(hours=20 * k), k] for k in range(4)]
+    data = prepare(read(workbook(("data", [["when", "span", "y"], *rows], {}))).columns, "y", keep_gaps=True)
+    assert data.numeric["span"].tolist() == [0, 72_000, 144_000, 216_000]
+    assert data.dates["when"].tolist() == [18262, 18262.25, 18262.5, 18262.75]
+
+
+def test_the_fullest_visible_sheet_is_read(read):
+    rows = [["a", "b"], *([k, k + 0.5] for k in range(9))]
+    others = ("notes", [], {"A1": "Notes", "H60": "end"}), ("hidden", rows * 3, {})
+    assert as_lists(read(workbook(*others, ("data", rows, {}))))["a"] == list(range(9))
+
+
+@pytest.mark.parametrize("corner", ["Z1048576", "XFD2000"])
+def test_a_stray_space_far_from_the_table(read, corner, monkeypatch):
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)  # It would allocate every cell out to the corner.
+    assert as_lists(read(workbook(("data", [["a", "b"], [1, 2.5]], {corner: " "})))) == {"a": [1], "b": [2.5]}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_thousands_points_mean_the_same_wherever_they_come(read, order):
+    counts = np.sort(np.random.default_rng(0).integers(1, 1100, 3000))[::order].tolist()
+    rows = [f"{count:,};7".replace(",", ".") for count in counts]
+    with pytest.raises(ValueError, match="column 'n' could have a decimal mark"):
+        read(lines("n;y", *rows))
+    assert as_lists(read(lines("n;y", *rows, "5;2,5")))["n"] == [*counts, 5]
+
+
+def test_a_file_that_swells_too_much_is_refused_early(read, monkeypatch):
+    monkeypatch.setattr(unpacking, "_FREE_BYTES", 1 << 20)
+    content = b"a,b\n" + b"1,2\n" * 2_000_000
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("table.csv", content)
+    for packed in gzip.compress(content), archive.getvalue():
+        with pytest.raises(ValueError, match="over 1 MiB and over 200 times its size"):
+            read(packed)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_tables_come_back_as_they_were_written(read, seed):
+    random = np.random.default_rng(seed)
+    labels = ["u", "v w", 'say "x"', "p,q;r", "two\nlines", "50%", "é"][: random.integers(2, 8)]
+    frame = pd.DataFrame({"kind": random.choice(labels, 400), "n": random.integers(-999, 999, 400)})
+    frame["x"] = np.where(random.random(400) < 0.02, np.nan, random.normal(size=400) * 10.0 ** random.integers(-9, 9))
+    frame = frame[list(random.permutation(frame.columns))]
+    separator, decimal = [(",", "."), (";", ","), ("\t", "."), (",", ",")][seed % 4]
+    text = frame.to_csv(index=False, sep=separator, decimal=decimal, lineterminator=random.choice(["\n", "\r\n"]))
+    np.testing.assert_equal(as_lists(read(text, separator=separator)), frame.to_dict("list"))

@@ -7,9 +7,9 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Mapping
-
-import numpy as np
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
 
 import termwise
 
@@ -17,8 +17,7 @@ from ..equations.equation import Equation
 from ..reporting.summary import summary_dict, summary_text
 from ..support.extras import require
 from ..support.files import write_atomically
-from ..tables.reading.sources import ReadOptions
-from ..tables.reading.table import Body, TableFile
+from ..tables.reading.table import ReadOptions, TableFile, open_table
 from .terminal import progress_bar, tell
 
 # Options that reach `termwise.fit` under their own names when they are given, so that the defaults live there alone.
@@ -32,23 +31,14 @@ def fit(arguments: Namespace) -> None:
     _check_outputs([arguments.data], {"--save": arguments.save, "--report": arguments.report})
     if arguments.report:
         require("matplotlib", "plot")
-    file = _open(arguments)
-    target = file.find(arguments.target)
-    groups = list(map(file.find, arguments.groups))
-    settings = {name: value for name in _FIT_SETTINGS if (value := getattr(arguments, name)) is not None}
-    if groups:
-        settings["groups"] = groups[0] if len(groups) == 1 else groups
-    if arguments.sample_weight is not None:
-        settings["sample_weight"] = file.find(arguments.sample_weight)
-    if arguments.units:
-        settings["units"] = {file.find(name): unit for name, unit in arguments.units}
-    ignored = set(map(file.find, arguments.ignore)) - {target, settings.get("sample_weight"), *groups}
-    text = dict.fromkeys(map(file.find, arguments.categorical), ())
-    body = _read(file, [name for name in file.names if name not in ignored], text)
-
-    with progress_bar() as progress:
-        result = termwise.fit(body.columns, target, progress=progress, **settings)
-    result = dataclasses.replace(result, left_out_rows={**body.left_out_rows, **result.left_out_rows})
+    with _open(arguments) as file:
+        target = file.find(arguments.target)
+        settings = _settings(arguments, file)
+        columns = _columns(arguments, file, target, settings)
+        _tell_notes(file)
+        with progress_bar() as progress:
+            result = termwise.fit(columns, target, progress=progress, **settings)
+    result = dataclasses.replace(result, left_out_rows={**file.left_out_rows, **result.left_out_rows})
     try:
         if arguments.save:
             result.equation.save(arguments.save)
@@ -60,25 +50,45 @@ def fit(arguments: Namespace) -> None:
         print(json.dumps(summary_dict(result), indent=2) if arguments.json else summary_text(result))
 
 
+def _settings(arguments: Namespace, file: TableFile) -> dict[str, Any]:
+    """The options that were given, with each column under its name in the file."""
+    settings = {name: value for name in _FIT_SETTINGS if (value := getattr(arguments, name)) is not None}
+    if groups := list(map(file.find, arguments.groups)):
+        settings["groups"] = groups[0] if len(groups) == 1 else groups
+    if arguments.sample_weight is not None:
+        settings["sample_weight"] = file.find(arguments.sample_weight)
+    if arguments.units:
+        settings["units"] = {file.find(name): unit for name, unit in arguments.units}
+    return settings
+
+
+def _columns(arguments: Namespace, file: TableFile, target: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """The columns that the fit may need."""
+    categorical = set(map(file.find, arguments.categorical))
+    named = {target, settings.get("sample_weight"), *map(file.find, arguments.groups)}
+    ignored = set(map(file.find, arguments.ignore)) - named
+    for name in set(file.source.row_labels) - named - categorical - ignored:
+        file.notes.append(f"left out {name!r}, the index of the frame that was saved")
+        ignored.add(name)
+    return file.read([name for name in file.names if name not in ignored], categorical)
+
+
 def predict(arguments: Namespace) -> None:
+    from ..equations.file_predictions import predict_blocks
     from ..tables.reading.annotate import with_column
 
     output = None if arguments.output == "-" else arguments.output
     _check_outputs([arguments.data, arguments.model], {"--output": output})
     equation = Equation.load(arguments.model)
-    file = _open(arguments)
-    names = {feature: file.find(feature) for feature in equation.features}
-    text = {names[feature]: (equation.levels or {}).get(feature, ()) for feature in equation.text_features}
-    body = _read(file, names.values(), text)
-    for reason, count in body.left_out_rows.items():
+    with _open(arguments) as file:
+        content = with_column(file, f"predicted_{equation.name}", predict_blocks(equation, file), output or "")
+        if output is None:
+            _write_bytes(content)
+        else:
+            write_atomically(output, content)
+    _tell_notes(file)
+    for reason, count in file.left_out_rows.items():
         tell("note", f"no prediction for {count} of the rows: {reason}")
-    table = {feature: body.columns[name] for feature, name in names.items()}
-    predictions = equation.predict(table or np.empty((len(body.records), 0)))
-    content = with_column(file, body, f"predicted_{equation.name}", predictions, output or "")
-    if output is None:
-        _write_bytes(content)
-    else:
-        write_atomically(output, content)
 
 
 def export(arguments: Namespace) -> None:
@@ -89,7 +99,7 @@ def export(arguments: Namespace) -> None:
         raise ValueError("--data places the cells of --format excel, and has no use with other formats")
     else:
         text = str(equation) if arguments.format == "text" else getattr(equation, f"to_{arguments.format}")()
-    _write_bytes(f"{text.rstrip()}\n".encode())
+    _write_bytes([f"{text.rstrip()}\n".encode()])
 
 
 def _excel_formula(equation: Equation, arguments: Namespace) -> str:
@@ -98,29 +108,27 @@ def _excel_formula(equation: Equation, arguments: Namespace) -> str:
             order = ", ".join(map(repr, equation.features))
             tell("note", f"the formula reads row 2 from column A on: {order}; --data FILE fits it to your sheet")
         return equation.to_excel()
-    file = _open(arguments)
-    features = {file.find(feature): feature for feature in equation.features}
+    with _open(arguments) as file:
+        features = {file.find(feature): feature for feature in equation.features}
     return equation.to_excel([features.get(name, name) for name in file.names])
 
 
-def _open(arguments: Namespace) -> TableFile:
+def _open(arguments: Namespace) -> AbstractContextManager[TableFile]:
     if arguments.data == "-" and sys.stdin.isatty():
         raise ValueError("DATA is -, but nothing is piped to standard input")
     decimal = {"point": ".", "comma": ","}.get(arguments.decimal)
     options = ReadOptions(arguments.encoding, arguments.separator, decimal, arguments.header_row, arguments.sheet)
-    return TableFile(arguments.data, options)
+    return open_table(arguments.data, options)
 
 
-def _read(file: TableFile, needed: Collection[str], text: Mapping[str, Collection[str]]) -> Body:
-    body = file.read(needed, text)
-    for note in body.notes:
+def _tell_notes(file: TableFile) -> None:
+    for note in file.notes:
         tell("note", note)
-    return body
 
 
-def _write_bytes(content: bytes) -> None:
+def _write_bytes(content: Iterable[bytes]) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.writelines(content)
 
 
 def _check_outputs(inputs: list[str], outputs: dict[str, str | None]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import re
 from collections import Counter
@@ -29,6 +30,7 @@ _SPACES = "[ \u00a0\u202f\u2009]"
 _CURRENCY = f"(?:{_SPACES}*[$€£¥₹]{_SPACES}*)?"
 _DURATION = r"(-?)(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d+)?)"
 _JUDGED_ROWS = 1000
+_COMMON_SHARE = 0.1
 _LARGEST_EXACT_INTEGER = 2**53
 
 
@@ -114,6 +116,14 @@ def _is_null(value: Any) -> bool:
     return value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "NaT", "<NA>"))
 
 
+def _number(value: Any, decimal: str) -> float | None:
+    if isinstance(value, str):
+        return read_number(value, decimal)
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    return value if isinstance(value, float) else math.nan if _is_null(value) else read_number(spelling(value))
+
+
 def _is_exact_number(value: Any) -> bool:
     if isinstance(value, (int, np.integer)):
         return abs(int(value)) <= _LARGEST_EXACT_INTEGER
@@ -141,12 +151,24 @@ class Cells:
             distinct, codes = np.unique(column, return_inverse=True)
             values = list(distinct) if column.dtype.kind in "mM" else distinct.tolist()
             return cls(values, codes.astype(np.int32), declared)
-        items = column.tolist()
+        return cls.of_items(column.tolist(), what, declared)
+
+    @classmethod
+    def of_items(cls, items: Sequence[Any], what: str, declared: bool = False) -> Cells:
+        """The cells of a sequence of Python values."""
         try:
             positions = {item: code for code, item in enumerate(dict.fromkeys(items))}
         except TypeError as error:
             raise ValueError(f"{what} holds values that are neither numbers nor text ({error})") from None
         return cls(list(positions), np.fromiter(map(positions.__getitem__, items), np.int32, len(items)), declared)
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Cells]) -> Cells:
+        """The rows of all the pieces in turn, with equal values as one."""
+        merged = cls.of_items([value for piece in pieces for value in piece.values], "a column")
+        starts = np.cumsum([0, *(len(piece.values) for piece in pieces)])
+        codes = [merged.codes[start:][piece.codes] for start, piece in zip(starts, pieces)]
+        return cls(merged.values, np.concatenate(codes))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -178,22 +200,29 @@ class Cells:
         positions = {level: code for code, level in enumerate(levels)}
         return np.array([positions.get(label, -1) for label in labels], np.int32)[self.codes], tuple(levels)
 
+    def value_numbers(self, decimal: str = ".") -> tuple[Floats, list[int]]:
+        """Each distinct value's number, NaN where it has none, and the positions of the words. Only text is parsed."""
+        if set(map(type, self.values)) <= {str}:
+            return read_numbers(self.values, decimal)
+        numbers = [_number(value, decimal) for value in self.values]
+        return np.array(numbers, np.float64), [code for code, number in enumerate(numbers) if number is None]
+
     def numbers(self) -> tuple[Floats, Mask]:
         """Each row's number, NaN where it has none, and a mask of the rows that hold a word instead."""
-        numbers, words = read_numbers(self.spellings)
-        is_word = np.zeros(len(numbers), bool)
-        is_word[words] = True
-        return numbers[self.codes], is_word[self.codes]
+        numbers, words = self.value_numbers()
+        return numbers[self.codes], np.isin(self.codes, words)
 
     @cached_property
     def _judged(self) -> dict[str, int]:
         """How often each spelling occurs among some evenly spaced rows that have a value."""
-        absent = np.fromiter(map(is_missing, self.spellings), bool, len(self.values))
-        codes = self.codes[~absent[self.codes]] if absent.any() else self.codes
+        codes = self.codes
+        # Where many rows have a value of their own, an even sample is sure to meet some.
+        if len(self.values) < _COMMON_SHARE * len(codes):
+            codes = codes[~np.fromiter(map(is_missing, self.spellings), bool, len(self.values))[codes]]
         counts: Counter[str] = Counter()
         for code, count in zip(*np.unique(codes[:: len(codes) // _JUDGED_ROWS + 1], return_counts=True)):
             counts[self.spellings[code].strip()] += int(count)
-        return counts
+        return {text: count for text, count in counts.items() if not is_missing(text)}
 
     def share(self, test: Callable[[str], bool]) -> float:
         """The share of the rows with a value that pass `test`, judged on about a thousand evenly spaced ones."""

@@ -124,6 +124,10 @@ class Table:
             values = frames.in_order(values, self._row_labels(), what)
         return read_column(values, what, n_rows)
 
+    def index_columns(self) -> list[str]:
+        """The columns that the table itself says are labels of its rows."""
+        return list(self._source.index_columns) if self.is_frame else []
+
     def _row_labels(self) -> Any:
         if self.is_frame:
             return self._source.row_labels

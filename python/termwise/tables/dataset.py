@@ -183,6 +183,7 @@ def prepare(
             else:
                 found[name] = feature
     doubts = {name: feature.doubt for name, feature in found.items() if feature.doubt}
+    doubts |= {name: "the saved index" for name in view.index_columns() if name in found and name not in wanted}
     if own is None:
         doubts |= _sources_of_target(target, view, [name for name in found if name not in wanted])
     if any(name not in doubts and not is_constant(feature.values) for name, feature in found.items()):

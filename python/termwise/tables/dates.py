@@ -53,6 +53,13 @@ def is_date(text: str) -> bool:
     return any(map(str.isdigit, text)) and _match(text) is not None
 
 
+def shows_order(text: str) -> bool:
+    """Whether `text` is a date that leaves no doubt which number is the day and which the month."""
+    match = _match(text)
+    parts = {} if match is None else match.groupdict()
+    return bool(parts) and ("first" not in parts or max(int(parts["first"]), int(parts["other"])) > 12)
+
+
 def read_days(column: Column | Cells, what: str) -> Floats:
     """A column of dates as days, with NaN for a missing value. Numbers are days already.
 

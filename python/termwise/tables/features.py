@@ -19,6 +19,8 @@ MAX_MISSING_SHARE = 0.25
 MIN_COMPLETE_SHARE = 0.5
 # A few values such as "36 months" are levels. More of them are measurements with their unit typed in.
 _MAX_QUANTITY_LEVELS = 12
+# Among this many distinct values, the spellings of a missing value are too few to count.
+_MANY_VALUES = 10_000
 _BLOCK_ROWS = 16384
 
 IDENTIFIER = "an identifier: nearly every row has its own value"
@@ -74,11 +76,12 @@ def interpret(
     if isinstance(column, Cells):
         if not column.declared and column.share(is_date) >= 0.5:
             return _dates(column, typed)
-        if column.declared or column.share(lambda text: read_number(text) is not None) < 0.5:
+        if column.declared or _holds_labels(column):
+            if len(column.values) > max(IDENTIFIER_SHARE * len(column), _MANY_VALUES):
+                return IDENTIFIER
             codes, levels = column.levels(typed)
-            if column.declared or len(levels) <= _MAX_QUANTITY_LEVELS or column.share(is_quantity) < 0.9:
-                distinct = len(levels) > max(IDENTIFIER_SHARE * int(np.count_nonzero(codes >= 0)), 2)
-                return IDENTIFIER if distinct else Feature(codes, levels)
+            distinct = len(levels) > max(IDENTIFIER_SHARE * int(np.count_nonzero(codes >= 0)), 2)
+            return IDENTIFIER if distinct else Feature(codes, levels)
         if is_label_name(name) and column.numbers()[1].any():
             codes, levels = column.levels()
             return IDENTIFIER if len(levels) > IDENTIFIER_SHARE * len(codes) else Feature(codes, levels)
@@ -89,6 +92,12 @@ def interpret(
     if kind == "label" and typed:
         return Feature(*Cells.of(numbers, what).levels(typed))
     return Feature(numbers, doubt=IDENTIFIER if kind == "identifier" else None)
+
+
+def _holds_labels(cells: Cells) -> bool:
+    if cells.share(lambda text: read_number(text) is not None) >= 0.5:
+        return False
+    return len(cells.values) <= _MAX_QUANTITY_LEVELS or cells.share(is_quantity) < 0.9
 
 
 def _dates(column: Column | Cells, wanted: bool) -> Feature | str:

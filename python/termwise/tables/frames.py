@@ -24,6 +24,7 @@ class Frame(Mapping[Any, Any]):
         self._frame = frame
         self.n_rows = len(frame)
         self.row_labels = row_labels(frame.to_native())
+        self.index_columns = index_columns(frame.to_native().schema) if frame.implementation.is_pyarrow() else []
 
     def __getitem__(self, key: Any) -> Any:
         return self._frame.get_column(key).to_native()
@@ -57,6 +58,11 @@ def row_labels(values: Any) -> Any:
     """The index of a pandas frame or series; None for anything else."""
     pandas = sys.modules.get("pandas")
     return values.index if pandas and isinstance(values, (pandas.Series, pandas.DataFrame)) else None
+
+
+def index_columns(schema: Any) -> list[str]:
+    """The columns of an Arrow schema in which pandas saved a frame's index."""
+    return [name for name in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(name, str)]
 
 
 def in_order(values: Any, labels: Any, what: str) -> Any:

@@ -23,9 +23,10 @@ _THING = (
     r"|country|county|district|region|parcel|account)"
 )
 _LABEL_NAME = rf"(.* )?(id|uuid|code|zip|zipcode|postcode|fips|sku)|id .*|{_THING}( ?({_SERIAL}|code))?"
-_UNNAMED = r"(unnamed.*)?"
+# What pandas and R call a saved index. Its values repeat where tables were joined.
+_INDEX_NAME = r"unnamed 0( \d+)?|index level \d+"
 _COUNTER_NAME = (
-    rf"1|level 0|index level \d+|index|idx|(row|record|obs|case|serial|sample|s|sl|sr)? ?{_SERIAL}"
+    rf"level 0|index|idx|(row|record|obs|case|serial|sample|s|sl|sr)? ?{_SERIAL}"
     r"|row|rownames?|record|obs|serial"
 )
 
@@ -46,7 +47,8 @@ def is_label_name(name: str) -> bool:
 def judge_numbers(name: str, values: Column) -> Literal["identifier", "label", "quantity"]:
     """Whether a column of numbers tells its rows apart, labels groups of them, or measures something."""
     words, label = _words(name), is_label_name(name)
-    unnamed = re.fullmatch(_UNNAMED, words)
+    is_index = re.fullmatch(_INDEX_NAME, words) or name in ("", "...1")
+    unnamed = is_index or name == "#" or words.startswith("unnamed")
     if not (label or unnamed or words == "order" or re.fullmatch(_COUNTER_NAME, words)):
         return "quantity"
     sample = values[:_JUDGED_ROWS].astype(np.float64)
@@ -54,7 +56,7 @@ def judge_numbers(name: str, values: Column) -> Literal["identifier", "label", "
     distinct = np.unique(sample)
     if len(distinct) <= 2 or (distinct != np.round(distinct)).any():
         return "quantity"
-    if len(distinct) <= IDENTIFIER_SHARE * len(sample):
+    if len(distinct) <= IDENTIFIER_SHARE * len(sample) and not (is_index and distinct[0] in (0, 1)):
         return "label" if label else "quantity"
     counts_up = np.median(np.diff(distinct)) == 1 and (words != "order" or len(distinct) >= _LONG_ORDER)
     return "identifier" if label or unnamed or counts_up else "quantity"

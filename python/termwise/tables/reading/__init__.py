@@ -1,1 +1,1 @@
-"""Tables from files: bytes to records (`sources`), the header among them (`header`), records to columns (`table`)."""
+"""Tables from files: bytes (`unpacking`) to records (`text`, `typed`) to named columns (`table`), and back again."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 import unicodedata
 from dataclasses import dataclass
 
-from ..cells import is_missing, read_number
-from .sources import Record
+from ..cells import is_missing, spelling
+from .decimals import is_number
+from .parts import Record
 
 _SEARCHED_ROWS = 150
 
@@ -25,9 +26,15 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def is_filled(cells: Record) -> bool:
+    """Whether any of the cells holds more than spaces."""
+    return any(not isinstance(cell, str) or cell.strip() for cell in cells)
+
+
 def find_header(head: list[Record], stated_row: int | None) -> Header:
     """The header among a file's first records, or at `stated_row`, which counts from 1 and is 0 for none."""
-    filled = [index for index, record in enumerate(head) if any(map(str.strip, record))]
+    head = [list(map(spelling, record)) for record in head]
+    filled = [index for index, record in enumerate(head) if is_filled(record)]
     if not filled:
         raise ValueError("the file is empty")
     if stated_row == 0:
@@ -82,21 +89,17 @@ def _locate(rows: dict[int, Record], used: list[int], numeric: list[int]) -> int
 
 
 def _cell(record: Record, column: int) -> str:
-    return record[column].strip() if column < len(record) else ""
-
-
-def _is_number(text: str) -> bool:
-    return read_number(text) is not None or read_number(text, ",") is not None
+    return str(record[column]).strip() if column < len(record) else ""
 
 
 def _is_numeric(cells: list[str]) -> bool:
     """Whether at least half of the cells that have a value are numbers, with either decimal mark."""
     present = [cell for cell in cells if not is_missing(cell)]
-    return 2 * sum(map(_is_number, present)) >= len(present) > 0
+    return 2 * sum(map(is_number, present)) >= len(present) > 0
 
 
 def _count(record: Record, columns: list[int]) -> tuple[int, int]:
     """How many numbers and how many words a record has in `columns`."""
     present = [cell for column in columns if not is_missing(cell := _cell(record, column))]
-    numbers = sum(map(_is_number, present))
+    numbers = sum(map(is_number, present))
     return numbers, len(present) - numbers

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
+import numpy as np
+
+from ..cells import Cells
 from ..columns import fold
 
+# A spelling is a slip if it is this rare beside the usual one, or if it occurs once beside a few.
 _RARE = 0.1
+_FEW = 3
 
 
-def respellings(labels: Sequence[str], known: Collection[str] = ()) -> dict[str, str]:
-    """The usual spelling of each label that differs from it only in letter case, spacing or a final full stop.
+def respell(cells: Cells, known: Collection[str] = ()) -> tuple[Cells, list[str]]:
+    """The cells with each rare slip of letter case put right, and a remark on every label that looks like a slip.
 
-    The usual spelling is the `known` one, else the commonest. Codes such as `AA` and `Aa` may well differ on purpose,
-    so those of one or two letters are merged only when one spelling is rare.
+    The usual spelling is the `known` one, else the commonest.
     """
-    counts = Counter(labels)
+    labels = cells.spellings
+    counts = dict(zip(labels, np.bincount(cells.codes, minlength=len(labels)).tolist()))
+    if not known and max(counts.values(), default=0) < _FEW:
+        return cells, []
     usual = {fold(label): label for label in known}
-    changes = {}
-    for label, count in counts.most_common():
-        key = fold(label)
-        first = usual.setdefault(key, label)
-        deliberate = label in known or (len(key) <= 2 and first not in known and count > _RARE * counts[first])
-        if first != label and key and not deliberate:
-            changes[label] = first
-    return changes
+    changes, remarks = {}, []
+    for label in sorted(counts.keys() - set(known), key=lambda label: (-counts[label], label)):
+        first = usual.setdefault(fold(label), label)
+        common = counts.get(first, 0)
+        rare = not common or counts[label] <= max(_RARE * common, common >= _FEW)
+        if rare and first != label and fold(label):
+            if first.casefold() == label.casefold():
+                changes[label] = first
+            remarks.append(
+                f"read {label!r} as {first!r}" if label in changes else f"kept {label!r} apart from {first!r}"
+            )
+    return Cells([changes.get(label, label) for label in labels], cells.codes) if changes else cells, remarks

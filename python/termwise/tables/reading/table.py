@@ -2,111 +2,90 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Floats, Indices
-from ..cells import Cells, is_missing, read_number, read_numbers
-from ..columns import Column, fold, repeated_names, unknown_column
-from .decimals import decimal_marks
-from .header import Header, clean, find_header
-from .labels import respellings
-from .sources import ReadOptions, Record, open_source
-from .totals import find_totals, is_summary_label
+from ...support.arrays import Column, Floats, Indices
+from ..cells import Cells, is_missing, read_number, spelling
+from ..columns import as_cells, fold, read_column, repeated_names, unknown_column
+from ..dates import read_days, shows_order
+from .decimals import decimal_marks, is_number
+from .header import Header, clean, find_header, is_filled
+from .labels import respell
+from .parts import Part, Source
+from .text import Text
+from .totals import Totals
+from .unpacking import ZIP, open_bytes, opening, unpack
 
-_SAMPLE_RECORDS = 2000
-_BLOCK_CELLS = 10_000
+_PARQUET = b"PAR1"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_HEAD_RECORDS = 300
+_NAMED_ROWS = 5
 
 
 @dataclass(frozen=True)
-class Body:
-    """The data rows of a file.
+class ReadOptions:
+    """What the user states about a file. Whatever is None is detected. `header_row` counts from 1, with 0 for none."""
 
-    Attributes:
-        columns: Numbers as float64 and text as object arrays. Stray words stay among the numbers, as objects.
-        records: The index of the record behind each row.
-        decimal: The file's decimal mark.
-        left_out_rows: How many records below the header are no data, by reason. Empty ones are not counted.
-        notes: Choices that the user should hear of.
-    """
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
 
-    columns: dict[str, Any]
+
+@dataclass(frozen=True)
+class Block:
+    """The rows of data in a part of a file: the index of each one's record, and their values by column."""
+
+    part: Part
     records: Indices
-    decimal: str = "."
-    left_out_rows: dict[str, int] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-
-
-class _Numbers:
-    """A numeric column as it is read, with the words found in it."""
-
-    def __init__(self, decimal: str) -> None:
-        self.decimal = decimal
-        self.blocks: list[Floats] = []
-        self.words: dict[int, str] = {}
-
-    def extend(self, cells: Sequence[str], offset: int) -> None:
-        numbers, words = read_numbers(cells, self.decimal)
-        self.blocks.append(numbers)
-        self.words.update({offset + index: clean(cells[index]) for index in words})
-
-    def numbers(self) -> Floats:
-        if len(self.blocks) > 1:
-            self.blocks = [np.concatenate(self.blocks)]
-        return self.blocks[0]
-
-    def summary_labels(self) -> dict[int, str]:
-        return {row: word for row, word in self.words.items() if is_summary_label(word)}
-
-    def values(self, keep: Column) -> Column:
-        values: Column = self.numbers()
-        words = {row: word for row, word in self.words.items() if keep[row]}
-        if words:
-            values = values.astype(object)
-            # A number with the wrong decimal mark must stay a word, or it would be read with a point later.
-            values[list(words)] = [
-                word if read_number(word) is None else f"{word} (among decimal commas)" for word in words.values()
-            ]
-        return values if keep.all() else values[keep]
-
-
-class _Labels:
-    """A text column as it is read. Rows with the same text share one string."""
-
-    def __init__(self) -> None:
-        self.cleaned: dict[str, str] = {}
-        self.labels: list[str] = []
-
-    def extend(self, cells: Sequence[str], offset: int) -> None:
-        self.cleaned.update({cell: clean(cell) for cell in set(cells).difference(self.cleaned)})
-        self.labels.extend(map(self.cleaned.__getitem__, cells))
-
-    def summary_labels(self) -> dict[int, str]:
-        found = set(filter(is_summary_label, self.cleaned.values()))
-        return {row: label for row, label in enumerate(self.labels) if label in found} if found else {}
-
-    def values(self, keep: Column) -> Column:
-        return np.array(self.labels, object)[keep]
+    columns: dict[str, Any]
 
 
 class TableFile:
-    """A table in a file: its column names at once, and its rows on request."""
+    """A table in a file: its column names at once, and its rows on request.
 
-    def __init__(self, path: str, options: ReadOptions | None = None) -> None:
-        self.options = options or ReadOptions()
-        self.source = open_source(path, self.options)
-        if self.source.typed is None:
-            self.header = find_header(list(islice(self.source.records(), _SAMPLE_RECORDS)), self.options.header_row)
+    Attributes:
+        decimal: The file's decimal mark, once rows have been read.
+        notes: Choices that the user should hear of.
+    """
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source, self._options = source, options
+        self.notes = list(self.source.notes)
+        self.decimal = options.decimal or "."
+        self._skipped: dict[str, list[int]] = defaultdict(list)
+        self._counts: Counter[str] = Counter()
+        self._clear_dates: dict[str, list[str]] = {}
+        if self.source.names is None:
+            records = (record for part in self.source.parts() for record, _ in part.records())
+            self._head = list(islice(records, (options.header_row or 0) + _HEAD_RECORDS))
+            self.header = find_header(self._head, options.header_row)
+            if self.header.index > 0 and options.header_row is None:
+                self.notes.append(f"took the column names from row {self.header.index + 1}; --header-row picks another")
         else:
-            self.header = Header(self.source.typed.column_names, 0, 1)
+            self.header = Header(self.source.names, 0, 1)
         self.names = self.header.names
         if len(set(self.names)) < len(self.names):
             raise repeated_names(self.names)
+
+    @property
+    def left_out_rows(self) -> dict[str, int]:
+        """How many of the records read below the header were no data, by reason. Empty ones are not counted."""
+        return {
+            f"{reason} (row{'s' * (count > 1)} {', '.join(str(index + 1) for index in self._skipped[reason])}"
+            f"{', ...' * (count > _NAMED_ROWS)} of the file)": count
+            for reason, count in self._counts.items()
+        }
 
     def find(self, name: str) -> str:
         """The column that `name` means: the one so named, or else the only one that differs in case or spacing."""
@@ -115,114 +94,214 @@ class TableFile:
             raise unknown_column(name, self.names)
         return matches[0]
 
-    def read(self, needed: Collection[str] | None = None, text: Mapping[str, Collection[str]] | None = None) -> Body:
-        """The `needed` columns, or all. Those in `text` are labels, spelled as the levels given there if they match."""
-        needed = dict.fromkeys(self.names if needed is None else needed)
-        text = text or {}
-        if self.source.typed is not None:
-            return self._read_typed(needed, text)
+    def read(self, needed: Collection[str] | None = None, categorical: Collection[str] = ()) -> dict[str, Any]:
+        """The `needed` columns, or all, as numbers or `Cells`. Those in `categorical` are labels, as spelled."""
+        passed = self.blocks(self.names if needed is None else needed, categorical)
+        blocks = [block.columns for block in passed if len(block.records)]
+        columns: dict[str, Any] = {}
+        for name in list(blocks[-1]):
+            column = _joined([block.pop(name) for block in blocks], name)
+            written = isinstance(column, Cells) and self.source.names is None
+            if name in categorical:
+                cells = as_cells(column, name)
+                column = replace(_numbers_as_labels(cells, self.decimal) if written else cells, declared=True)
+            elif written:
+                column = self.respelled(name, as_cells(column, name))
+            spacer = name.startswith("Unnamed: ") and not isinstance(column, Cells) and np.isnan(column).all()
+            if not spacer:
+                columns[name] = column
+        return columns
 
-        skipped: dict[str, list[int]] = defaultdict(list)
-        builders: dict[str, _Numbers | _Labels] = {}
-        indices, n_rows, decimal = [], 0, "."
-        for block_indices, rows in self._blocks(skipped):
-            cells: dict[str, Sequence[str]] = dict(zip(self.names, zip(*rows)))
-            if not builders:
-                sample = {name: column for name, column in cells.items() if name not in text}
-                marks, decimal = decimal_marks(sample, needed, self.options.decimal, self.source.separator)
-                builders = {name: _Numbers(marks[name]) if name in marks else _Labels() for name in self.names}
-            for name, builder in builders.items():
-                builder.extend(cells[name], n_rows)
-            indices.append(np.array(block_indices, np.int64))
-            n_rows += len(rows)
+    def respelled(self, name: str, cells: Cells, known: Collection[str] = ()) -> Cells:
+        """A column with its slips of letter case put right, and noted."""
+        cells, remarks = respell(cells, known)
+        note = f"in column {name!r}, {', '.join(remarks[:3])}" + f" and {len(remarks) - 3} more" * (len(remarks) > 3)
+        if remarks and not any(other.startswith(f"in column {name!r}") for other in self.notes):
+            self.notes.append(note)
+        return cells
+
+    def days(self, name: str, column: Column | Cells) -> Floats:
+        """One block's dates. Whether the day or the month comes first may show only elsewhere in the file."""
+        if isinstance(column, Cells) and not any(map(shows_order, column.spellings)) and self.source.names is None:
+            if name not in self._clear_dates:
+                texts = (text for cells in self._samples() for text in cells[name].spellings)
+                self._clear_dates[name] = list(islice(filter(shows_order, texts), 1))
+            column = replace(column, values=column.values + self._clear_dates[name])
+        return read_days(column, f"column {name!r}")
+
+    def blocks(self, needed: Collection[str], text: Collection[str] = ()) -> Iterator[Block]:
+        """A pass over the file's `needed` columns, of which those in `text` stay text. A block may have no rows."""
+        n_rows = 0
+        for block in self._typed_blocks(needed) if self.source.names else self._written_blocks(needed, text):
+            n_rows += len(block.records)
+            yield block
         if not n_rows:
             raise ValueError("the file has column names but no rows of data")
 
-        records = np.concatenate(indices)
-        labelled = {row: label for builder in builders.values() for row, label in builder.summary_labels().items()}
-        numeric = {name: builder.numbers() for name, builder in builders.items() if isinstance(builder, _Numbers)}
-        totals = find_totals(numeric.values(), labelled, n_rows)
-        skipped["a total or an average"] = records[totals].tolist()
-        keep = np.ones(n_rows, bool)
-        keep[totals] = False
+    def _typed_blocks(self, needed: Collection[str]) -> Iterator[Block]:
+        for part in self.source.parts():
+            arrays = dict(zip(self.names, part.columns or ()))
+            columns = {name: read_column(arrays[name], f"column {name!r}") for name in needed if arrays}
+            yield Block(part, part.start + np.arange(len(part.columns[0]) if part.columns else 0), columns)
 
-        notes = list(self.source.notes)
-        if self.header.index > 0 and self.options.header_row is None:
-            notes.append(f"took the column names from row {self.header.index + 1}; --header-row picks another")
-        columns: dict[str, Any] = {}
-        for name in needed:
-            values = builders[name].values(keep)
-            if name not in numeric and (name not in text or text[name]):
-                values = _respell(name, values, text.get(name, ()), notes)
-            spacer = name.startswith("Unnamed: ") and values.dtype != object and np.isnan(values).all()
-            if not spacer:
-                columns[name] = Cells.of(values, name, True) if name in text else values
-        left_out = {f"{reason} ({_row_list(rows)})": len(rows) for reason, rows in skipped.items() if rows}
-        return Body(columns, records[keep], decimal, left_out, tuple(notes))
+    def _written_blocks(self, needed: Collection[str], text: Collection[str]) -> Iterator[Block]:
+        """Blocks of a text file or a sheet, in which numbers may be text and rows may be no data."""
+        head = self._rows(Part(0, lambda: [(record, "") for record in self._head]))[1]
+        marks = dict.fromkeys(self.names, self.decimal)
+        if self._options.decimal is None:
+            doubtful = ".," if self.source.separator == ";" else ","
+            passed = chain([head], self._samples(doubtful))
+            samples = ({name: sample[name] for name in self.names if name not in text} for sample in passed)
+            own, self.decimal = decimal_marks(samples, needed, doubtful)
+            marks = dict.fromkeys(self.names, self.decimal) | own
+        numeric = [name for name in self.names if name not in text and head[name].share(_is_word) <= 0.5]
+        plain = {name: marks[name] for name in numeric if not head[name].share(lambda text: not _is_plain(text))}
 
-    def _read_typed(self, needed: Collection[str], text: Collection[str]) -> Body:
-        table = self.source.typed
-        columns = {}
-        for name in needed:
-            categorical = name in text or hasattr(table[name].type, "index_type")
-            columns[name] = (
-                Cells.of(np.array(table[name].to_pylist(), object), name, True) if categorical else table[name]
-            )
-        return Body(columns, np.arange(1, table.num_rows + 1))
+        totals = Totals(len(numeric))
+        parts = self.source.parts(list(map(plain.get, self.names)))
+        following = next(parts, None)
+        while part := following:
+            following = next(parts, None)
+            records, columns = self._rows(part, report=True)
+            numbers = {name: _as_numbers(columns[name], marks[name]) for name in numeric}
+            labels = [numbers[name][1] if name in numbers else column for name, column in columns.items()]
+            if len(records) and (found := totals.find([pair[0] for pair in numbers.values()], labels, not following)):
+                self._skip("a total or an average", records[found].tolist())
+                rows = np.delete(np.arange(len(records)), found)
+                records, columns = records[rows], {name: column[rows] for name, column in columns.items()}
+                numbers = {name: _as_numbers(columns[name], marks[name]) for name in numeric}
+            columns |= {name: column for name, (_, column) in numbers.items()}
+            yield Block(part, records, {name: _cleaned(columns[name]) for name in needed})
 
-    def _blocks(self, skipped: dict[str, list[int]]) -> Iterator[tuple[list[int], list[Record]]]:
-        """The data records and their indices, padded to the header's width. Other records go into `skipped`."""
-        width, header_index, start = len(self.names), self.header.index, self.header.start
-        header: Record = []
-        indices: list[int] = []
-        rows: list[Record] = []
-        size = _SAMPLE_RECORDS
-        for index, record in enumerate(self.source.records()):
-            if index == header_index:
-                header = record
-            ordinary = len(record) == width and record[-1].strip()
-            if index <= header_index or not (ordinary or any(map(str.strip, record))):
+    def _samples(self, holding: str = "") -> Iterator[dict[str, Cells]]:
+        """A pass over the cells as they are written."""
+        return (self._rows(part)[1] for part in self.source.parts([None] * len(self.names), holding))
+
+    def _rows(self, part: Part, report: bool = False) -> tuple[Indices, dict[str, Any]]:
+        """The indices of a part's records of data, and their columns."""
+        width, header = len(self.names), self.header
+        if part.columns and part.start >= header.start and _all_data(part.columns, self.names[0]):
+            return part.start + np.arange(len(part.columns[0])), dict(zip(self.names, part.columns))
+        names = self._head[header.index] if header.index >= 0 else None
+        indices, rows = [], []
+        for index, (record, _) in enumerate(part.records(), part.start):
+            ordinary = len(record) == width and is_filled(record[-1:])
+            if index <= header.index or not (ordinary or is_filled(record)):
                 continue
-            if index < start:
-                skipped["units or a second header"].append(index)
-            elif record == header:
-                skipped["a repeat of the header"].append(index)
-            elif not ordinary and _is_note(record):
-                skipped["text in the first column and nothing else"].append(index)
+            if index < header.start:
+                reason = "units or a second header"
+            elif record == names:
+                reason = "a repeat of the header"
+            elif not ordinary and not is_filled(record[1:]) and _is_word(spelling(record[0])):
+                reason = "text in the first column and nothing else"
+            elif is_filled(record[width:]):
+                raise ValueError(
+                    f"row {index + 1} has {len(record)} cells, but the header in row {header.index + 1} has {width}; "
+                    "look for a stray separator or a missing name, or give --separator or --header-row"
+                )
             else:
                 indices.append(index)
-                rows.append(record if ordinary else self._fit_to_header(record, index))
-                if len(rows) == size:
-                    yield indices, rows
-                    indices, rows, size = [], [], max(_BLOCK_CELLS // width, 100)
-        if rows:
-            yield indices, rows
+                rows.append(record if ordinary else [*record, *[""] * width][:width])
+                continue
+            if report:
+                self._skip(reason, [index])
+        columns = zip(self.names, zip(*rows) if rows else [()] * width)
+        return np.array(indices, np.int64), {name: Cells.of_items(cells, name) for name, cells in columns}
 
-    def _fit_to_header(self, record: Record, index: int) -> Record:
-        width = len(self.names)
-        if any(map(str.strip, record[width:])):
-            raise ValueError(
-                f"row {index + 1} has {len(record)} cells, but the header in row {self.header.index + 1} has {width}; "
-                f"look for a stray {self.source.separator!r} or a missing name, or give --separator or --header-row"
-            )
-        return (record + [""] * width)[:width]
+    def _skip(self, reason: str, indices: list[int]) -> None:
+        self._counts[reason] += len(indices)
+        self._skipped[reason] = (self._skipped[reason] + indices)[:_NAMED_ROWS]
 
 
-def _is_note(record: Record) -> bool:
-    first = record[0]
-    alone = not any(map(str.strip, record[1:]))
-    return alone and not is_missing(first) and read_number(first) is None and read_number(first, ",") is None
+@contextmanager
+def open_table(path: str, options: ReadOptions | None = None) -> Iterator[TableFile]:
+    """A text table, a workbook or a Parquet file, compressed or not. The path "-" is standard input."""
+    options = options or ReadOptions()
+    with ExitStack() as stack:
+        source = _open(path, options, stack)
+        try:
+            yield TableFile(source, options)
+        except ValueError as error:
+            if source.sheet is None:
+                raise
+            raise ValueError(f"{error} (in sheet {source.sheet!r})") from error
 
 
-def _respell(name: str, labels: Column, known: Collection[str], notes: list[str]) -> Column:
-    changes = respellings(labels.tolist(), known)
-    if not changes:
-        return labels
-    examples = ", ".join(f"{old!r} as {new!r}" for old, new in islice(changes.items(), 3))
-    notes.append(f"in column {name!r}, read {examples}" + (f" and {len(changes) - 3} more" if len(changes) > 3 else ""))
-    return np.array([changes.get(label, label) for label in labels], object)
+def _open(path: str, options: ReadOptions, stack: ExitStack) -> Source:
+    file = stack.enter_context(open_bytes(path))
+    try:
+        file = stack.enter_context(unpack(file))
+        start = opening(file)
+        if start.startswith((_PARQUET, ZIP, _OLD_EXCEL)):
+            from .typed import Parquet, Workbook
+
+            return Parquet(file) if start.startswith(_PARQUET) else Workbook(file, options.sheet)
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # Each library has its own exception types for a damaged file.
+        raise ValueError(f"cannot read {path!r}: {error}") from None
+    return Text(file, options.encoding, options.separator, stack)
 
 
-def _row_list(indices: list[int]) -> str:
-    numbers = ", ".join(str(index + 1) for index in indices[:5]) + (", ..." if indices[5:] else "")
-    return f"row{'s' * (len(indices) > 1)} {numbers} of the file"
+def _is_word(text: str) -> bool:
+    return not is_number(text)
+
+
+def _is_plain(text: str) -> bool:
+    return re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?", text) is not None
+
+
+def _all_data(columns: Sequence[Column | Cells], first_name: str) -> bool:
+    """Whether no row can be empty, a note or the header again."""
+    if isinstance(columns[0], Cells) and first_name in columns[0].values:
+        return False
+    bare = np.ones(len(columns[0]), bool)
+    for column in columns[1:] or columns:
+        if isinstance(column, Cells):
+            bare &= np.array([not text.strip() for text in column.values])[column.codes]
+        else:
+            bare &= np.isnan(column)
+        if not bare.any():
+            return True
+    return False
+
+
+def _as_numbers(column: Column | Cells, mark: str) -> tuple[Floats, Column | Cells]:
+    """A column's numbers, and the column itself: those numbers, or `Cells` if there are words among them."""
+    if not isinstance(column, Cells):
+        return column, column
+    numbers, words = column.value_numbers(mark)
+    if not words:
+        return (found := numbers[column.codes]), found
+    if mark == ",":
+        # What follows reads text with a decimal point, so a number that is written with one must stay a word.
+        values = [text if math.isnan(number) else number for text, number in zip(column.values, numbers.tolist())]
+        for code in words:
+            if isinstance(values[code], str) and read_number(values[code]) is not None:
+                values[code] += " (among decimal commas)"
+        column = replace(column, values=values)
+    return numbers[column.codes], column
+
+
+def _cleaned(column: Column | Cells) -> Column | Cells:
+    if not isinstance(column, Cells):
+        return column
+    values = [clean(value) if isinstance(value, str) else value for value in column.values]
+    return column if values == column.values else Cells.joined([Cells(values, column.codes)])
+
+
+def _joined(pieces: list[Any], name: str) -> Column | Cells:
+    if not any(isinstance(piece, Cells) for piece in pieces):
+        return np.concatenate(pieces)
+    declared = any(isinstance(piece, Cells) and piece.declared for piece in pieces)
+    return replace(Cells.joined([as_cells(piece, name) for piece in pieces]), declared=declared)
+
+
+def _numbers_as_labels(cells: Cells, mark: str) -> Cells:
+    """Labels as numbers if that loses nothing, so that exports match them in a column of numbers."""
+    numbers, words = cells.value_numbers(mark)
+    present = numbers[~np.isnan(numbers)]
+    spelled = any(re.match(r"0\d|[^-\d]", text) and not is_missing(text) for text in cells.spellings)
+    if words or spelled or not 0 < len(present) == len(np.unique(present)) or abs(present).max() >= 2**53:
+        return cells
+    return Cells(numbers.tolist(), cells.codes)
