@@ -20,9 +20,10 @@ double expected_columns(const SearchOptions& options) { return options.max_terms
 
 Fits search_in_doubles(const Gram& gram, const SearchOptions& local, Monitor& monitor) {
   if (!monitor.has_time_limit() && !gram.has_source()) gram.doubles().expect(expected_columns(local), monitor);
-  const auto strategy = local.strategy == Strategy::classic ? classic_search : thorough_search<double>;
+  const Rankings rankings = local.strategy == Strategy::classic ? classic_search(gram.doubles(), local, monitor)
+                                                                : *thorough_search(gram.doubles(), local, monitor);
   Fits fits;
-  for (const std::vector<Indices>& ranking : strategy(gram.doubles(), local, monitor)) {
+  for (const std::vector<Indices>& ranking : rankings) {
     std::vector<Subset>& ranked = fits.emplace_back();
     for (const Indices& terms : ranking) ranked.push_back(gram.fit(terms, monitor));
   }
@@ -33,7 +34,9 @@ Fits search_in_doubles(const Gram& gram, const SearchOptions& local, Monitor& mo
 Fits search_in_singles(const Gram& gram, const SearchOptions& local, const std::vector<double>& costs,
                        Monitor& monitor) {
   if (!monitor.has_time_limit()) gram.singles()->expect(expected_columns(local), monitor);
-  const Rankings rankings = thorough_search(*gram.singles(), local, monitor);
+  const std::optional<Rankings> found = thorough_search(*gram.singles(), local, monitor);
+  if (!found) return search_in_doubles(gram, local, monitor);
+  const Rankings& rankings = *found;
   std::vector<Indices> contenders;
   for (const auto& ranking : rankings) contenders.insert(contenders.end(), ranking.begin(), ranking.end());
   std::vector<Subset> fitted = gram.fit_directly(contenders, monitor);

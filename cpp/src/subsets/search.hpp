@@ -9,9 +9,10 @@ namespace termwise {
 using Rankings = std::vector<std::vector<Indices>>;
 
 Rankings classic_search(const GramColumns<double>& gram, const SearchOptions& options, Monitor& monitor);
-// In single precision, a ranking goes on past the runners-up with every subset that rounding may have put too low.
+// In single precision, a ranking goes on past the runners-up with every subset that rounding may have put too low, and
+// there is no result once a fit is too close for that precision.
 template <class Real>
-Rankings thorough_search(const GramColumns<Real>& gram, const SearchOptions& options, Monitor& monitor);
+std::optional<Rankings> thorough_search(const GramColumns<Real>& gram, const SearchOptions& options, Monitor& monitor);
 
 // The pool, followed by any required column that it lacks.
 Indices with_required(Indices pool, const SearchOptions& options);

@@ -49,7 +49,7 @@ class ThoroughSearch {
         states_(gram, longest_),
         sizes_(longest_ + 1, Size{Ranking(options.runners_up), nullptr, kInfinity}) {}
 
-  Rankings run() {
+  std::optional<Rankings> run() {
     const Handle root = states_.holding(options_.required, monitor_);
     fixed_ = root->size();
     note(*root, {});
@@ -61,6 +61,7 @@ class ThoroughSearch {
     while (reached > fixed_ && !sizes_[reached].leader) --reached;
     pass(reached, -1);
     pass(fixed_, +1);
+    if (too_coarse_) return {};
 
     Rankings result;
     for (int size = std::max(fixed_, 1); size <= options_.max_terms && sizes_[size].leader; ++size) {
@@ -75,6 +76,7 @@ class ThoroughSearch {
   static constexpr int kOvershoot = 1;       // going past max_terms lets the backward pass improve the longest sizes
   static constexpr double kHopeless = 1.03;  // on a large problem, an entry this far behind is not refined
   static constexpr int kNeighbours = 4;
+  static constexpr double kMostDoubt = 0.005;      // the share of an rss that the worst rounding of floats may reach
   static constexpr Index kThreadedCells = 400000;  // a table this large pays for starting a thread
   using Handle = typename StatePool<Real>::Handle;
   using Beam = std::vector<Handle>;
@@ -107,6 +109,7 @@ class ThoroughSearch {
     if (gram_.error > 0) {
       const double weight_squares = (state.objective_after(move) - rss) / gram_.penalty;
       doubt = pricing_.score(state, move, std::max(rss, 0.0) + gram_.error * weight_squares) - score;
+      too_coarse_ = too_coarse_ || (move.term < 0 && doubt > kMostDoubt * score);
     }
     Ranking& ranking = sizes_[state.size()].ranking;
     if (ranking.wants(score, doubt)) ranking.add(score, doubt, state.members_after(move));
@@ -142,7 +145,7 @@ class ThoroughSearch {
     Beam beam;
     for (; direction > 0 ? size < longest_ : size > fixed_ + 1; size += direction) {
       const Handle leader = sizes_[size].leader;
-      if (!leader || (size > fixed_ && monitor_.out_of_time())) return;
+      if (!leader || too_coarse_ || (size > fixed_ && monitor_.out_of_time())) return;
       if (!contains(beam, leader)) beam.push_back(leader);
       beam = refined(beam, first_steps(beam, direction));
       monitor_.advance();
@@ -156,7 +159,8 @@ class ThoroughSearch {
       offers[p] = direction > 0 ? pricing_.additions(*parents[p], width_) : pricing_.removals(*parents[p], fixed_);
     });
     std::vector<Step> steps;
-    Indices next(parents.size());
+    Indices next(parents.size()), dependent(parents.size());
+    std::vector<bool> short_of_moves(parents.size());
     while (count(steps) < width_) {
       int best = -1;
       for (int p = 0; p < count(parents); ++p) {
@@ -168,9 +172,14 @@ class ThoroughSearch {
       const Claim claimed = claim(*parents[best], move);
       if (claimed == Claim::fresh) steps.push_back({best, move});
       if (claimed == Claim::dependent) {
+        ++dependent[best];
+        short_of_moves[best] = true;
+      }
+      if (short_of_moves[best] && next[best] == count(offers[best]) && count(steps) < width_) {
         monitor_.check();
-        offers[best] = pricing_.additions(*parents[best], width_);
+        offers[best] = pricing_.additions(*parents[best], width_ + dependent[best]);
         next[best] = 0;
+        short_of_moves[best] = false;
       }
     }
     return steps;
@@ -191,7 +200,7 @@ class ThoroughSearch {
       for_each(count(active), [&](int a) {
         State<Real>& state = *beam[active[a]];
         state.assign(*(*sources)[steps[a].from], steps[a].move, added.empty() ? nullptr : columns[a]);
-        swaps[a] = is_hopeless(state) ? Moves{} : best_swap(state);
+        swaps[a] = is_hopeless(state) ? Moves{} : better_swaps(state, 1);
       });
       Indices still;
       steps.clear();
@@ -215,22 +224,28 @@ class ThoroughSearch {
            state.wrong_signs_after({}, options_.signs) == 0;
   }
 
-  // The swap that improves the state most, if any does.
-  Moves best_swap(const State<Real>& state) const {
+  // Up to `keep` swaps that improve the state, best first.
+  Moves better_swaps(const State<Real>& state, int keep) const {
     const double margin = kLeastImprovement * gram_.target_squares;
     const double bar =
         pricing_.score(state) * (1 - 1e-3 * margin / (std::max(state.objective(), 0.0) + margin) - 1e-10);
-    const Moves best = pricing_.swaps(state, fixed_, 1, bar);
-    if (best.empty() || gram_.error == 0) return best;
-    // The gain may be the table's rounding.
-    return pricing_.score(state, best[0].move, state.objective_after(best[0].move)) < bar ? best : Moves{};
+    Moves best = pricing_.swaps(state, fixed_, keep, bar);
+    const auto gains_only_by_rounding = [&](const PricedMove& priced) {
+      return gram_.error > 0 && !(pricing_.score(state, priced.move, state.objective_after(priced.move)) < bar);
+    };
+    best.erase(std::remove_if(best.begin(), best.end(), gains_only_by_rounding), best.end());
+    return best;
   }
 
+  // The best swap that leads to no dependent subset, if that subset is fresh.
   std::optional<Move> claim_swap(const State<Real>& state, Moves best) {
-    for (; !best.empty() && !is_hopeless(state) && !monitor_.out_of_time(); best = best_swap(state)) {
-      const Claim claimed = claim(state, best[0].move);
-      if (claimed == Claim::fresh) return best[0].move;
-      if (claimed == Claim::met) break;
+    for (; !best.empty() && !is_hopeless(state) && !monitor_.out_of_time();
+         best = better_swaps(state, 4 * count(best))) {
+      for (const PricedMove& priced : best) {
+        const Claim claimed = claim(state, priced.move);
+        if (claimed == Claim::fresh) return priced.move;
+        if (claimed == Claim::met) return {};
+      }
     }
     return {};
   }
@@ -240,14 +255,16 @@ class ThoroughSearch {
   void note_neighbours(const State<Real>& leader) {
     const Index extra = gram_.penalty > 0 && !monitor_.stopped_early() ? kNeighbours : 0;
     const int neighbours = static_cast<int>(std::min<Index>(options_.runners_up + extra, INT_MAX));
-    for (bool complete = neighbours == 0; !complete;) {
+    for (int keep = neighbours, sound = 0; sound < neighbours; keep = std::min(keep, INT_MAX / 4) * 4) {
       monitor_.check();
-      complete = true;
-      for (const PricedMove& priced : pricing_.swaps(leader, fixed_, neighbours, kInfinity)) {
-        const Claim claimed = claim(leader, priced.move);
-        if (claimed == Claim::fresh) note(leader, priced.move);
-        if (claimed == Claim::dependent) complete = false;
+      const Moves nearest = pricing_.swaps(leader, fixed_, keep, kInfinity);
+      sound = 0;
+      for (int m = 0; m < count(nearest) && sound < neighbours; ++m) {
+        const Claim claimed = claim(leader, nearest[m].move);
+        if (claimed == Claim::fresh) note(leader, nearest[m].move);
+        sound += claimed != Claim::dependent;
       }
+      if (count(nearest) < keep) break;
     }
   }
 
@@ -259,6 +276,7 @@ class ThoroughSearch {
   StatePool<Real> states_;
   std::vector<Size> sizes_;
   std::unordered_set<std::uint64_t> met_;
+  bool too_coarse_ = false;
   int width_ = 0;
   int fixed_ = 0;  // the required terms fill the first slots
 };
@@ -266,11 +284,11 @@ class ThoroughSearch {
 }  // namespace
 
 template <class Real>
-Rankings thorough_search(const GramColumns<Real>& gram, const SearchOptions& options, Monitor& monitor) {
+std::optional<Rankings> thorough_search(const GramColumns<Real>& gram, const SearchOptions& options, Monitor& monitor) {
   return ThoroughSearch<Real>(gram, options, monitor).run();
 }
 
-template Rankings thorough_search(const GramColumns<double>&, const SearchOptions&, Monitor&);
-template Rankings thorough_search(const GramColumns<float>&, const SearchOptions&, Monitor&);
+template std::optional<Rankings> thorough_search(const GramColumns<double>&, const SearchOptions&, Monitor&);
+template std::optional<Rankings> thorough_search(const GramColumns<float>&, const SearchOptions&, Monitor&);
 
 }  // namespace termwise
