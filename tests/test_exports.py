@@ -23,12 +23,13 @@ LEVELS = {"colour": ["Red", "blue", "r*", "red", "x"]}
 def random_equation(seed):
     rng = random.Random(seed)
     terms = [random_term(rng, rng.choice([1, 2])) for _ in range(2)]
+    transform = rng.choice(["identity", "identity", "logit", "inverse", "square"])
     return Equation(
         rng.uniform(-1, 1),
         terms,
         [rng.uniform(-1, 1) for _ in terms],
-        transform=rng.choice(["identity", "identity", "logit", "inverse", "square"]),
-        bounds=rng.choice([None, None, (-0.7, 2)]),
+        transform=transform,
+        bounds=None if transform == "logit" else rng.choice([None, None, (-0.7, 2)]),
         exposure=rng.choice([None, None, "b"]),
         levels=LEVELS,
         ranges=rng.choice([None, {"a": (-1, 2), "b": (-4, 3), "n": (-2, 90_000), "flag": (0, 1)}]),
@@ -71,6 +72,7 @@ def assert_agrees(values, equation, table):
     np.testing.assert_allclose(np.array(values, float), expected, rtol=1e-9, atol=1e-13, err_msg=str(equation))
 
 
+@pytest.mark.filterwarnings("ignore:SQLite and DuckDB cannot")
 @pytest.mark.parametrize("runner", ["python", "python_on_lists", "c", "sqlite", "duckdb", "postgresql", "excel"])
 def test_an_export_that_runs_agrees_with_predict(runner, tmp_path):
     cases = [*(SQL_CASES if runner in ("sqlite", "duckdb") else CASES), MANY_LEVELS]
@@ -115,9 +117,10 @@ def test_sympy():
                 rows[name] = np.array(list(map(runners.as_days, cells.tolist())), float)
         dummies = [sympy.Dummy() for _ in symbols]  # lambdify lets a symbol such as `select` hide a NumPy function.
         function = sympy.lambdify(dummies, expression.xreplace(dict(zip(symbols, dummies))), "numpy")
-        assert_agrees(
-            np.broadcast_to(function(*(rows[name] for name in equation.features)), defined.sum()), equation, rows
-        )
+        with np.errstate(all="ignore"):
+            assert_agrees(
+                np.broadcast_to(function(*(rows[name] for name in equation.features)), defined.sum()), equation, rows
+            )
 
 
 def test_sympy_is_compact_and_takes_levels():

@@ -62,6 +62,11 @@ def test_prints_as_written(text):
     assert str(parse_term(text)) == text
 
 
+@pytest.mark.parametrize("name", ["log10", "log2", "tan", "sinh", "cosh", "arcsin", "arccos"])
+def test_other_common_functions_are_read(name):
+    np.testing.assert_allclose(parse_term(f"{name}(a)").evaluate({"a": [0.3]}), getattr(np, name)(0.3))
+
+
 def test_equal_expressions_are_equal():
     assert (a * b) * c == a * (c * b) == product([c, b, a])
     assert hash(a + (b + c)) == hash(total([c, a, b]))
@@ -195,7 +200,8 @@ def test_printing_then_parsing_gives_the_same_term(term):
         ("", "position 1: expected a number, a name or '\\(', found the end"),
         ("a b", "position 3: expected an operator"),
         ("log(a", "position 6: expected '\\)'"),
-        ("a + tan(b)", "position 5: unknown function 'tan'"),
+        ("a + cot(b)", "position 5: unknown function 'cot'"),
+        pytest.param("tan(" * 30 + "a" + ")" * 30, "too long", id="doubling"),
         ("a*`b", "position 3: the quote ` is never closed"),
         ("max(a)", "position 6: expected ','"),
         ("{K=a}", "a starting value must be a number"),

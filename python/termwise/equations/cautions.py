@@ -17,7 +17,7 @@ from ..terms.values import term_values
 if TYPE_CHECKING:
     from .equation import Equation
 
-_NAMES_SHOWN = 5
+_NAMES_SHOWN, _CHARACTERS_SHOWN = 5, 200
 
 
 def usual_ranges(ranges: Mapping[str, Range]) -> dict[str, Range]:
@@ -30,9 +30,8 @@ def undefined_rows(equation: Equation, columns: Mapping[str, Any], predictions: 
     rows = np.isnan(predictions)
     total = int(rows.sum())
     gaps = np.isnan(term_values(equation.terms, {name: cells[rows] for name, cells in columns.items()}, total))
-    causes = [
-        f"{term!s:.200} is undefined on {count}" for term, count in zip(equation.terms, gaps.sum(axis=0)) if count
-    ]
+    counts = zip(equation.terms, gaps.sum(axis=0))
+    causes = [f"{term!s:.{_CHARACTERS_SHOWN}} is undefined on {count}" for term, count in counts if count]
     if others := total - gaps.any(axis=1).sum():
         causes.append(f"the formula for {TEXT.column(equation.name)} is undefined or overflows on {others}")
     return f"{total} of {rows.size} predictions are NaN: {', '.join(causes)}"

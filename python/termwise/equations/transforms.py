@@ -53,7 +53,7 @@ class _Logit(Transform):
         return Term("add", (constant(1), apply("exp", -term))) ** -1
 
     def slope_of_inverse(self, u: Floats) -> Floats:
-        return 0.25 / np.cosh(u / 2) ** 2
+        return np.square(0.5 / np.cosh(u / 2))
 
     def amplification(self, y: ArrayLike) -> float:
         return 1.0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -40,7 +40,7 @@ class Plan:
     def __init__(
         self,
         terms: Iterable[Term],
-        levels: Mapping[str, Iterable[Level]] | None = None,
+        levels: Mapping[str, Collection[Level]] | None = None,
         usual: Mapping[str, Range] | None = None,
     ) -> None:
         """A cell is unusual if it is not among its column's `levels`, or lies outside its `usual` range."""
@@ -100,7 +100,7 @@ def source_values(source: Source, columns: Mapping[str, Any]) -> Floats:
         return _floats(source.value, columns[source.value])
     if source.op == "days" and not source.value[1]:
         cells = columns[source.value[0]]
-        return (cells - np.datetime64(0, "D")) / _DAY if cells.dtype.kind == "M" else _floats(source.value[0], cells)  # type: ignore[no-any-return]
+        return (cells - np.datetime64(0, "D")) / _DAY if cells.dtype.kind == "M" else _floats(source.value[0], cells)
     if source.op == "missing":
         cells = columns[source.value[0]]
         gaps = np.equal(cells, np.array(None)) | (cells != cells) if cells.dtype.kind in "OUS" else ~np.isfinite(cells)
@@ -125,7 +125,7 @@ def _codes(source: Coded, cells: Any) -> Floats:
     """Each cell's position among the levels; one past the last for any other level."""
     unseen = len(source.levels)
     if source.is_text:
-        codes: dict[Level | None, float] = {None: math.nan, **dict(zip(source.levels, count(0.0)))}  # type: ignore[dict-item]
+        codes: dict[Level | None, float] = {None: math.nan, **dict(zip(source.levels, count(0.0)))}
         return np.fromiter(map(codes.get, cells.tolist(), repeat(unseen)), np.float64, len(cells))
     numbers, levels = _floats(source.column, cells), np.array(source.levels)
     order = levels.argsort()

@@ -58,7 +58,7 @@ def as_fraction(term: Term) -> tuple[float, list[Power], list[list[Power]]]:
 
 
 def as_ratio(value: float) -> Ratio | None:
-    """A positive value as a small fraction, a multiple of pi or one over a short decimal, if it is just that and is long."""
+    """A positive value with no short decimal as a small fraction, a multiple of pi or one over a short decimal."""
     ratio = _ratios().get(value)
     if ratio is None and 1 / _LARGEST_SCALE < value < 1:
         scale = float(f"{1 / value:.6g}")

@@ -181,7 +181,9 @@ OPERATORS: dict[str, Operator] = {
             " WHEN ({1}) * LN(ABS({0})) < -650 THEN 0e0"
             " WHEN ({1}) * LN(ABS({0})) <= 709.78 THEN POWER({0}, {1}) END"
         ),
-        excel="IF({1}=0,1+0*({0}),IF(AND({0}<0,{1}<>INT({1})),NA(),POWER({0},{1})))",
+        excel=(
+            "IF({1}=0,1+0*({0}),IF(AND({0}<0,{1}<>INT({1})),NA(),IF(({1})*LN(ABS({0})+1E-307)<-700,0,POWER({0},{1}))))"
+        ),
         mathml="<msup><mrow>{0}</mrow><mrow>{1}</mrow></msup>",
         absorbs_infinity=True,
     ),

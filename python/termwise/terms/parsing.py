@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from . import tree
@@ -29,6 +29,15 @@ _UNESCAPES = {"`": "`", '"': '"', **{letter: character for character, letter in 
 _FUNCTIONS = {
     "sqrt": "sqrt",
     **{entry.spelling[0]: key for key, entry in OPERATORS.items() if entry.spelling[0] and not entry.spelling[1]},
+}
+# Names that people write for what the other functions can express.
+_SHORTHANDS: dict[str, Callable[[Term], Term]] = {
+    "ln": lambda u: tree.apply("log", u),
+    "log10": lambda u: tree.apply("log", u) / math.log(10),
+    "log2": lambda u: tree.apply("log", u) / math.log(2),
+    "tan": lambda u: tree.apply("sin", u) / tree.apply("cos", u),
+    "sinh": lambda u: (tree.apply("exp", u) - tree.apply("exp", -u)) / 2,
+    "cosh": lambda u: (tree.apply("exp", u) + tree.apply("exp", -u)) / 2,
 }
 
 
@@ -86,7 +95,7 @@ class _Parser:
 
     Attributes:
         blamed: The token at which an error is reported.
-        listed: How many characters the entries of lookups have taken so far.
+        listed: How many characters so far do not count toward the length.
     """
 
     def __init__(self, text: str) -> None:
@@ -118,12 +127,12 @@ class _Parser:
     def _factor(self, depth: int) -> Term:
         if depth > MAX_DEPTH:
             raise ValueError(f"it nests more than {MAX_DEPTH} levels deep")
-        if self._next.position - self.listed > MAX_LENGTH:
-            raise ValueError(f"it is too long; apart from the entries of lookups, the limit is {MAX_LENGTH:,}")
         negative = False
         while sign := self._accept("+", "-"):
             negative ^= sign == "-"
         term = self._atom(depth)
+        if self._next.position - self.listed > MAX_LENGTH:
+            raise ValueError(f"it is too long; apart from the entries of lookups, the limit is {MAX_LENGTH:,}")
         if self._accept("^", "**"):
             term = tree.power(term, self._factor(depth + 1))
         return -term if negative else term
@@ -151,11 +160,17 @@ class _Parser:
     def _call(self, depth: int) -> Term:
         special = {"days": self._days, "lookup": self._lookup}
         name = self._take()
-        if name not in _FUNCTIONS and name not in special:
-            raise ValueError(f"unknown function {name!r}; the functions are {', '.join(sorted(_FUNCTIONS | special))}")
+        if name.startswith("arc") and f"a{name[3:]}" in _FUNCTIONS:
+            name = f"a{name[3:]}"
+        if name not in (known := _FUNCTIONS.keys() | _SHORTHANDS.keys() | special.keys()):
+            raise ValueError(f"unknown function {name!r}; the functions are {', '.join(sorted(known))}")
         self._expect("(")
         if name in special:
             return special[name](self._name("a column's name"))
+        if name in _SHORTHANDS:
+            argument = self._closed(depth)
+            self.listed -= argument.size  # It may be written out twice, which counts toward the length.
+            return _SHORTHANDS[name](argument)
         key, arguments = _FUNCTIONS[name], []
         if key in OPERATORS and OPERATORS[key].arity == 2:
             arguments.append(self._sum(depth + 1))

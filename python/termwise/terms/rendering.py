@@ -83,7 +83,7 @@ class Notation:
         return self.negation + self.bound(piece, PRODUCT), SUM
 
     def _magnitude(self, coefficient: float, numerator: list[Power], divisors: list[list[Power]]) -> Piece:
-        above, *below = ([self._factor(*power) for power in powers] for powers in (numerator, *divisors))
+        above, *below = ([self.factor(*power) for power in powers] for powers in (numerator, *divisors))
         size = abs(coefficient)
         ratio = as_ratio(size) if self.spells_ratios else None
         if ratio is not None:
@@ -99,7 +99,8 @@ class Notation:
             piece = self.divide(piece, self._product(factors))
         return piece
 
-    def _factor(self, base: Term, exponent: float) -> Piece:
+    def factor(self, base: Term, exponent: float) -> Piece:
+        """A term to a positive power."""
         piece = self.piece(base)
         if exponent == 1:
             return piece

@@ -111,3 +111,8 @@ def may_be_boolean(equation: Equation, name: str) -> bool:
     """Whether a numeric feature could be stored as true and false, for all that is known of its values."""
     values = (equation.ranges or {}).get(name) or (equation.levels or {}).get(name, ())
     return set(values) <= {0, 1}
+
+
+def is_exponential(term: Term) -> bool:
+    """Whether ordinary cells can make the term small enough to underflow."""
+    return term.op in ("exp", "power") or (term.op in ("add", "mul", "pow") and any(map(is_exponential, term.args)))

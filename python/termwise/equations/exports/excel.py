@@ -9,10 +9,11 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code, may_be_boolean
+from .code import Code, is_exponential, may_be_boolean
 
 _CELL = r"\$?[A-Za-z]{1,3}\$?[1-9][0-9]{0,6}"
 _RANGE = rf"(?:(?:\w+|'[^'\x00-\x1f]+')!)?{_CELL}:{_CELL}"
+_SMALLEST = 1e-300  # LibreOffice gives an error value for a power that underflows.
 _SERIAL_OF_1970 = 25569
 
 
@@ -90,6 +91,13 @@ class _Excel(Code):
         if term.op == "fill":
             return self.call("fill", list(map(self.checked, term.args))), ATOM
         return super().function(term)
+
+    def factor(self, base: Term, exponent: float) -> Piece:
+        piece = super().factor(base, exponent)
+        if exponent <= 1 or not is_exponential(base):
+            return piece
+        size, least = self.render(base), self.number(_SMALLEST ** (1 / exponent))[0]
+        return f"IF(ABS({size})<{least},0,{piece[0]})", ATOM
 
     def root(self, inner: str) -> Piece:
         return f"SQRT({inner})", ATOM

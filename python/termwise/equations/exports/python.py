@@ -83,7 +83,8 @@ class _Python(Procedure):
     def lookup(self, table: Lookup) -> str:
         self.helpers["lookup"] = _LOOKUP
         cells = f"columns[{table.column!a}]" if table.is_text else self.column(table.column)
-        return f"lookup({cells}, {table.values!a}, {table.other!r}, {'np.nan' if table.missing is None else table.missing})"
+        gap = "np.nan" if table.missing is None else repr(table.missing)
+        return f"lookup({cells}, {table.values!a}, {table.other!r}, {gap})"
 
     def root(self, inner: str) -> Piece:
         return f"np.sqrt({inner})", ATOM

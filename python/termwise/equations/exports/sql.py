@@ -10,9 +10,9 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code, may_be_boolean
+from .code import Code, is_exponential, may_be_boolean
 
-# PostgreSQL raises where a product underflows. An exponential stops short of that by enough for one weight of this size.
+# PostgreSQL raises where a product underflows. An exponential stops short of that by enough for a weight of this size.
 _SMALLEST_SAFE_WEIGHT = 1e-15
 _LOG_SMALLEST, _LOG_LARGEST = -700, 709.78
 
@@ -132,14 +132,8 @@ def _could_be_a_number(name: str) -> bool:
 def _may_underflow(term: Term) -> bool:
     """Whether a product has exponentials whose smallest values it would make smaller still."""
     coefficient, factors = as_product(term)
-    order = sum(abs(exponent) for base, exponent in map(as_power, factors) if _is_exponential(base))
+    order = sum(abs(exponent) for base, exponent in map(as_power, factors) if is_exponential(base))
     return order > 1 or (order > 0 and abs(coefficient) < _SMALLEST_SAFE_WEIGHT)
-
-
-def _is_exponential(term: Term) -> bool:
-    if term.op in ("exp", "power"):
-        return True
-    return term.op in ("add", "mul", "pow") and any(map(_is_exponential, term.args))
 
 
 def to_sql(equation: Equation, names: Mapping[str, str]) -> str:

@@ -46,7 +46,7 @@ class Level(sympy.AtomicExpr):  # type: ignore[misc, name-defined]
 
 
 class Missing(sympy.logic.boolalg.Application, sympy.logic.boolalg.Boolean):  # type: ignore[misc, name-defined]
-    """Whether a value is NaN or, after `lambdify`, None."""
+    """Whether a cell is NaN or, after `lambdify`, None."""
 
     @classmethod
     def eval(cls, value: Any) -> Any:
@@ -66,8 +66,32 @@ class Missing(sympy.logic.boolalg.Application, sympy.logic.boolalg.Boolean):  # 
     _numpycode = _mpmathcode = _lambdacode = _pythoncode
 
 
+class Fill(sympy.Function):  # type: ignore[misc, name-defined]
+    """The first argument where that is finite, and elsewhere the second."""
+
+    @classmethod
+    def eval(cls, value: Any, stand_in: Any) -> Any:
+        return (value if value.is_finite and value.is_real else stand_in) if value.is_number else None
+
+    def _pythoncode(self, printer: Any) -> str:
+        value, stand_in = map(printer._print, self.args)
+        return f"(lambda value: value if value - value == 0 else {stand_in})({value})"
+
+    def _numpycode(self, printer: Any) -> str:
+        value, stand_in = map(printer._print, self.args)
+        where, is_finite = map(printer._module_format, ("numpy.where", "numpy.isfinite"))
+        return f"(lambda value: {where}({is_finite}(value), value, {stand_in}))({value})"
+
+    _mpmathcode = _lambdacode = _pythoncode
+
+
 def to_sympy(term: Term) -> Any:
-    op, args = term.op, [to_sympy(arg) for arg in term.args]
+    # SymPy makes one over a false condition a complex infinity, which `lambdify` cannot write.
+    return _expression(term).xreplace({sympy.zoo: sympy.nan})
+
+
+def _expression(term: Term) -> Any:
+    op, args = term.op, [_expression(arg) for arg in term.args]
     if op == "column":
         return sympy.Symbol(term.value)
     if op == "constant":
@@ -93,7 +117,7 @@ def to_sympy(term: Term) -> Any:
         return args[0]
     if (build := OPERATORS[op].sympy) is not None:
         return build(sympy, *args)
-    return sympy.Piecewise((args[1], Missing(args[0])), (args[0], True))  # fill
+    return Fill(*args)
 
 
 def _piecewise(table: Lookup) -> Any:
