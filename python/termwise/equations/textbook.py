@@ -1,0 +1,182 @@
+"""An equation as a person would write it: the simplest of the ways that exact rewriting reaches."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ..tables.columns import Column
+from ..terms import sums
+from ..terms.layout import as_product, as_ratio
+from ..terms.origins import from_round_origins
+from ..terms.sums import ONE, Sum
+from ..terms.tree import Term, apply, nodes, total
+from .equation import Equation
+from .sample import Sample
+
+# What a reader spends on each part, in symbols. A column, a constant and a function cost one each.
+_TERM = 0.25
+_BRACKETS = 1.3  # in a product: a little more than the symbol that multiplying them out would repeat
+_CONDITION = 2.0
+_TABLE, _TABLE_ROW = 3.5, 0.5
+_TIE = 0.1  # against a weight that a lookup could take up, days since 1970, and a phase of over half a turn
+# Addends that nearly cancel need more digits, and hide the size of their sum. The first half digit goes unnoticed.
+_LOST_DIGIT, _UNNOTICED_DIGITS = 5.0, 0.5
+# A constant term under this share of the sum's size is as good as none, and may yet be rounded away.
+_SLIGHT = 0.02
+
+_SHORT = 4  # Rewriting adds terms only to an equation that stays within this many.
+_SAME_VALUES = 1e-9  # as a share of the largest addend
+_RULES = (sums.split_exponential, sums.joined_factors, sums.slope_outside, sums.least_phase)
+
+
+def as_written(
+    equation: Equation, columns: Mapping[str, Column], keep: Collection[Term] = (), max_terms: int | None = None
+) -> Equation:
+    """The same function in its simplest form. It may be defined on more rows, as `x^2` is beside `exp(2*log(x))`.
+
+    Args:
+        equation: Its `ranges` tell which columns lie far from zero, and its `levels` which are categorical.
+        columns: Some or all of the training rows, as terms read them.
+        keep: Terms that must stay as they are.
+        max_terms: The most terms that the result may have, unless the equation has more already.
+
+    Returns:
+        The equation itself if nothing is simpler; otherwise one with other terms, and so without `units`.
+    """
+    if not equation.terms:
+        return equation
+    sample = Sample(equation, columns)
+    kept = set(keep).intersection(equation.terms)
+    limit = max(equation.n_terms, min(_SHORT, max_terms or _SHORT))
+    start = {ONE: equation.intercept} if equation.intercept else {}
+    for term, weight in zip(equation.terms, equation.weights.tolist()):
+        start[term] = start.get(term, 0.0) + weight
+    best = _simplest(start, equation, sample, kept, limit)
+    if equation.transform == "log" and equation.loss != "poisson" and not kept and (law := _power_law(best)):
+        size = sample.values(law)[sample.real] @ list(law.values())
+        scale = None if equation.scale is None else float(np.nanstd(size))
+        equation = replace(equation, transform="identity", scale=scale, amplification=None)
+        best = _simplest(law, equation, sample, kept, limit)
+    elif best is start:
+        return equation
+    terms = [term for term in best if term != ONE]
+    if ONE not in best and terms:  # 28*x - x*z, not -x*z + 28*x
+        terms.insert(0, terms.pop(next((at for at, term in enumerate(terms) if best[term] > 0), 0)))
+    return sample.restated(equation, best.get(ONE, 0.0), terms, np.array([best[term] for term in terms]))
+
+
+def _power_law(logarithm: Sum) -> Sum | None:
+    """The exponential of the sum as one product, if that leaves at most one term in an exponent."""
+    if sum(term.op != "log" and term != ONE for term in logarithm) > 1:
+        return None
+    with suppress(ValueError, OverflowError):
+        exponential = apply("exp", total(weight * term for term, weight in logarithm.items()))
+        if all(node.op != "lookup" for node in nodes(exponential)):
+            return sums.gathered([(sums.split_exponential(exponential), 1)])
+    return None
+
+
+def _simplest(start: Sum, equation: Equation, sample: Sample, kept: set[Term], limit: int) -> Sum:
+    def rewritings(whole: Sum) -> Iterator[Sum]:
+        yield from sums.by_level(whole, equation.levels or {})
+        yield from from_round_origins(whole, equation.ranges or {})
+        yield from sums.within_terms(whole, _RULES)
+        yield from sums.multiplied_out(whole)
+        yield from sums.through_origin(whole)
+        yield from sums.joined_waves(whole)
+
+    def is_simpler(other: Sum) -> bool:
+        if len(other) - (ONE in other) > limit or not kept <= other.keys() or _symbols_of_sum(other) >= least:
+            return False
+        return complexity(other, sample) < least and _has_same_values(start, other, sample)
+
+    best = start
+    while True:
+        least = complexity(best, sample) - 1e-9
+        simpler = next(filter(is_simpler, rewritings(best)), None)
+        if simpler is None:
+            return best
+        best = simpler
+
+
+def _has_same_values(first: Sum, second: Sum, sample: Sample) -> bool:
+    """Whether a rewriting that is exact on paper has survived rounding, overflow and underflow."""
+    with np.errstate(all="ignore"):
+        old, new = (sample.values(whole) * list(whole.values()) for whole in (first, second))
+        error, size = np.abs(new.sum(axis=1) - old.sum(axis=1)), np.abs(old).sum(axis=1)
+        return bool((np.isnan(size) | (error <= _SAME_VALUES * np.fmax.reduce(size))).all())
+
+
+def complexity(whole: Sum, sample: Sample) -> float:
+    """The one measure of simplicity: the symbols to read, and the digits that cancel."""
+    addends = [abs(weight) * size for weight, size in zip(whole.values(), sample.sizes(whole))]
+    with np.errstate(all="ignore"):
+        size = float(np.fmax.reduce(np.abs(sample.values(whole)[sample.real] @ list(whole.values())), initial=0))
+    cost = _symbols_of_sum(whole) + _cancellation(max(addends, default=0), size)
+    if ONE in whole:
+        cost += 1 + _TERM if abs(whole[ONE]) > _SLIGHT * size else _TERM / 2
+    for term in whole:
+        for argument, parts in _scaled_arguments(term):
+            values = sample.values([argument])[sample.real]
+            span = float(np.fmax.reduce(values, axis=None) - np.fmin.reduce(values, axis=None))
+            cost += _cancellation(max(sample.sizes(parts)), max(1.0, span))
+    return cost
+
+
+def _cancellation(part: float, whole: float) -> float:
+    return _LOST_DIGIT * max(0.0, math.log10(part / whole) - _UNNOTICED_DIGITS) if 0 < whole < part else 0.0
+
+
+@lru_cache(maxsize=256)
+def _scaled_arguments(term: Term) -> list[tuple[Term, list[Term]]]:
+    """The arguments of functions that have no scale of their own to lose, each with its fitted multiples of columns."""
+    found = []
+    for node in nodes(term):
+        if node.op in ("exp", "sin", "cos", "tanh"):
+            parts = [part for part in sums.addends_of(node.args[0]) if _is_fitted_multiple(part)]
+            found += [(node.args[0], parts)] if parts else []
+    return found
+
+
+def _is_fitted_multiple(term: Term) -> bool:
+    coefficient, factors = as_product(term)
+    ratio = as_ratio(abs(coefficient))
+    is_exact = abs(coefficient) == 1 or (ratio is not None and ratio.pi != 0)
+    return len(factors) == 1 and factors[0].op in ("column", "days") and not is_exact
+
+
+def _symbols_of_sum(whole: Sum) -> float:
+    """Without the constant term."""
+    return sum(
+        _TERM + _symbols(term) + _BRACKETS * (term.op == "add") + (_TIE * (weight != 1) if _has_table(term) else 1)
+        for term, weight in whole.items()
+        if term != ONE
+    )
+
+
+def _has_table(term: Term) -> bool:
+    return any(factor.op == "lookup" for factor in as_product(term)[1])
+
+
+@lru_cache(maxsize=1024)
+def _symbols(term: Term) -> float:
+    inner: float = sum(map(_symbols, term.args))
+    if term.op == "add":
+        return inner
+    if term.op == "mul":
+        return inner + _BRACKETS * any(arg.op == "add" for arg in term.args) - (as_product(term)[0] == -1)
+    if term.op == "pow":
+        return inner + float(term.value != -1)
+    if term.op == "lookup":
+        return _TABLE + _TABLE_ROW * math.log2(len(term.value.groups) + 1)
+    if term.op in ("indicator", "match", "missing"):
+        return _CONDITION
+    if term.op == "days":
+        return 1 + _TIE * bool(term.value[1] == 0)
+    return 1 + inner + _TIE * (sums.least_phase(term) is not term)
