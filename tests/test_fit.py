@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import abc, names, noise
 from sklearn.metrics import r2_score
-
-import termwise as tw
 from termwise.discovery.growth import Growth
 from termwise.discovery.leaves import plain_leaves
+
+import termwise as tw
 from termwise.discovery.settings import checked_settings
 from termwise.scoring.folds import quick_folds
 from termwise.support.control import control

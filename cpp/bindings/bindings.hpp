@@ -41,6 +41,7 @@ auto unlocked(const Work& work) {
 void bind_common(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_validation(py::module_& module);
+void bind_fit(py::module_& module);
 void bind_expression(py::module_& module);
 
 }  // namespace termwise::bindings

@@ -1,45 +1,39 @@
-// Screens, searches and cross-validates 200 columns, of which three make the target.
-#include <cmath>
+// Fits an equation to noisy measurements, predicts with it, and searches the same columns as a fixed library.
 #include <cstdio>
 #include <random>
 #include <termwise/termwise.hpp>
 
 int main() {
-  constexpr int kRows = 300, kColumns = 200, kFolds = 5;
+  constexpr int kRows = 300, kColumns = 3;
   std::mt19937 random(1);
-  std::normal_distribution<double> normal;
-  std::vector<double> values(kRows * kColumns);
-  for (double& value : values) value = normal(random);
-
-  termwise::Data data;
-  data.values = termwise::Matrix::row_major(values.data(), kRows, kColumns);
-  for (int i = 0; i < kRows; ++i) {
-    data.target.push_back(3 * data.values(i, 10) - 2 * data.values(i, 20) + data.values(i, 30) + 0.5 * normal(random));
-  }
+  std::uniform_real_distribution<double> uniform(1, 5);
+  std::normal_distribution<double> noise(0, 0.05);
+  std::vector<double> values(kRows * kColumns), target;
+  for (double& value : values) value = uniform(random);
+  const auto matrix = termwise::Matrix::row_major(values.data(), kRows, kColumns);
+  for (int i = 0; i < kRows; ++i) target.push_back(2 + 3 * matrix(i, 0) / matrix(i, 1) + noise(random));
 
   const termwise::Engine& engine = termwise::engine();
   std::printf("instruction set: %s\n", engine.instruction_set());
 
-  termwise::SearchPlan plan;
-  plan.pool_size = 50;
-  plan.selector.penalty = 0.3;
-  plan.search.max_terms = 5;
-  const std::vector<int> pool = engine.screen(data, {plan.pool_size});
-  const auto selector = engine.selector(data, plan.selector);
-  for (const auto strategy : {termwise::Strategy::classic, termwise::Strategy::thorough}) {
-    plan.search.strategy = strategy;
-    const termwise::Subset three = selector->search(pool, plan.search).best[2];
-    std::printf("%s: columns %d %d %d, rss %.1f\n", strategy == termwise::Strategy::classic ? "classic" : "thorough",
-                three.indices[0], three.indices[1], three.indices[2], three.rss);
+  const termwise::Fit fit = engine.fit({matrix, target});
+  const termwise::Equation& equation = fit.equation;
+  std::printf("y = %.1f", equation.intercept);
+  for (std::size_t t = 0; t < equation.terms.size(); ++t) {
+    std::printf(" + %.1f", equation.weights[t]);
+    // A factor is a power of a column, or else a function of further terms; see termwise/expression.hpp.
+    for (const termwise::Factor& factor : equation.terms[t]) std::printf(" * x%d^%g", factor.column, factor.power);
+  }
+  std::printf("\ncross-validated R2 %.4f (a linear model: %.4f)\n", fit.score.r2, fit.linear.r2);
+  for (std::size_t at = 0; at < fit.equations.size(); ++at) {
+    std::printf("  with %zu terms: %.4f\n", fit.equations[at].terms.size(), fit.curve[at].r2);
   }
 
-  // Predictions come fold by fold, so with consecutive blocks they are in the order of the rows.
-  std::vector<std::vector<int>> blocks(kFolds);
-  for (int i = 0; i < kRows; ++i) blocks[i * kFolds / kRows].push_back(i);
-  const termwise::SearchedFolds folds = engine.validate_search(data, plan, termwise::Folds::hold_out(blocks));
-  for (int size = 0; size <= plan.search.max_terms; ++size) {
-    double squares = 0;
-    for (int i = 0; i < kRows; ++i) squares += std::pow(folds.predictions[size][i] - data.target[i], 2);
-    std::printf("%d terms: out-of-fold RMSE %.3f\n", size, std::sqrt(squares / kRows));
-  }
+  const double row[kColumns] = {4, 2, 1};
+  std::printf("prediction: %.1f\n", engine.predict(equation, termwise::Matrix::row_major(row, 1, kColumns))[0]);
+
+  termwise::SearchPlan plan;
+  plan.search.max_terms = 2;
+  const termwise::Subset pair = engine.search({matrix, target, {}, {}}, plan).best.back();
+  std::printf("best two plain columns: %d and %d\n", pair.indices[0], pair.indices[1]);
 }

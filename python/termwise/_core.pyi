@@ -64,46 +64,84 @@ class Transform:
     __members__: ClassVar[dict[str, Transform]]
     name: str
 
-class ColumnKind:
-    number: ClassVar[ColumnKind]
-    indicator: ClassVar[ColumnKind]
-    given: ClassVar[ColumnKind]
+class Loss:
+    __members__: ClassVar[dict[str, Loss]]
+    name: str
+
+class Observations:
+    def __init__(
+        self, columns: Sequence[Any], target: Floats, weights: Floats | None = None, exposure: Floats | None = None
+    ) -> None: ...
+
+class Equation:
+    terms: list[tuple[Any, ...]]
+    weights: list[float]
+    intercept: float
+    transform: Transform
+    sign: int
+    lowest: float
+    highest: float
 
 class ColumnInfo:
     def __init__(
-        self, kind: ColumnKind, features: list[int], size: int, required: bool, dimension: list[float]
+        self, levels: int, periods: list[float], dimension: list[float], monotone: int, domain: list[float]
     ) -> None: ...
 
-class GrowthOptions:
-    vocabularies: int
-    max_terms: int
-    max_linear_terms: int
-    max_rows: int
-    min_terms: int
-    max_term_size: int
-    products: bool
-    powers: bool
-    logs: bool
-    exponentials: bool
-    hinges: bool
-    waves: bool
-    tanh: bool
-    one_term_per_combination: bool
+class FitOptions:
     columns: list[ColumnInfo]
-    row_groups: list[int]
     target_dimension: list[float]
-    transforms: list[Transform]
-    shrinkages: list[float]
-    guard_points: list[list[float]]
+    loss: Loss | None
+    transform: Transform | None
+    penalty: float | None
+    terms: int | None
+    max_terms: int | None
+    intercept: bool
+    include: list[tuple[Any, ...]]
+    extra_terms: list[tuple[Any, ...]]
+    grow: bool
+    operators: list[str]
+    max_term_size: int
+    one_term_per_combination: bool
+    effort: float
+    row_groups: list[int]
+    folds: int | None
+    seed: int
+    sample_rows: int
+    ablate: list[str]
 
-class Path:
-    transform: Transform
-    terms: list[tuple[Any, ...]]
-    forms: list[list[int]]
-    costs: list[float]
-    exact: bool
+class Score:
+    explained: float
+    explained_error: float
+    r2: float
+    predictions: Floats
+    fold_terms: list[list[tuple[Any, ...]]]
+
+class HeldOut:
+    rows: Indices
+    folds: Indices
+    weights: Floats
+    lowest: Floats
+    highest: Floats
+
+class Fit:
+    equation: Equation
+    equations: list[Equation]
+    score: Score
+    curve: list[Score]
+    linear: Score
+    held_out: HeldOut
+    loss: Loss
+    penalty: float
+    outliers: Indices
+    is_law: bool
+    is_exact: bool
+    sample: Indices
     stopped_early: bool
 
+def fit(data: Observations, options: FitOptions, folds: Folds | None, control: Control, /) -> Fit: ...
+def refit(
+    data: Observations, equation: Equation, loss: Loss, penalty: float, intercept: bool, control: Control, /
+) -> Equation: ...
 def triangle(values: Floats, /) -> Floats: ...
 def correlations(data: Data, control: Control, /) -> tuple[Floats, Floats]: ...
 def screen(data: Data, keep: int, linear_gap: float, control: Control, /) -> list[int]: ...
@@ -114,7 +152,3 @@ def validate_forms(data: Data, forms: list[list[int]], folds: Folds, penalty: fl
 def validate_search(
     data: Data, plan: SearchPlan, folds: Folds, control: Control, /
 ) -> tuple[Floats, list[list[list[int]]]]: ...
-def validate_growth(
-    data: Data, options: GrowthOptions, folds: Folds, control: Control, /
-) -> tuple[list[Floats], list[list[Path]]]: ...
-def grow(data: Data, options: GrowthOptions, vocabulary: int, seeds: Sequence[Path], control: Control, /) -> Path: ...

@@ -15,6 +15,16 @@
     std::exit(1);                                                        \
   } while (false)
 
+template <class Error, class Call>
+bool raises(const Call& call) {
+  try {
+    call();
+  } catch (const Error&) {
+    return true;
+  }
+  return false;
+}
+
 // Correlated positive columns, and a target of 2 x3 - 3 x7 + noise.
 struct Planted {
   Planted(int rows, int columns, double noise) : values(rows * columns) {

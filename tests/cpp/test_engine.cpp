@@ -25,16 +25,6 @@ Folds thirds(int rows) {
   return Folds::hold_out(blocks);
 }
 
-template <class Error, class Call>
-bool raises(const Call& call) {
-  try {
-    call();
-  } catch (const Error&) {
-    return true;
-  }
-  return false;
-}
-
 void searches_recover_the_planted_columns() {
   Planted planted(101, 75, 0.1);
   planted.data.weights.assign(101, 1.5), planted.data.weights[4] = 0;
@@ -71,23 +61,6 @@ void threads_share_a_selector_and_a_search() {
   other.join();
 }
 
-void growth_finds_a_law_and_survives_a_hard_target() {
-  Planted planted(90, 8, 0);
-  const Matrix& x = planted.data.values;
-  for (int i = 0; i < 90; ++i) planted.data.target[i] = 2 + 3 * x(i, 0) / x(i, 1);
-  GrowthOptions options;
-  const Path path = engine().grow(planted.data, options, kPlain);
-  CHECK(path.exact && path.forms.back().size() == 1);
-  const Product& law = path.terms[path.forms.back()[0]];
-  CHECK(law.size() == 2 && law[0].column == 0 && law[0].power == 1 && law[1].column == 1 && law[1].power == -1);
-
-  for (int i = 0; i < 90; ++i) planted.data.target[i] *= std::sqrt(3 + x(i, 2) + 0.3 * std::sin(3 * x(i, 3)));
-  options.transforms = {Transform::identity, Transform::log, Transform::inverse, Transform::square};
-  const GrownFolds one = engine().validate_growth(planted.data, options, thirds(90));
-  CHECK(one.predictions == engine().validate_growth(planted.data, options, thirds(90), threads(3)).predictions);
-  CHECK(engine().grow(planted.data, options, kPeriodic, one.paths[kPeriodic]).forms.size() > 1);
-}
-
 void evaluation_marks_what_is_undefined_and_counts_what_is_unusual() {
   const std::vector<double> divisors{1, 0, 4, -2};
   Factor reciprocal;
@@ -110,7 +83,6 @@ void bad_input_and_callbacks_raise() {
   CHECK(raises<std::runtime_error>([&] { engine().validate_search(planted.data, {}, thirds(30), stop); }));
   planted.values[5] = NAN;
   CHECK(raises<std::invalid_argument>([&] { engine().search(planted.data, {}); }));
-  CHECK(raises<std::invalid_argument>([&] { engine().grow(planted.data, {}, kPlain); }));
 }
 
 }  // namespace
@@ -119,7 +91,6 @@ int main() {
   if (raises<std::invalid_argument>(engine)) return 77;  // this processor lacks the instruction set
   searches_recover_the_planted_columns();
   threads_share_a_selector_and_a_search();
-  growth_finds_a_law_and_survives_a_hard_target();
   evaluation_marks_what_is_undefined_and_counts_what_is_unusual();
   bad_input_and_callbacks_raise();
 }

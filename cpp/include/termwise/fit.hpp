@@ -20,6 +20,7 @@ struct Score {
 struct HeldOut {
   std::vector<int> rows, folds;
   std::vector<double> weights;  // a row of a sample stands for those that were not drawn
+  std::vector<double> lowest, highest;  // of each fold's training targets
 };
 
 struct Fit {

@@ -74,7 +74,8 @@ void Track::grow(Vocabulary vocabulary, double share) {
   if (regression_->target_spread == 0) return;
   const std::uint64_t before = key_of(chosen().terms);
   grow_stage(*grower_, vocabulary, linear_, share);
-  if (!regression_->objective.is_linear() && key_of(chosen().terms) != before && !chosen().is_exact()) {
+  const bool learns = !regression_->objective.is_linear() || !sample_.problem.groups.empty();
+  if (learns && key_of(chosen().terms) != before && !chosen().is_exact()) {
     linearise_at(Model(chosen()));
   }
 }

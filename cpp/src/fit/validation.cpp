@@ -135,6 +135,9 @@ void Validation::score(const Objective& objective, Fit& fit) const {
       fit.held_out.folds.push_back(tested);
       fit.held_out.weights.push_back(problem_.targets.weights[row]);
     }
+    const Interval range = double(problem_.sign) * outcomes_[f].range;
+    fit.held_out.lowest.push_back(range.low);
+    fit.held_out.highest.push_back(range.high);
     ++tested;
   }
   const auto pool = [&](const auto& select) { return pooled(objective, fit.outliers, select); };

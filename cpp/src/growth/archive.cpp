@@ -4,6 +4,7 @@
 
 #include "model/rewriting.hpp"
 #include "model/tuning.hpp"
+#include "runtime/checks.hpp"
 #include "subsets/search.hpp"
 
 namespace termwise {
@@ -25,6 +26,8 @@ int most_terms(const Problem& problem, int otherwise) {
 
 bool is_required(const TermPtr& term) { return term->origin.required >= 0; }
 
+bool is_signed(const TermPtr& term) { return term->sign != 0; }
+
 // Without an intercept, all positive terms look alike.
 double max_correlation(const Problem& problem) {
   return problem.options.intercept ? SelectorOptions{}.max_correlation : 0.999;
@@ -45,6 +48,8 @@ Archive::Archive(const Regression& regression, Monitor& monitor)
     Origin origin;
     origin.required = r;
     terms.push_back(make_term(regression, regression.problem.required[r], origin));
+    require(!terms.back() || terms.back()->allowed,
+            "an included term rises and falls with a column that must be monotone");
     if (!fit_model(regression, terms)) terms.pop_back();
   }
   const Model root = tuned(regression, *fit_model(regression, terms), 50);
@@ -105,7 +110,6 @@ void Archive::offer(const Model& model) {
     if (const MaybeModel single = joined(regression_, model, pair->first, pair->second)) offer(*single);
   }
   if (!obeys_masks(model)) {
-    const auto is_signed = [](const TermPtr& term) { return term->sign != 0; };
     if (std::none_of(model.terms.begin(), model.terms.end(), is_signed)) return;
     if (const MaybeModel rest = with_right_signs(model); rest && rest->size() < model.size()) offer(*rest);
     return;
@@ -149,6 +153,8 @@ std::vector<Model> Archive::search(int most, bool allow_collinear) {
   regression_.work.add(count(pool) * most * (0.12 * regression_.length() + 10 * most));
   for (const TermPtr& term : pool) {
     groups.push_back(ids.emplace(term->group, count(ids)).first->second);
+    if (is_signed(term)) options.signs.resize(pool.size());
+    if (is_signed(term)) options.signs[count(options.costs)] = term->sign;
     options.costs.push_back(std::min(term->cost / evidence, 10.0));
   }
   const Design design(units_of(pool), regression_.target);

@@ -7,6 +7,8 @@ namespace termwise {
 namespace {
 
 constexpr int kMostIndicators = 12;
+constexpr int kOvertones = 5;
+constexpr double kLeastSeasons = 1.2;
 
 std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabulary vocabulary) {
   const Feature& feature = sample.features[column];
@@ -34,6 +36,24 @@ std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabula
       if (rate == 1 || rate == kPi / 180)
         result.insert(result.end(),
                       {applied(Function::sin, kNone, rate, x, 2), applied(Function::cos, kNone, rate, x, 2)});
+    }
+  }
+  return result;
+}
+
+// The waves of each of a date's periods that the data span, and their overtones. Only their phases are free.
+std::vector<Factor> seasons(const SearchSample& sample, int column, Vocabulary vocabulary) {
+  std::vector<Factor> result;
+  for (double period : sample.leaf(column).info.periods) {
+    if (vocabulary != kPlain || sample.features[column].high - sample.features[column].low < kLeastSeasons * period) continue;
+    for (int overtone = 1; overtone <= kOvertones; ++overtone) {
+      for (int eighths = 0; eighths < 4; ++eighths) {
+        result.push_back(applied(Function::sin, eighths * kPi / 4, kNone, {column_factor(column)}));
+        Factor& wave = result.back();
+        wave.addends[0].coefficient = 2 * kPi * overtone / period;
+        // Dates a whole period apart cannot see its wave.
+        if (const Arr values = sample.columns.evaluate(wave); values.maxCoeff() - values.minCoeff() < 1) result.pop_back();
+      }
     }
   }
   return result;
@@ -75,7 +95,9 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
     return {shifted(column, -feature.low), shifted(column, -feature.high)};
   }
   if (!feature.number) return {};
-  std::vector<Factor> result = law_factors(regression_.sample, column, vocabulary);
+  // A date's zero means nothing, and so neither do its powers.
+  const bool is_date = !regression_.sample.leaf(column).info.periods.empty();
+  std::vector<Factor> result = is_date ? seasons(regression_.sample, column, vocabulary) : law_factors(regression_.sample, column, vocabulary);
   if (vocabulary == kPlain) add_log_ratios(regression_, column, result);
   if (scope_ == Scope::laws) {
     const bool from_zero = feature.low >= 0 && feature.low < 1 && feature.mean > 1;

@@ -1,76 +1,74 @@
-"""From grown forms to equations, with weights from every row."""
+"""From the core's equations to those that a user reads."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from .. import _core
 from ..equations.equation import Equation
-from ..equations.fitting import FormFitter, Target
-from ..equations.least_squares import LeastSquares, Solution
-from ..subsets.pruning import MIN_CONTRIBUTION, active_terms
+from ..equations.transforms import EQUATION_TRANSFORMS
+from ..support.arrays import Floats
 from ..tables.dataset import Dataset
-from ..terms.tree import Term
-from ..terms.values import UndefinedTerm, defined_values
+from ..terms.values import ranges_of, term_values
+from .translation import Translator
 from .units import Units
 
-# An intercept goes if it is within this many standard errors of zero, and R² falls by less than this without it.
-_INTERCEPT_ERRORS = 3
-_INTERCEPT_LOSS = 1e-3
-_ROUNDING = 1e-22
+_TIE_DIGITS = 9  # terms whose strengths agree to so many digits keep the core's order
 
 
-def pruned(form: list[Term], rows: Dataset, target: Target, error_share: float, keep: Collection[Term]) -> list[Term]:
-    """The form without terms whose effect is slight beside both the target's spread and the error that is left."""
-    if not form:
-        return form
-    values = defined_values(form, rows.columns, len(rows.target))
-    response, weights = replace(target, values=rows.target, weights=rows.weights).linearised()
-    system = LeastSquares([(values, response, weights)])
-    contributions = values * system.solve([range(len(form))], 0.0)[0].weights
-    threshold = max(min(MIN_CONTRIBUTION, 0.1 * error_share), 1e-10) * system.spreads[-1]
-    active = active_terms(contributions, threshold, rows.weights)
-    return [term for j, term in enumerate(form) if j in active or term in keep]
+@dataclass(frozen=True)
+class Finisher:
+    """What the equations of one fit share. `sample` is the rows that were searched, without the outliers."""
+
+    sample: Dataset
+    translate: Translator
+    loss: str
+    units: Units | None
+
+    def __call__(self, found: _core.Equation) -> Equation:
+        """The equation with simplified terms, strongest first, and all that its renderings need."""
+        rows = self.sample
+        pairs = list(map(self.translate, found.terms))
+        terms = [term for _, term in pairs]
+        weights = np.array([number for number, _ in pairs]) * found.weights
+        if not np.isfinite([found.intercept, *weights]).all():
+            raise ValueError("a weight is too large for a number; rescale the target or the columns")
+        values = term_values(terms, rows.columns, len(rows.target))
+        standardized = weights * _spread(values, rows.weights)
+        strengths = np.abs(standardized) / (np.abs(standardized).max(initial=0) or 1)
+        order = np.argsort(-strengths.round(_TIE_DIGITS), kind="stable")
+        terms = [terms[j] for j in order]
+
+        transform = EQUATION_TRANSFORMS[found.transform.name]
+        is_of_chance = self.loss in ("logistic", "poisson")
+        response = found.sign * rows.target
+        features = sorted({name for term in terms for name in term.features})
+        return Equation(
+            found.intercept,
+            terms,
+            weights[order],
+            standardized[order],
+            name=rows.target_name,
+            transform=transform.name,
+            sign=found.sign,
+            bounds=(found.lowest, found.highest),
+            levels={name: rows.levels[name] for name in features if name in rows.levels} or None,
+            units=self.units.of_weights(terms, transform.name) if self.units else None,
+            scale=1.0 if is_of_chance else float(_spread(transform.forward(response)[:, None], rows.weights)[0]),
+            magnitudes=np.abs(values).max(axis=0)[order],
+            amplification=1.0 if is_of_chance else transform.amplification(response),
+            classes=rows.classes if self.loss == "logistic" else None,
+            exposure=rows.exposure_name,
+            loss=self.loss,
+            ranges=ranges_of({name: rows.columns[name] for name in features if name not in rows.levels}) or None,
+        )
 
 
-def equations_for(
-    forms: Sequence[Sequence[Term]], rows: Dataset, target: Target, penalty: float, units: Units | None
-) -> list[Equation]:
-    """The equation of each form, strongest term first. Any but the last is left out if some row leaves it undefined."""
-    while True:
-        terms = list(dict.fromkeys(term for form in forms for term in form))
-        try:
-            fitter = FormFitter(terms, rows.columns, target)
-            break
-        except UndefinedTerm as error:
-            if error.term in forms[-1]:
-                raise
-            forms = [form for form in forms if error.term not in form]
-    position = {term: j for j, term in enumerate(terms)}
-    indices = [[position[term] for term in form] for form in forms]
-    indices = [
-        [form[j] for j in np.argsort(-np.abs(solution.standardized).round(9 - _exponent(fitter.system)), kind="stable")]
-        for form, solution in zip(indices, fitter.system.solve(indices, penalty))
-    ]
-    solutions = fitter.system.solve(indices, penalty)
-    if penalty == 0:
-        n_rows = rows.effective_rows()
-        solutions = [_without_idle_intercept(fitter.system, *pair, n_rows) for pair in zip(indices, solutions)]
-    equations = fitter.build(indices, solutions)
-    return [replace(e, units=units.of_weights(e.terms, e.transform)) for e in equations] if units else equations
-
-
-def _exponent(system: LeastSquares) -> int:
-    return int(np.log10(system.spreads[-1])) if system.spreads[-1] > 0 else 0
-
-
-def _without_idle_intercept(system: LeastSquares, form: Sequence[int], solution: Solution, n_rows: float) -> Solution:
-    if not form:
-        return solution
-    through = system.solve_through_origin(form)
-    squares = system.total * system.spreads[-1] ** 2
-    noise = solution.rss / max(n_rows - len(form) - 1, 1)
-    allowance = min(_INTERCEPT_ERRORS**2 * noise, _INTERCEPT_LOSS * squares) + _ROUNDING * squares
-    return through if through.rss - solution.rss <= allowance else solution
+def _spread(values: Floats, weights: Floats | None) -> Floats:
+    """The standard deviation of each column."""
+    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    centred = values - shares @ values
+    sizes = np.abs(centred).max(axis=0) + np.finfo(float).tiny
+    return np.asarray(sizes * np.sqrt(shares @ (centred / sizes) ** 2))

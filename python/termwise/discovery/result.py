@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..equations.equation import Equation
 from ..reporting.summary import summary_dict, summary_text
+from ..scoring.intervals import Intervals
 from ..scoring.scores import CrossValidation
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Indices
+from ..tables.dataset import Dataset
+from ..terms.evaluation import Plan
+from ..terms.tree import Term, column, days
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,19 +25,27 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
-    """The chosen equation, the other lengths, and the validation behind the choice.
+    """The chosen equation, the other lengths, and how well the search that found them predicts.
 
     Attributes:
         equation: The chosen equation.
         equations: The best equation of each length, the chosen one included.
-        validation: Out-of-fold predictions and scores of the chosen length, with the search repeated in every fold.
-        curve: The validation of each length in `equations`.
-        linear_cv_r2: The R² of the best ridge model on plain columns, on the same folds.
+        validation: Out-of-fold predictions and scores, with the whole search and its choices repeated in every fold.
+        curve: The validation of each length in `equations`, with every fold held to that length.
+        linear_validation: That of a ridge model on plain columns, on the same folds.
+        cv_score: The share of the loss that is explained out of fold, with the outliers left out.
+        cv_score_error: Its standard error.
+        linear_cv_score: The same share for the linear model.
+        outliers: The positions in the table of the rows that the fit discounted.
+        is_law: Whether what the equation leaves is small and looks like noise. If not, it is an approximation.
+        is_exact: Whether it leaves only rounding.
+        constants: The fitted value of each free constant of `include` and `extra_terms` that the equation holds.
+        free_terms: The chosen terms as they were found, with every constant that was fitted inside them still free.
+        sample: The rows from which the terms and the scores come, with the features that the equations read.
         penalty: The ridge penalty of the equations.
         effects: For each of `equation.terms`, the span of weight times value between its 1st and 99th percentiles.
         stability: For each of `equation.terms`, the share of folds that chose it, whatever its inner constants.
         n_rows: How many rows the weights come from.
-        n_searched_rows: How many of them the terms and the scores come from.
         left_out_columns: The reason for each column that was not used.
         left_out_rows: How many rows were not used, by reason.
         stopped_early: Whether the time limit ended the search.
@@ -42,20 +55,48 @@ class FitResult:
     equations: dict[int, Equation]
     validation: CrossValidation
     curve: dict[int, CrossValidation]
-    linear_cv_r2: float
+    linear_validation: CrossValidation
+    cv_score: float
+    cv_score_error: float
+    linear_cv_score: float
+    outliers: Indices
+    is_law: bool
+    is_exact: bool
+    constants: dict[str, float]
+    free_terms: tuple[Term, ...]
+    sample: Dataset
     penalty: float
     effects: tuple[float, ...]
     stability: tuple[float, ...]
     n_rows: int
-    n_searched_rows: int
     left_out_columns: dict[str, str]
     left_out_rows: dict[str, int]
     stopped_early: bool
 
     @property
     def cv_r2(self) -> float:
-        """Out-of-fold R² of the chosen length, with the terms searched again in every fold."""
+        """Out-of-fold R² on the target's own scale and over every row, with the whole search repeated in each fold."""
         return self.validation.r2
+
+    @property
+    def cv_r2_error(self) -> float:
+        """The standard error of `cv_r2`."""
+        return self.validation.r2_error
+
+    @property
+    def linear_cv_r2(self) -> float:
+        """The R² of a ridge model on plain columns, on the same folds."""
+        return self.linear_validation.r2
+
+    @property
+    def loss(self) -> str:
+        """The loss in use."""
+        return self.equation.loss
+
+    @property
+    def n_searched_rows(self) -> int:
+        """How many rows the terms and the scores come from."""
+        return len(self.sample.target)
 
     def predict(self, table: Any) -> Floats:
         """The chosen equation's value on each row."""
@@ -64,12 +105,27 @@ class FitResult:
     def predict_interval(self, table: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold a new row's target with probability about `level`.
 
-        Their width comes from the out-of-fold residuals. Under the log transform it grows with the prediction.
+        Their width comes from the out-of-fold errors, and follows the noise where that varies.
         """
-        relative = self.equation.transform == "log"
-        predicted = self.predict(table)
-        reach = self.validation.error_bound(level, relative) * (np.abs(predicted) if relative else 1)
-        return predicted - reach, predicted + reach
+        if self.loss == "logistic":
+            raise ValueError("a yes-or-no target has no interval; predict gives the probability of yes")
+        plan = Plan(self._drivers.values())
+        values = plan.run(*plan.read(table)).values.T if self._drivers else ()
+        low, high = self._intervals.bounds(self.predict(table), dict(zip(self._drivers, values)), level)
+        return (np.maximum(low, 0), high) if self.loss == "poisson" else (low, high)
+
+    @property
+    def _drivers(self) -> dict[str, Term]:
+        """The equation's numeric and date columns, with which the noise may vary."""
+        sample = self.sample
+        terms = {**{name: column(name) for name in sample.numeric}, **{name: days(name) for name in sample.dates}}
+        return {name: terms[name] for name in self.equation.features if name in terms}
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        sample = self.sample
+        positions = np.arange(len(sample.target)) if sample.rows is None else sample.rows
+        return self.validation.intervals({name: sample.columns[name] for name in self._drivers}, positions)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON types."""

@@ -41,6 +41,10 @@ class Units:
         """The exponent of each base dimension."""
         return self._exponents(self._unit(term))
 
+    def no_dimension(self) -> list[float]:
+        """The same for a pure number."""
+        return [0.0] * len(self._bases)
+
     def target_dimension(self) -> list[float]:
         """The same for the target; empty if its unit is unknown."""
         return [] if self._target is None else self._exponents(self._target)

@@ -16,8 +16,7 @@ from ..tables.dataset import Dataset
 
 DEFAULT_FOLDS = 5
 _MOST_GROUP_FOLDS = 20
-_FEW_ROWS = 240
-_MANY_ROWS = 5000
+_TIME_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +60,11 @@ class Folds:
         return _core.Folds(self.rows, self.starts, self.table)
 
 
-def make_folds(rows: Dataset, cv: Any, random_state: Any = 0, repeats: int = 1) -> Folds:
+def make_folds(rows: Dataset, cv: Any, random_state: Any = 0) -> Folds:
     """The folds that `cv` asks for, over the rows that `rows` kept.
 
     `cv` is None (five folds, or one per group), a number of folds, "loo", a scikit-learn splitter, or (train, test)
-    pairs of positions in the input table. Shuffled folds are drawn `repeats` times.
+    pairs of positions in the input table.
     """
     n_rows = len(rows.target)
     if isinstance(cv, str):
@@ -79,24 +78,59 @@ def make_folds(rows: Dataset, cv: Any, random_state: Any = 0, repeats: int = 1) 
     if not rows.groups:
         count = DEFAULT_FOLDS if cv is None else int(cv)
         _require_enough(n_rows, max(count, 3), count, "rows")
-        random = np.random.default_rng(random_state)
-        return _partitions([random.permutation(n_rows) % count for _ in range(repeats)])
+        return _partitions([np.random.default_rng(random_state).permutation(n_rows) % count])
     return _grouped([_group_folds(codes, None if cv is None else int(cv)) for codes in rows.groups])
 
 
-def quick_folds(rows: Dataset, cv: Any, random: np.random.Generator) -> Folds:
-    """As `make_folds`, with defaults that suit a search in every fold: few folds of groups, and repeats of few rows."""
+def search_folds(rows: Dataset, cv: Any) -> Folds | int | None:
+    """As `make_folds`, with defaults that suit a search in every fold.
+
+    Where the rows may be dealt freely, that is left to the core, and the result is how many folds it should make, or
+    None for its own choice.
+    """
     n_rows = len(rows.target)
+    is_count = cv is None or isinstance(cv, Integral)
+    if is_count and cv is not None and int(cv) < 2:
+        raise ValueError(f"cv must be at least 2 folds, not {cv}")
+    if is_count and rows.time is not None:
+        return _forward(rows, _TIME_FOLDS if cv is None else int(cv))
+    if not rows.groups and isinstance(cv, str) and cv == "loo":
+        return n_rows
+    if not rows.groups and is_count:
+        if cv is not None and not rows.has_whole_weights():
+            _require_enough(n_rows, int(cv), int(cv), "rows")
+        return None if cv is None else min(int(cv), 2**30)
     if cv is not None:
-        return make_folds(rows, cv, random)
-    if not rows.groups:
-        if n_rows <= 2 * DEFAULT_FOLDS:
-            return make_folds(rows, "loo")
-        if n_rows < _FEW_ROWS:
-            return make_folds(rows, 2 * DEFAULT_FOLDS, random, 2 if 2 * n_rows < _FEW_ROWS else 1)
-        return make_folds(rows, DEFAULT_FOLDS if n_rows < _MANY_ROWS else 3, random)
+        return make_folds(rows, cv)
     most, otherwise = (_MOST_GROUP_FOLDS, 2 * DEFAULT_FOLDS) if len(rows.groups) == 1 else (DEFAULT_FOLDS,) * 2
     return _grouped([_group_folds(codes, otherwise if codes.max() >= most else None) for codes in rows.groups])
+
+
+def time_blocks(rows: Dataset, count: int) -> Indices:
+    """Each row's stretch of time, from 0, among at most `count` of about equal size. No moment is split.
+
+    Rows whose time is unknown go with the earliest.
+    """
+    assert rows.time is not None
+    moments = np.nan_to_num(rows.time, nan=-np.inf)
+    places = np.searchsorted(np.sort(moments), moments) * count // len(moments)
+    return np.asarray(np.unique(places, return_inverse=True)[1])
+
+
+def _forward(rows: Dataset, count: int) -> Folds:
+    """Folds that test the later half of the rows, a stretch at a time, each training on all that came before."""
+    stretch = time_blocks(rows, 2 * count)
+    blocks = []
+    for first in range(max(stretch.max() + 1 - count, (stretch.max() + 1) // 2, 1), stretch.max() + 1):
+        test, left_out = stretch == first, stretch >= first
+        for codes in rows.groups:
+            left_out |= np.isin(codes, codes[test])
+        if np.count_nonzero(~left_out) >= 2:
+            blocks += [np.flatnonzero(test), np.flatnonzero(left_out)]
+    if not blocks:
+        reason = "every group spans the whole time" if rows.groups else "the rows have too few different times"
+        raise ValueError(f"no fold can train on the past and test on what follows: {reason}; pass time=False")
+    return _paired(blocks)
 
 
 def _grouped(labels: Sequence[Indices]) -> Folds:
@@ -170,6 +204,11 @@ def _explicit(splits: Iterable[Any], rows: Dataset) -> Folds:
         blocks += [test, np.flatnonzero(left_out == 0)]
     if not blocks:
         raise ValueError("cv gave no splits; a generator can be used only once")
+    return _paired(blocks)
+
+
+def _paired(blocks: Sequence[Indices]) -> Folds:
+    """Folds from each one's test rows and then the rows that it leaves out."""
     tests = np.arange(0, len(blocks), 2)
     starts = np.cumsum([0, *map(len, blocks)])
     return Folds(np.concatenate(blocks), starts, np.column_stack([tests, tests + 1, np.full(len(tests), -1)]))

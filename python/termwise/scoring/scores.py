@@ -4,39 +4,56 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..support.arrays import Floats, Indices
 from ..tables.dataset import Dataset
 from ..terms.tree import Term
+from .classification import Classification, score_probabilities
 from .folds import Folds
+from .intervals import Intervals, conformal_bound
+
+
+class Entries(NamedTuple):
+    """The row, fold and weight of each prediction that the core made, and the range of each fold's training targets."""
+
+    rows: Indices
+    folds: Indices
+    weights: Floats
+    lowest: Floats
+    highest: Floats
 
 
 class HeldOut:
     """What the folds' predictions are compared with, one entry per prediction."""
 
-    def __init__(self, rows: Dataset, folds: Folds) -> None:
-        at = folds.entry_rows
-        self.n_input_rows, self.n_folds = rows.n_input_rows, len(folds)
+    def __init__(self, rows: Dataset, entries: Folds | Entries) -> None:
+        if isinstance(entries, Folds):
+            at, self.folds, self._target = entries.entry_rows, entries.entry_folds, rows.target
+            weights = np.ones(len(at)) if rows.weights is None else rows.weights[at]
+            repeats = np.sqrt(weights) if rows.has_whole_weights() and not rows.groups else 1.0
+        else:
+            at, self.folds, weights, repeats = entries.rows, entries.folds, entries.weights, 1.0
+        self.n_input_rows, self.n_folds = rows.n_input_rows, int(self.folds.max()) + 1
         self.rows: Indices = at if rows.rows is None else rows.rows[at]
-        self.folds = folds.entry_folds
         self.actual = rows.target[at]
-        weights = np.ones(len(at)) if rows.weights is None else rows.weights[at]
         self.shares: Floats = weights / weights.sum()
         shifted = self.actual - self.actual[0]
         self.variance = float(np.dot(self.shares, (shifted - np.dot(self.shares, shifted)) ** 2))
         # Errors are independent between groups, or else between rows.
-        self.units: Indices = rows.groups[0][at] if rows.groups else at
-        self._repeats = np.sqrt(weights) if rows.has_whole_weights() and not rows.groups else 1.0
-        self._table, self._target = folds, rows.target
+        self.units: Indices = np.unique(rows.groups[0][at] if rows.groups else at, return_inverse=True)[1]
+        self._repeats, self._table = repeats, entries
 
     @cached_property
     def training_range(self) -> tuple[Floats, Floats]:
         """The lowest and highest target of each prediction's training rows."""
+        if isinstance(self._table, Entries):
+            return self._table.lowest[self.folds], self._table.highest[self.folds]
         order = np.argsort(self._target, kind="stable")
         rank = np.argsort(order)
         ends = np.empty((2, self.n_folds))
@@ -121,6 +138,21 @@ class CrossValidation:
         """Pooled over all out-of-fold predictions."""
         return self._held_out.r2(self.rmse**2)
 
+    @property
+    def r2_error(self) -> float:
+        """The standard error of `r2`."""
+        held = self._held_out
+        if not held.variance > 0:
+            return 0.0
+        deviations = held.actual - np.dot(held.shares, held.actual)
+        return held.standard_error(self._residuals**2 - (1 - self.r2) * deviations**2) / held.variance
+
+    @cached_property
+    def classification(self) -> Classification:
+        """The scores of predictions that are probabilities of a target of 0 or 1."""
+        held = self._held_out
+        return score_probabilities(held.actual, held.scored(self._predicted), held.shares)
+
     @cached_property
     def fold_rmse(self) -> Floats:
         held = self._held_out
@@ -162,13 +194,15 @@ class CrossValidation:
 
         It is absolute, or with `relative` a share of the prediction.
         """
-        if not 0 < level < 1:
-            raise ValueError(f"level must lie between 0 and 1, not {level}")
-        errors = np.abs(self._residuals / (self._held_out.scored(self._predicted) if relative else 1))
-        order = np.argsort(errors)
-        share = level * (1 + 1 / len(np.unique(self._held_out.rows)))
-        at = np.searchsorted(np.cumsum(self._held_out.shares[order]), share - 1e-12)
-        return float(errors[order[min(int(at), len(order) - 1)]])
+        errors = self._residuals / (self._held_out.scored(self._predicted) if relative else 1)
+        return conformal_bound(np.abs(errors), self._held_out.shares, len(np.unique(self._held_out.rows)), level)
+
+    def intervals(self, features: Mapping[str, Floats], feature_rows: Indices) -> Intervals:
+        """How to bound new rows, given numeric columns that hold the table's ascending `feature_rows`."""
+        held = self._held_out
+        at = np.searchsorted(feature_rows, held.rows)
+        drivers = {name: values[at] for name, values in features.items()}
+        return Intervals(held.scored(self._predicted), self._residuals, held.shares, len(np.unique(held.rows)), drivers)
 
     def __repr__(self) -> str:
         return f"CrossValidation(r2={self.r2:.4f}, rmse={self.rmse:.4g}, mae={self.mae:.4g}, folds={self.n_folds})"

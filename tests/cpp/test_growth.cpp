@@ -1,0 +1,113 @@
+// The parts of growth, each against a plain way to get the same answer.
+#include "fit/choice.hpp"
+#include "fit/drawing.hpp"
+#include "fit/validation.hpp"
+#include "model/gains.hpp"
+#include "model/tuning.hpp"
+#include "random_terms.hpp"
+#include "support.hpp"
+
+namespace {
+
+using namespace termwise;
+
+constexpr int kRows = 120;
+
+// Weighted rows of three columns on [1, 5], with a target of `law` and some noise.
+struct Bench {
+  template <class Law>
+  Bench(const Law& law, double noise) : matrix(kRows, 3), problem(options) {
+    RandomTerms random;
+    for (int i = 0; i < kRows; ++i) {
+      for (int j = 0; j < 3; ++j) matrix(i, j) = random.uniform(1, 5);
+      target.push_back(law(matrix(i, 0), matrix(i, 1)) + noise * random.uniform(-1, 1));
+      weights.push_back(random.uniform(0.5, 2));
+    }
+    const Observations data{Matrix::column_major(matrix.data(), kRows, 3), target, weights};
+    const Survey survey(data);
+    problem.table_rows = kRows;
+    add_leaves(data, survey, problem);
+    draw_rows(data, survey, {}, problem);
+    sample.emplace(problem, iota(kRows), kRows);
+    regression.emplace(*sample, Objective{}, Aim::approximation, work);
+  }
+
+  Model fitted(const Form& form) const { return *fit_products(*regression, form); }
+
+  Mat matrix;
+  std::vector<double> target, weights;
+  FitOptions options;
+  Problem problem;
+  WorkMeter work;
+  std::optional<SearchSample> sample;
+  std::optional<Regression> regression;
+};
+
+const Product kA{column_factor(0)}, kB{column_factor(1)}, kC{column_factor(2)};
+
+double product_and_line(double a, double b) { return a * b + 2 * a; }
+
+void priced_gains_equal_a_refit() {
+  const Bench bench(product_and_line, 1);
+  const Model model = bench.fitted({kA, kC});
+  const Arr b = bench.sample->columns[1], squares = b.square();
+  const double gain = GainMeter(*bench.regression, model).measure(bench.sample->columns[0], {b.data()}, {squares.data()}).gain[0];
+  CHECK(std::abs(gain - (model.rss - bench.fitted({kA, kC, times(kA, kB)}).rss)) < 1e-12);
+}
+
+void leaving_a_row_out_equals_a_refit_without_it() {
+  const Bench bench(product_and_line, 1);
+  const Model model = bench.fitted({kA, kB});
+  const Verdict verdict(*bench.regression, model);
+  for (int row : {0, 17, 99}) {
+    Block block{{bench.sample->columns[0], bench.sample->columns[1]}, bench.sample->targets};
+    block.targets.weights[row] = 0;
+    CHECK(std::abs(fit_weights(block, {}, {}).predictor(block)[row] - verdict.predictions[row]) < 1e-9);
+  }
+}
+
+void tuning_finds_a_planted_rate() {
+  const Bench bench([](double a, double b) { return b * std::exp(-0.7 * a); }, 0);
+  const Model model = tuned(*bench.regression, bench.fitted({times(kB, {applied(Function::exp, kNone, -0.2, kA)})}), 30);
+  CHECK(model.is_exact() && std::abs(model.terms[0]->product[1].addends[0].coefficient + 0.7) < 1e-7);
+}
+
+void the_choice_takes_what_pays_and_nothing_more() {
+  const Bench bench(product_and_line, 3);
+  Monitor monitor({});
+  Grower grower(*bench.regression, Scope::all, monitor);
+  const Product both = times(kA, kB), idle{applied(Function::sin, 0.3, 2, kC)};
+  for (const Form& form : {Form{kA}, Form{both}, Form{both, kA}, Form{both, kA, idle}}) grower.try_form(form);
+  CHECK(key_of(choose_model(grower).terms) == key_of(bench.fitted({both, kA}).terms));
+}
+
+void a_term_that_may_be_undefined_in_the_box_is_no_approximation() {
+  const Bench bench(product_and_line, 1);
+  const Arr sums = bench.sample->columns[0] + bench.sample->columns[1];
+  Factor root = applied(Function::identity, 0.01 - sums.minCoeff(), kNone, kA, 0.5);
+  root.addends.push_back({1, kB});
+  CHECK(!make_term(*bench.regression, {root})->allowed);
+  root.offset = 0;
+  CHECK(make_term(*bench.regression, {root})->allowed);
+}
+
+void each_loss_steps_along_its_own_gradient() {
+  const Arr y = (Arr(4) << 0, 0.2, 0.7, 1).finished(), mean = (Arr(4) << 0.3, 0.6, 0.4, 0.9).finished();
+  for (Loss loss : {Loss::squared, Loss::relative, Loss::robust, Loss::logistic, Loss::poisson}) {
+    const LossFunction& function = loss_function(loss);
+    const Arr slope = (function.deviance(y, mean + 1e-6, 0.1) - function.deviance(y, mean - 1e-6, 0.1)) / 2e-6;
+    CHECK((slope + 2 * function.error(y, mean, 0.1) / function.variance(y, mean, 0.1)).abs().maxCoeff() < 1e-6);
+    CHECK(function.deviance(y, y, 0.1).abs().maxCoeff() < 1e-12);
+  }
+}
+
+}  // namespace
+
+int main() {
+  priced_gains_equal_a_refit();
+  leaving_a_row_out_equals_a_refit_without_it();
+  tuning_finds_a_planted_rate();
+  the_choice_takes_what_pays_and_nothing_more();
+  a_term_that_may_be_undefined_in_the_box_is_no_approximation();
+  each_loss_steps_along_its_own_gradient();
+}
