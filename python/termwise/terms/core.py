@@ -207,7 +207,9 @@ class Layout:
             return tree.missing(column_of(source))
         if factor.function == "is_zero":
             return _equality(source, -factor.offset / coefficient)
-        assert isinstance(source, Coded) and factor.levels is not None
+        assert factor.levels is not None
+        if not isinstance(source, Coded):  # Whole numbers are their own codes.
+            source = Coded(column_of(source), tuple(map(float, range(len(factor.levels[0])))))
         if keep_free and factor.name >= 0:
             return tree.free(*self.constants[factor.name])
         by_code, other, gap = factor.levels
