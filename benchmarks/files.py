@@ -62,7 +62,10 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for kind, columns in ("numbers", "ten columns of decimals"), ("mixed", "eight of decimals, a count and a label"):
+        for kind, columns in (
+            ("numbers", "ten columns of decimals"),
+            ("mixed", "decimals, a count and a label"),
+        ):
             run(folder, "-c", WRITE, arguments.rows, kind)
             print(f"{arguments.rows:,} rows, {columns}: {Path(folder, 'table.csv').stat().st_size / 2**20:.0f} MiB")
             compare(folder, "read", ("-c", TERMWISE_READ), ("-c", POLARS_READ), arguments.repeats)

@@ -132,7 +132,9 @@ def test_one_date_settles_the_order_of_day_and_month_in_every_block(run, monkeyp
     Path("new.csv").write_text("when,n\n" + "01/02/1970,1\n" * 200)
     assert "either the day or the month first" in run("predict", "dated.json", "new.csv")[2]
     Path("new.csv").write_text("when,n\n" + "01/02/1970,1\n" * 200 + "13/02/1970,1\n")
-    assert pd.read_csv(io.StringIO(run("predict", "dated.json", "new.csv")[1])).predicted_y.tolist() == [31] * 200 + [43]
+    assert pd.read_csv(io.StringIO(run("predict", "dated.json", "new.csv")[1])).predicted_y.tolist() == [31] * 200 + [
+        43
+    ]
 
 
 def test_a_saved_index_is_no_feature(run):

@@ -234,7 +234,7 @@ STAMPS = pd.date_range("2020-01-01 06:00", periods=N, freq="30h")
         pl.Series(STAMPS.to_numpy()),
         pa.array(STAMPS),
         *(list(STAMPS.strftime(form)) for form in ["%Y-%m-%dT%H:%M", "%d.%m.%Y %H:%M", "%m/%d/%y %I:%M %p"]),
-        *(list(STAMPS.strftime(form)) for form in ["%d/%m/%Y %H:%M:%S", "%b %d, %Y %H:%M"]),
+        *(list(STAMPS.strftime(form)) for form in ["%d/%m/%Y %H:%M:%S", "%b %d, %Y %H:%M", "%d-%b-%y %H:%M:%SZ"]),
     ],
 )
 def test_dates_are_days_and_the_default_time(table, dates):

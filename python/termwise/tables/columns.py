@@ -60,7 +60,7 @@ class Table:
             if frame is not None:
                 table, self.is_frame = frame, True
             elif not hasattr(table, "keys"):
-                table = table if isinstance(table, np.ma.MaskedArray) else _as_array(table)
+                table = table if isinstance(table, np.ma.MaskedArray) else as_array(table)
                 self._matrix = table.dtype.names is None
                 if self._matrix and table.ndim != 2:
                     got = f"an array of shape {table.shape}" if table.ndim else f"a {type(table.item()).__name__}"
@@ -147,7 +147,8 @@ def repeated_names(names: list[str]) -> ValueError:
     return ValueError(f"the table has more than one column named {list_names(repeated)}; give each its own name")
 
 
-def _as_array(values: Any) -> Column:
+def as_array(values: Any) -> Column:
+    """An array of any shape, in which masked cells are missing and a list's numbers and text keep their types."""
     if isinstance(values, np.ma.MaskedArray):
         kind = values.dtype.kind
         absent = np.array("NaT", values.dtype) if kind in "mM" else np.array(np.nan if kind in NUMERIC_KINDS else None)
@@ -176,7 +177,7 @@ def read_column(values: Any, what: str, n_rows: int | None = None) -> Column | C
 
 def _one_dimensional(values: Any, what: str, n_rows: int | None) -> Column:
     try:
-        array = _as_array(values)
+        array = as_array(values)
     except ValueError as error:
         raise ValueError(f"{what} is not a column of single values ({error})") from None
     if array.ndim == 0:

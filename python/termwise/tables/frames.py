@@ -21,19 +21,19 @@ class Frame(Mapping[Any, Any]):
     """A data frame as a mapping to its own series."""
 
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
-        self._frame = frame
+        self._native, self._names = frame.to_native(), frame.columns
         self.n_rows = len(frame)
-        self.row_labels = row_labels(frame.to_native())
-        self.index_columns = index_columns(frame.to_native().schema) if frame.implementation.is_pyarrow() else []
+        self.row_labels = row_labels(self._native)
+        self.index_columns = index_columns(self._native.schema) if frame.implementation.is_pyarrow() else []
 
     def __getitem__(self, key: Any) -> Any:
-        return self._frame.get_column(key).to_native()
+        return self._native[key]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._frame.columns)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._frame.columns)
+        return len(self._names)
 
 
 def as_frame(table: Any) -> Frame | None:
@@ -100,6 +100,8 @@ def series_name(values: Any) -> str | None:
 
 def series_values(values: Any) -> Any:
     """A series as an array, or as `Cells` if it holds text or categories. Anything else is returned as it is."""
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "fiub":
+        return np.asarray(values)
     import narwhals.stable.v2 as nw
 
     series = _as_series(values)

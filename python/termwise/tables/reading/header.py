@@ -14,11 +14,12 @@ _SEARCHED_ROWS = 150
 
 @dataclass(frozen=True)
 class Header:
-    """The column names, the index of their record (-1 if there is none), and the index of the first data record."""
+    """The column names, the index of their record (-1 for none), that of the first row of data, and the raw names."""
 
     names: list[str]
     index: int
     start: int
+    cells: list[str]
 
 
 def clean(text: str) -> str:
@@ -38,7 +39,7 @@ def find_header(head: list[Record], stated_row: int | None) -> Header:
     if not filled:
         raise ValueError("the file is empty")
     if stated_row == 0:
-        return Header([f"x{column}" for column in range(max(map(len, head)))], -1, 0)
+        return Header([f"x{column}" for column in range(max(map(len, head)))], -1, 0, [])
     if stated_row is not None and stated_row - 1 not in filled:
         raise ValueError(f"--header-row is {stated_row}, but that row is empty or too far down")
 
@@ -58,7 +59,8 @@ def find_header(head: list[Record], stated_row: int | None) -> Header:
         if numbers or not words:
             break
         start = below + 1
-    return Header([clean(cell) or f"Unnamed: {column}" for column, cell in enumerate(head[index])], index, start)
+    names = [clean(cell) or f"Unnamed: {column}" for column, cell in enumerate(head[index])]
+    return Header(names, index, start, list(head[index]))
 
 
 def _locate(rows: dict[int, Record], used: list[int], numeric: list[int]) -> int:

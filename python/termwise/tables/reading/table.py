@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -14,16 +12,18 @@ from typing import Any
 import numpy as np
 
 from ...support.arrays import Column, Floats, Indices
-from ..cells import Cells, is_missing, read_number, spelling
+from ..cells import Cells
 from ..columns import as_cells, fold, read_column, repeated_names, unknown_column
 from ..dates import read_days, shows_order
 from .decimals import decimal_marks, is_number
-from .header import Header, clean, find_header, is_filled
+from .header import Header, find_header
 from .labels import respell
 from .parts import Part, Source
+from .rows import data_rows
 from .text import Text
 from .totals import Totals
 from .unpacking import ZIP, open_bytes, opening, unpack
+from .values import cleaned, is_plain, joined, numbers_as_labels, with_numbers
 
 _PARQUET = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -73,7 +73,7 @@ class TableFile:
             if self.header.index > 0 and options.header_row is None:
                 self.notes.append(f"took the column names from row {self.header.index + 1}; --header-row picks another")
         else:
-            self.header = Header(self.source.names, 0, 1)
+            self.header = Header(self.source.names, 0, 1, [])
         self.names = self.header.names
         if len(set(self.names)) < len(self.names):
             raise repeated_names(self.names)
@@ -100,11 +100,11 @@ class TableFile:
         blocks = [block.columns for block in passed if len(block.records)]
         columns: dict[str, Any] = {}
         for name in list(blocks[-1]):
-            column = _joined([block.pop(name) for block in blocks], name)
+            column = joined([block.pop(name) for block in blocks], name)
             written = isinstance(column, Cells) and self.source.names is None
             if name in categorical:
                 cells = as_cells(column, name)
-                column = replace(_numbers_as_labels(cells, self.decimal) if written else cells, declared=True)
+                column = replace(numbers_as_labels(cells, self.decimal) if written else cells, declared=True)
             elif written:
                 column = self.respelled(name, as_cells(column, name))
             spacer = name.startswith("Unnamed: ") and not isinstance(column, Cells) and np.isnan(column).all()
@@ -146,7 +146,7 @@ class TableFile:
 
     def _written_blocks(self, needed: Collection[str], text: Collection[str]) -> Iterator[Block]:
         """Blocks of a text file or a sheet, in which numbers may be text and rows may be no data."""
-        head = self._rows(Part(0, lambda: [(record, "") for record in self._head]))[1]
+        head = data_rows(Part(0, lambda: [(record, "") for record in self._head]), self.header).columns
         marks = dict.fromkeys(self.names, self.decimal)
         if self._options.decimal is None:
             doubtful = ".," if self.source.separator == ";" else ","
@@ -154,59 +154,34 @@ class TableFile:
             samples = ({name: sample[name] for name in self.names if name not in text} for sample in passed)
             own, self.decimal = decimal_marks(samples, needed, doubtful)
             marks = dict.fromkeys(self.names, self.decimal) | own
-        numeric = [name for name in self.names if name not in text and head[name].share(_is_word) <= 0.5]
-        plain = {name: marks[name] for name in numeric if not head[name].share(lambda text: not _is_plain(text))}
+        numeric = [
+            name
+            for name in self.names
+            if name not in text and head[name].share(lambda cell: not is_number(cell)) <= 0.5
+        ]
+        plain = {name: marks[name] for name in numeric if not head[name].share(lambda text: not is_plain(text))}
 
         totals = Totals(len(numeric))
         parts = self.source.parts(list(map(plain.get, self.names)))
         following = next(parts, None)
         while part := following:
             following = next(parts, None)
-            records, columns = self._rows(part, report=True)
-            numbers = {name: _as_numbers(columns[name], marks[name]) for name in numeric}
+            records, columns, skipped = data_rows(part, self.header)
+            for reason, indices in skipped.items():
+                self._skip(reason, indices)
+            numbers = {name: with_numbers(columns[name], marks[name]) for name in numeric}
             labels = [numbers[name][1] if name in numbers else column for name, column in columns.items()]
             if len(records) and (found := totals.find([pair[0] for pair in numbers.values()], labels, not following)):
                 self._skip("a total or an average", records[found].tolist())
                 rows = np.delete(np.arange(len(records)), found)
                 records, columns = records[rows], {name: column[rows] for name, column in columns.items()}
-                numbers = {name: _as_numbers(columns[name], marks[name]) for name in numeric}
+                numbers = {name: with_numbers(columns[name], marks[name]) for name in numeric}
             columns |= {name: column for name, (_, column) in numbers.items()}
-            yield Block(part, records, {name: _cleaned(columns[name]) for name in needed})
+            yield Block(part, records, {name: cleaned(columns[name]) for name in needed})
 
     def _samples(self, holding: str = "") -> Iterator[dict[str, Cells]]:
         """A pass over the cells as they are written."""
-        return (self._rows(part)[1] for part in self.source.parts([None] * len(self.names), holding))
-
-    def _rows(self, part: Part, report: bool = False) -> tuple[Indices, dict[str, Any]]:
-        """The indices of a part's records of data, and their columns."""
-        width, header = len(self.names), self.header
-        if part.columns and part.start >= header.start and _all_data(part.columns, self.names[0]):
-            return part.start + np.arange(len(part.columns[0])), dict(zip(self.names, part.columns))
-        names = self._head[header.index] if header.index >= 0 else None
-        indices, rows = [], []
-        for index, (record, _) in enumerate(part.records(), part.start):
-            ordinary = len(record) == width and is_filled(record[-1:])
-            if index <= header.index or not (ordinary or is_filled(record)):
-                continue
-            if index < header.start:
-                reason = "units or a second header"
-            elif record == names:
-                reason = "a repeat of the header"
-            elif not ordinary and not is_filled(record[1:]) and _is_word(spelling(record[0])):
-                reason = "text in the first column and nothing else"
-            elif is_filled(record[width:]):
-                raise ValueError(
-                    f"row {index + 1} has {len(record)} cells, but the header in row {header.index + 1} has {width}; "
-                    "look for a stray separator or a missing name, or give --separator or --header-row"
-                )
-            else:
-                indices.append(index)
-                rows.append(record if ordinary else [*record, *[""] * width][:width])
-                continue
-            if report:
-                self._skip(reason, [index])
-        columns = zip(self.names, zip(*rows) if rows else [()] * width)
-        return np.array(indices, np.int64), {name: Cells.of_items(cells, name) for name, cells in columns}
+        return (data_rows(part, self.header).columns for part in self.source.parts([None] * len(self.names), holding))
 
     def _skip(self, reason: str, indices: list[int]) -> None:
         self._counts[reason] += len(indices)
@@ -241,67 +216,3 @@ def _open(path: str, options: ReadOptions, stack: ExitStack) -> Source:
     except Exception as error:  # Each library has its own exception types for a damaged file.
         raise ValueError(f"cannot read {path!r}: {error}") from None
     return Text(file, options.encoding, options.separator, stack)
-
-
-def _is_word(text: str) -> bool:
-    return not is_number(text)
-
-
-def _is_plain(text: str) -> bool:
-    return re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?", text) is not None
-
-
-def _all_data(columns: Sequence[Column | Cells], first_name: str) -> bool:
-    """Whether no row can be empty, a note or the header again."""
-    if isinstance(columns[0], Cells) and first_name in columns[0].values:
-        return False
-    bare = np.ones(len(columns[0]), bool)
-    for column in columns[1:] or columns:
-        if isinstance(column, Cells):
-            bare &= np.array([not text.strip() for text in column.values])[column.codes]
-        else:
-            bare &= np.isnan(column)
-        if not bare.any():
-            return True
-    return False
-
-
-def _as_numbers(column: Column | Cells, mark: str) -> tuple[Floats, Column | Cells]:
-    """A column's numbers, and the column itself: those numbers, or `Cells` if there are words among them."""
-    if not isinstance(column, Cells):
-        return column, column
-    numbers, words = column.value_numbers(mark)
-    if not words:
-        return (found := numbers[column.codes]), found
-    if mark == ",":
-        # What follows reads text with a decimal point, so a number that is written with one must stay a word.
-        values = [text if math.isnan(number) else number for text, number in zip(column.values, numbers.tolist())]
-        for code in words:
-            if isinstance(values[code], str) and read_number(values[code]) is not None:
-                values[code] += " (among decimal commas)"
-        column = replace(column, values=values)
-    return numbers[column.codes], column
-
-
-def _cleaned(column: Column | Cells) -> Column | Cells:
-    if not isinstance(column, Cells):
-        return column
-    values = [clean(value) if isinstance(value, str) else value for value in column.values]
-    return column if values == column.values else Cells.joined([Cells(values, column.codes)])
-
-
-def _joined(pieces: list[Any], name: str) -> Column | Cells:
-    if not any(isinstance(piece, Cells) for piece in pieces):
-        return np.concatenate(pieces)
-    declared = any(isinstance(piece, Cells) and piece.declared for piece in pieces)
-    return replace(Cells.joined([as_cells(piece, name) for piece in pieces]), declared=declared)
-
-
-def _numbers_as_labels(cells: Cells, mark: str) -> Cells:
-    """Labels as numbers if that loses nothing, so that exports match them in a column of numbers."""
-    numbers, words = cells.value_numbers(mark)
-    present = numbers[~np.isnan(numbers)]
-    spelled = any(re.match(r"0\d|[^-\d]", text) and not is_missing(text) for text in cells.spellings)
-    if words or spelled or not 0 < len(present) == len(np.unique(present)) or abs(present).max() >= 2**53:
-        return cells
-    return Cells(numbers.tolist(), cells.codes)

@@ -109,7 +109,9 @@ class Text(Source):
             table = reader.read_csv(
                 arrow.BufferReader(data),
                 reader.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=list(types)),
-                reader.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in data, ignore_empty_lines=False),
+                reader.ParseOptions(
+                    delimiter=self.separator, newlines_in_values=b'"' in data, ignore_empty_lines=False
+                ),
                 reader.ConvertOptions(column_types=types, null_values=_BULK_MISSING, decimal_point=mark),
             )
         except ValueError:
