@@ -87,7 +87,7 @@ class Fill(sympy.Function):  # type: ignore[misc, name-defined]
 
 def to_sympy(term: Term) -> Any:
     # SymPy makes one over a false condition a complex infinity, which `lambdify` cannot write.
-    return _expression(term).xreplace({sympy.zoo: sympy.nan})
+    return _expression(term).xreplace({sympy.zoo: sympy.oo})
 
 
 def _expression(term: Term) -> Any:
