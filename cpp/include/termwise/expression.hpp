@@ -17,6 +17,7 @@ enum class Function {
   tanh,
   asin,
   acos,
+  atan,
   abs,
   hinge,       // max(0, u)
   is_zero,     // 1 where u is 0, and 0 elsewhere

@@ -124,6 +124,16 @@ OPERATORS: dict[str, Operator] = {
         sql="CASE WHEN ABS({0}) <= 1 THEN ACOS({0}) END",
         excel="ACOS({0})",
     ),
+    "atan": Operator(
+        text="atan({0})",
+        latex=r"\arctan\left(#0\right)",
+        sympy=lambda sympy, u: sympy.atan(u),
+        python="np.arctan({0})",
+        c="atan({0})",
+        sql="ATAN({0})",
+        excel="ATAN({0})",
+        absorbs_infinity=True,
+    ),
     "abs": Operator(
         text="abs({0})",
         latex=r"\left|#0\right|",
