@@ -1,3 +1,4 @@
+import functools
 import inspect
 import io
 import json
@@ -56,9 +57,9 @@ def test_json_from_standard_input_names_what_was_left_out(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     status, out, _ = run("fit", "-", "-t", "power", "--json", "--n-terms", "2", "--ignore", "seal")
     document = json.loads(out, parse_constant=pytest.fail)
-    assert (status, document["n_rows"], len(document["terms"])) == (0, 239, 2)
+    assert (status, document["n_rows"], len(document["terms"])) == (0, 240, 2)
     assert list(document["left_out_columns"]) == ["Unnamed: 0", "site"]
-    assert list(document["left_out_rows"].values()) == [1, 1]
+    assert list(document["left_out_rows"].values()) == [1]
     assert str(Equation.from_dict(document["model"])) == document["equation"]
 
 
@@ -69,22 +70,63 @@ def test_every_option_reaches_fit(run, monkeypatch):
         seen.update(settings, columns=list(table))
         raise KeyboardInterrupt
 
-    fit = tw.fit
-    monkeypatch.setattr(tw, "fit", record)
+    monkeypatch.setattr(tw, "fit", functools.wraps(tw.fit)(record))
     options = (
         "--groups seal speed --sample-weight head --ignore air_temp --units flow=l/s --n-terms 2 --max-terms 3 --cv 4 "
         "--max-term-size 5 --vocabulary classic --operators log exp --include flow --extra-terms flow^2 --penalty 0 "
-        "--transform log --jobs 2 --seed 7 --time-limit 1.5"
+        "--transform log --jobs 2 --seed 7 --time-limit 1.5 --loss poisson --exposure FLOW --time air_temp "
+        "--no-intercept --effort 3 --monotone head=up flow=-1 --domain head=-5:80 --categorical seal"
     )
     assert run("fit", "pumps.csv", "-t", "power", *options.split()) == (130, "", "termwise: error: interrupted\n")
-    assert seen.pop("columns") == ["flow", "head", "speed", "seal", "power"]
+    assert seen.pop("columns") == ["flow", "head", "speed", "seal", "air_temp", "power"]
     assert seen == {
         **{"groups": ["seal", "speed"], "sample_weight": "head", "units": {"flow": "l/s"}, "n_terms": 2, "cv": 4},
         **{"max_terms": 3, "max_term_size": 5, "vocabulary": "classic", "operators": ["log", "exp"], "penalty": 0},
         **{"include": ["flow"], "extra_terms": ["flow^2"], "transform": "log", "n_jobs": 2, "random_state": 7},
-        **{"time_limit": 1.5, "progress": None},
+        **{"time_limit": 1.5, "progress": None, "loss": "poisson", "exposure": "flow", "time": "air_temp"},
+        **{"ignore": ["air_temp"], "intercept": False, "effort": 3, "monotone": {"head": 1, "flow": -1}},
+        **{"domain": {"head": (-5, 80)}, "categorical": ["seal"]},
     }
-    assert set(seen) <= set(inspect.signature(fit).parameters)
+    without_option = {"table", "target", "one_term_per_combination"}
+    assert set(seen) == set(inspect.signature(tw.fit).parameters) - without_option
+    seen.clear()
+    run("fit", "pumps.csv", "-t", "power", "--no-time", "--ignore", "flow", "head", "speed")
+    assert seen == {"n_jobs": -1, "time": False, "progress": None, "columns": ["seal", "air_temp", "power"]}
+
+
+def test_a_yes_or_no_target_with_dates_gaps_and_labels(run):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"when": pd.date_range("2020-01-01", periods=600), "doors": random.choice([2, 4, 5], 600)})
+    frame["dose"] = np.where(random.random(600) < 0.1, np.nan, random.uniform(0, 4, 600).round(2))
+    score = 2 * frame.dose.fillna(2) - 7 + 3 * (frame.doors == 4) + np.arange(600) / 150
+    frame["cured"] = np.where(score + random.logistic(size=600) > 0, "Yes", "No")
+    frame.to_csv("trial.csv", index=False, sep=";", decimal=",", date_format="%d/%m/%Y")
+    assert run("fit", "trial.csv", "-t", "cured", "--categorical", "doors", "--save", "m.json")[0] == 0
+    equation = tw.fit(frame, "cured", categorical=["doors"]).equation
+    assert Equation.load("m.json") == equation and equation.features == ("doors", "dose", "when")
+    _, out, err = run("predict", "m.json", "trial.csv")
+    written = pd.read_csv(io.StringIO(out), sep=";", decimal=",")
+    np.testing.assert_allclose(written.predicted_cured, equation.predict(frame), rtol=1e-9)
+    assert "probabilities of 'Yes'" in err
+
+
+def test_a_form_is_fitted_as_the_library_fits_it(run):
+    conc = np.linspace(0.02, 1.1, 30).round(3)
+    rate = (200 * conc / (0.06 + conc) + np.random.default_rng(0).normal(0, 3, 30)).round(2)
+    frame = pd.DataFrame({"conc": conc, "rate": rate, "error": 2 + conc})
+    frame.to_csv("enzyme.csv", index=False)
+    form = "{Vmax}*conc/({K} + conc)"
+    for sigma, stated in ("error", "Error"), (3.0, "3"):
+        options = f"--sigma {stated} --bounds K=0.07: --start K=0.1 --save m.json".split()
+        status, out, _ = run("fit", "enzyme.csv", "-t", "rate", "--form", form, *options)
+        result = tw.fit_form(form, frame, "rate", sigma=sigma, bounds={"K": (0.07, None)}, start={"K": 0.1})
+        assert (status, out, Equation.load("m.json")) == (0, f"{result}\n", result.equation)
+    assert json.loads(run("fit", "enzyme.csv", "-t", "rate", "--form", "hill(conc)", "--json")[1])["n_rows"] == 30
+
+
+def test_curves_are_listed(run):
+    status, out, _ = run("curves")
+    assert status == 0 and all(name in out for name in tw.curves())
 
 
 def test_predict_keeps_every_character_of_the_input(run):
@@ -135,6 +177,15 @@ def test_one_date_settles_the_order_of_day_and_month_in_every_block(run, monkeyp
     assert pd.read_csv(io.StringIO(run("predict", "dated.json", "new.csv")[1])).predicted_y.tolist() == [31] * 200 + [
         43
     ]
+
+
+def test_labels_that_are_numbers_match_again_at_predict(run):
+    rows = [f"{size};{price}" for size, price in [("1,50", 3), ("2", 9), ("2,50", 4), ("huge", 1)] * 10]
+    Path("sizes.csv").write_text("\n".join(["size;price", *rows]))
+    run("fit", "sizes.csv", "-t", "price", "--save", "m.json")
+    _, out, err = run("predict", "m.json", "sizes.csv")
+    written = pd.read_csv(io.StringIO(out), sep=";")
+    assert not err and np.allclose(written.predicted_price, written.price, atol=0.5)
 
 
 def test_a_saved_index_is_no_feature(run):
@@ -188,6 +239,11 @@ def test_export_for_a_given_sheet(run):
         ("fit pumps.csv -t powr", "did you mean 'power'?"),
         ("fit pumps.csv -t power --ignore sped", "did you mean 'speed'?"),
         ("fit pumps.csv -t seal", "should hold numbers"),
+        ("fit pumps.csv -t power --monotone flow=sideways", "expected COLUMN=up|down"),
+        ("fit pumps.csv -t power --domain flow=3", "expected COLUMN=LOW:HIGH"),
+        ("fit pumps.csv -t power --loss huge", "huge"),
+        ("fit pumps.csv -t power --sigma 2", "--sigma has no use without --form"),
+        ("fit pumps.csv -t power --form {a}*flow --no-intercept", "--no-intercept has no use with --form"),
         ("fit pumps.csv -t power --n-terms many", "invalid int"),
         ("fit pumps.csv -t power --n-terms -1", "n_terms"),
         ("fit pumps.csv -t power --include flow*", "flow*"),

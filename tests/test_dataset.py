@@ -309,3 +309,13 @@ def test_the_column_behind_the_target_is_no_feature(table, names):
     last = frame[names[3]]
     for target in last, frame[[names[3]]], np.log(last), last.to_numpy():
         assert set(prepare(frame, target).numeric) == set(map(str, list(names)[:3]))
+
+
+def test_a_target_that_only_inherits_a_name_keeps_that_feature(table):
+    frame = pd.DataFrame(table).drop(columns="y")
+    assert "a" in prepare(frame, 2 * frame["a"] + table["c"]).numeric
+
+
+def test_a_few_recurring_numbers_and_a_word_are_labels(table):
+    cylinders = ["rotary", *["4", "6", "8"] * 66, "5"]
+    assert modern({**table, "cylinders": cylinders}).levels == {"cylinders": ("4", "5", "6", "8", "rotary")}

@@ -21,6 +21,7 @@ from .terms.simplify import is_trivial, simplify
 from .terms.tree import Term
 
 if TYPE_CHECKING:
+    from .estimators import EquationClassifier as EquationClassifier
     from .estimators import EquationRegressor as EquationRegressor
 
 __version__ = "0.1.0"
@@ -33,7 +34,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Import the estimator on first use, since scikit-learn is optional and slow to load."""
-    if name == "EquationRegressor":
-        return import_module(".estimators", __name__).EquationRegressor
+    """Import the estimators on first use, since scikit-learn is optional and slow to load."""
+    if name in ("EquationClassifier", "EquationRegressor"):
+        return getattr(import_module(".estimators", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

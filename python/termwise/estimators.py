@@ -1,26 +1,92 @@
-"""`fit` as a scikit-learn estimator."""
+"""`fit` as scikit-learn estimators. As everywhere in scikit-learn, rows are paired by position."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .discovery.fit import fit
-from .support.arrays import Floats
+from .discovery.result import FitResult
+from .equations.equation import Equation
+from .support.arrays import Column, Floats
 from .support.extras import require
-from .tables.columns import column_names
+from .tables import roles
+from .tables.columns import Table, as_array, as_numbers, read_column
+from .tables.frames import as_frame, row_labels
 from .terms.tree import Term
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn")
 
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+# Of probabilities this close, the first class wins, so that rounding decides nothing.
+_TIE = 1e-9
 
-class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+
+class _EquationEstimator(BaseEstimator):  # type: ignore[misc]
+    """What the estimators share: from scikit-learn's arguments to those of `fit`."""
+
+    feature_names_in_: Any
+    n_features_in_: int
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """`X`, checked as scikit-learn checks it, as a table that keeps its names, text and gaps."""
+        names = getattr(self, "feature_names_in_", None)
+        is_plain = not reset and type(X) is np.ndarray and X.dtype == np.float64
+        if is_plain and X.shape[1:] == (self.n_features_in_,) and len(X):
+            return X if names is None else dict(zip(names, X.T))
+        frame = None if isinstance(X, (np.ndarray, list, tuple)) else as_frame(X)
+        if frame is None:
+            X = as_array(X) if isinstance(X, (np.ma.MaskedArray, list)) else X
+            has_text = isinstance(X, np.ndarray) and X.dtype.kind in "OU" and any(isinstance(x, str) for x in X.flat)
+            dtype = None if has_text else "numeric"
+            columns = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite="allow-nan").T
+        elif reset and all(isinstance(name, str) for name in frame):
+            self.feature_names_in_, self.n_features_in_ = np.array(list(frame), object), len(frame)
+            return X
+        elif not reset and names is not None and set(frame) == set(names):
+            return X  # The equation reads columns by name, so their order does not matter.
+        else:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            columns = frame.values()
+        names = getattr(self, "feature_names_in_", [f"x{number}" for number in range(self.n_features_in_)])
+        return dict(zip(names, columns))
+
+    def _target(self, y: Any) -> Any:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        return y if getattr(y, "ndim", 0) == 1 else column_or_1d(y, warn=True)
+
+    def _fit(self, table: Any, y: Any, values: Column, sample_weight: Any, groups: Any, **settings: Any) -> FitResult:
+        """Fit `values`, under the name that `y` carries."""
+        view = Table(table)
+        columns = {name: _unlabelled(source) for name, source in view.sources().items()}
+        settings["ignore"] = view.index_columns()
+        target: Any = values
+        name = roles.name_of(y)
+        if name is not None and (name not in columns or roles.holds(Table(columns), name, _unlabelled(y))):
+            columns[name], target = read_column(values, "y", view.n_rows()), name
+        groupings = [_unlabelled(grouping) for grouping in roles.groupings(groups)]
+        return fit(columns, target, groupings or None, _unlabelled(sample_weight), **settings)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _unlabelled(values: Any) -> Any:
+    """A series without the row labels by which `fit` would match it to the table."""
+    return values if row_labels(values) is None else values.reset_index(drop=True)
+
+
+class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[misc]
     """A short equation as a regressor. The parameters are those of `termwise.fit`.
 
     Attributes:
@@ -29,8 +95,6 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         cv_r2_: The out-of-fold R², with the terms searched again in every fold.
         result_: All that `termwise.fit` returned.
     """
-
-    feature_names_in_: Any
 
     def __init__(
         self,
@@ -46,10 +110,18 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         transform_target: str = "auto",
         units: Mapping[str, str] | None = None,
         one_term_per_combination: bool = True,
+        loss: str = "auto",
+        exposure: str | None = None,
+        time: str | bool | None = None,
+        categorical: Iterable[str] = (),
+        intercept: bool = True,
+        monotone: Mapping[str, int] | None = None,
+        domain: Mapping[str, Sequence[Any]] | None = None,
+        effort: float = 1,
         cv: Any = None,
         time_limit: float | None = None,
         n_jobs: int | None = 1,
-        random_state: int | None = 0,
+        random_state: Any = 0,
     ) -> None:
         self.n_terms = n_terms
         self.max_terms = max_terms
@@ -62,6 +134,14 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.transform_target = transform_target  # An attribute named transform would make it a transformer.
         self.units = units
         self.one_term_per_combination = one_term_per_combination
+        self.loss = loss
+        self.exposure = exposure
+        self.time = time
+        self.categorical = categorical
+        self.intercept = intercept
+        self.monotone = monotone
+        self.domain = domain
+        self.effort = effort
         self.cv = cv
         self.time_limit = time_limit
         self.n_jobs = n_jobs
@@ -69,13 +149,11 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> EquationRegressor:
         """Find the equation. With `groups`, the folds that choose it never split a group."""
-        if y is None:
-            raise ValueError("EquationRegressor requires y to be passed, but the target y is None")
-        table = self._table(X, reset=True)
-        target = y if getattr(y, "ndim", 0) == 1 else column_or_1d(y, warn=True)
+        target, table = self._target(y), self._table(X, reset=True)
+        values = as_numbers(read_column(target, "y"), "y", advice="; for classes, use EquationClassifier")
         settings = self.get_params(deep=False)
         settings["transform"] = settings.pop("transform_target")
-        self.result_ = fit(table, target, groups, sample_weight, **settings)
+        self.result_ = self._fit(table, y, values, sample_weight, groups, **settings)
         self.equation_, self.equations_ = self.result_.equation, self.result_.equations
         self.cv_r2_ = self.result_.cv_r2
         return self
@@ -86,28 +164,135 @@ class EquationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self.equation_.predict(self._table(X, reset=False))
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
-        """Lower and upper bounds that hold a new row's target with probability about `level`."""
+        """Lower and upper bounds that hold a new row's target with probability about `level`.
+
+        For a target of 0 and 1 they are 0 and 1, unless one of the two alone has that probability.
+        """
         check_is_fitted(self, "equation_")
-        return self.result_.predict_interval(self._table(X, reset=False), level)
+        if self.result_.loss != "logistic":
+            return self.result_.predict_interval(self._table(X, reset=False), level)
+        if not 0 < level < 1:
+            raise ValueError(f"level must be between 0 and 1, not {level!r}")
+        chance, needed = self.predict(X), max(level, 0.5)
+        return np.heaviside(chance - needed, 1), np.heaviside(chance - (1 - needed), 1)
 
-    def _table(self, X: Any, reset: bool) -> Any:
-        """A frame as it is, so that its text and its names survive; anything else as a checked array."""
-        named = hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
-        has_names = not reset and hasattr(self, "feature_names_in_")
-        if named and has_names and sorted(column_names(X)) == sorted(self.feature_names_in_):
-            return X  # The equation reads columns by name, so their order does not matter.
-        if named and reset:
-            self.feature_names_in_ = np.array(column_names(X), object)
-            self.n_features_in_ = len(self.feature_names_in_)
-            return X
-        if named and has_names:
-            return validate_data(self, X, reset=False, skip_check_array=True)
-        is_plain = not reset and type(X) is np.ndarray and X.dtype == np.float64
-        if not (is_plain and X.shape[1:] == (self.n_features_in_,) and len(X)):
-            X = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
-        return dict(zip(self.feature_names_in_, X.T)) if hasattr(self, "feature_names_in_") else X
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[misc]
+    """Short logistic equations as a classifier. The parameters are those of `termwise.fit`.
+
+    Two classes have one equation, for the probability of the second. With more, each has an equation for itself
+    against the rest, and their probabilities are scaled to add up to 1. They share the time limit.
+
+    Attributes:
+        classes_: The sorted labels.
+        equations_: The `Equation` of each class that has one.
+        results_: All that `termwise.fit` returned for each of those.
+        equation_: With two classes, the only equation.
+        result_: With two classes, the only result.
+    """
+
+    def __init__(
+        self,
+        n_terms: int | None = None,
+        *,
+        max_terms: int | None = None,
+        penalty: float | None = None,
+        vocabulary: str = "grown",
+        operators: Iterable[str] | None = None,
+        max_term_size: int | None = None,
+        extra_terms: Iterable[Term | str] = (),
+        include: Iterable[Term | str] = (),
+        units: Mapping[str, str] | None = None,
+        one_term_per_combination: bool = True,
+        time: str | bool | None = None,
+        categorical: Iterable[str] = (),
+        intercept: bool = True,
+        monotone: Mapping[str, int] | None = None,
+        domain: Mapping[str, Sequence[Any]] | None = None,
+        effort: float = 1,
+        cv: Any = None,
+        time_limit: float | None = None,
+        n_jobs: int | None = 1,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_terms = n_terms
+        self.max_terms = max_terms
+        self.penalty = penalty
+        self.vocabulary = vocabulary
+        self.operators = operators
+        self.max_term_size = max_term_size
+        self.extra_terms = extra_terms
+        self.include = include
+        self.units = units
+        self.one_term_per_combination = one_term_per_combination
+        self.time = time
+        self.categorical = categorical
+        self.intercept = intercept
+        self.monotone = monotone
+        self.domain = domain
+        self.effort = effort
+        self.cv = cv
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> EquationClassifier:
+        """Find the equations. With `groups`, the folds that choose them never split a group."""
+        labels, table = column_or_1d(self._target(y)), self._table(X, reset=True)
+        check_classification_targets(labels)
+        read_column(labels, "y", Table(table).n_rows())
+        weights, rows = roles.positive_weights(_unlabelled(sample_weight), Table({"y": labels}))
+        self.classes_, codes = np.unique(roles.take(labels, rows), return_inverse=True)
+        classes = self.classes_.tolist()
+        if len(classes) < 2:
+            raise ValueError(f"a classifier needs two classes or more, but y has {len(classes)} class")
+        if len(classes) > 2 and self.monotone:
+            raise ValueError("monotone needs two classes, since the probabilities of more cannot all rise together")
+        self._commonest = int(np.bincount(codes, weights).argmax())
+
+        fitted = classes[1:] if len(classes) == 2 else classes
+        settings = {**self.get_params(deep=False), "loss": "logistic"}
+        if isinstance(self.cv, Iterator):
+            settings["cv"] = list(self.cv)
+        if self.time_limit is not None:
+            settings["time_limit"] = self.time_limit / len(fitted)
+        self.results_ = {}
+        for label in fitted:
+            result = self._fit(table, y, labels == label, sample_weight, groups, **settings)
+            self.results_[label] = _with_classes(result, classes[0] if len(classes) == 2 else f"not {label}", label)
+        self.equations_ = {label: result.equation for label, result in self.results_.items()}
+        return self
+
+    @property
+    def result_(self) -> FitResult:
+        if len(self.results_) > 1:
+            raise AttributeError("each of more than two classes has its own equation: see equations_ and results_")
+        return next(iter(self.results_.values()))
+
+    @property
+    def equation_(self) -> Equation:
+        return self.result_.equation
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each of `classes_`; NaN, with a warning, where an equation is undefined."""
+        check_is_fitted(self, "equations_")
+        table = self._table(X, reset=False)
+        chances = np.column_stack([equation.predict(table) for equation in self.equations_.values()])
+        if len(self.classes_) == 2:
+            return np.hstack([1 - chances, chances])
+        chances = np.maximum(chances, np.finfo(float).tiny)
+        shares: Floats = chances / chances.sum(axis=1, keepdims=True)
+        return shares
+
+    def predict(self, X: Any) -> Column:
+        """Each row's likeliest class; the commonest in training, with a warning, where an equation is undefined."""
+        chances = self.predict_proba(X)
+        likeliest = (chances >= chances.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+        labels: Column = self.classes_[np.where(np.isnan(chances[:, 0]), self._commonest, likeliest)]
+        return labels
+
+
+def _with_classes(result: FitResult, no: Any, yes: Any) -> FitResult:
+    """The result of a fit to false and true, under the labels that they stand for."""
+    equations = {length: replace(equation, classes=(no, yes)) for length, equation in result.equations.items()}
+    return replace(result, equation=replace(result.equation, classes=(no, yes)), equations=equations)

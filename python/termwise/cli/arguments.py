@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import termwise
 
+from ..tables.dates import is_date
 from .terminal import tell
 
 FORMATS = ("text", "latex", "python", "c", "sql", "excel")
@@ -15,6 +18,7 @@ _DATA_HELP = "a CSV, TSV, Excel or Parquet file, compressed or not; - for standa
 _MODEL_HELP = "a model saved by termwise fit --save"
 _EXAMPLES = """examples:
   termwise fit pumps.csv --target power --save model.json --report report.html
+  termwise fit enzyme.csv --target rate --form '{Vmax}*conc/({K} + conc)'
   termwise predict model.json new_pumps.csv --output predicted.csv
   termwise export model.json --format excel
 
@@ -33,11 +37,27 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _unit(text: str) -> tuple[str, str]:
-    name, equals, unit = text.rpartition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"expected COLUMN=UNIT, not {text!r}")
-    return name, unit
+def _pair(read: Callable[[str], Any], form: str) -> dict[str, Any]:
+    """The settings of an option that takes NAME=VALUE pairs, whose values `read` converts."""
+
+    def pair(text: str) -> tuple[str, Any]:
+        name, equals, value = text.rpartition("=")
+        with suppress(ValueError, KeyError):
+            if equals:
+                return name, read(value)
+        raise argparse.ArgumentTypeError(f"expected {form}, not {text!r}")
+
+    return {"nargs": "+", "action": "extend", "metavar": form, "type": pair}
+
+
+def _direction(text: str) -> int:
+    return {"up": 1, "1": 1, "+1": 1, "down": -1, "-1": -1}[text.lower()]
+
+
+def _span(text: str) -> tuple[float | str | None, ...]:
+    """LOW:HIGH or LOW,HIGH, each a number, a date, or nothing for an open end."""
+    low, high = text.split("," if "," in text else ":")
+    return tuple(None if not end else end if is_date(end) else float(end) for end in (low, high))
 
 
 def _separator(text: str) -> str:
@@ -48,7 +68,7 @@ def _separator(text: str) -> str:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    """The parser of all three commands."""
+    """The parser of every command."""
     parser = _Parser(
         prog="termwise",
         description="Find a short, readable equation for one column of a table.",
@@ -56,7 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and the instruction set in use")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export,curves}")
     for name, purpose, add_options in (
         ("fit", "find an equation, and say how well it predicts", _fit_options),
         ("predict", "add a column of predictions to a table", _predict_options),
@@ -65,6 +85,8 @@ def build_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         add_options(command)
         _reading_options(command)
+    purpose = "list the named curves that fit --form takes"
+    commands.add_parser("curves", help=purpose, description=f"{purpose.capitalize()}.")
     return parser
 
 
@@ -80,7 +102,10 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add("--groups", **names, default=[], help="validate on groups that the fit has not seen; two columns: on both")
     add("--sample-weight", metavar="COLUMN", help="how much each row counts")
     add("--categorical", **names, default=[], help="columns that hold labels, to be taken exactly as spelled")
-    add("--units", **{**names, "metavar": "COLUMN=UNIT"}, type=_unit, help="physical units, such as speed=m/s")
+    add("--exposure", metavar="COLUMN", help="for counts: what the expected count is proportional to")
+    add("--time", metavar="COLUMN", help="validate on later rows than were fitted (default: the only date column)")
+    add("--no-time", dest="time", action="store_const", const=False, help="validate on shuffled rows, despite a date")
+    add("--units", **_pair(str, "COLUMN=UNIT"), help="physical units, such as speed=m/s")
 
     add = parser.add_argument_group("output").add_argument
     add("--save", metavar="MODEL.json", help="save the equation, for predict and export")
@@ -100,11 +125,22 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="of the target: auto (default), identity, log, inverse, square, inverse_square",
     )
-    add("--penalty", type=float, metavar="X", help="the ridge penalty (default: chosen by cross-validation)")
+    add("--penalty", type=float, metavar="X", help="the ridge penalty (default: to suit the evidence)")
+    add("--loss", metavar="NAME", help="the noise: auto (default), squared, relative, robust, logistic, poisson")
+    add("--no-intercept", dest="intercept", action="store_const", const=False, help="allow no constant term")
+    add("--monotone", **_pair(_direction, "COLUMN=up|down"), help="the prediction never falls, or never rises, with it")
+    add("--domain", **_pair(_span, "COLUMN=LOW:HIGH"), help="a range beyond the data on which the equation must hold")
+
+    add = parser.add_argument_group("a form of your own", "With --form, only its constants are fitted.").add_argument
+    add("--form", metavar="FORMULA", help="such as '{Vmax}*conc/({K} + conc)', or a name from termwise curves")
+    add("--sigma", metavar="COLUMN|X", help="the standard deviation of each row's noise")
+    add("--bounds", **_pair(_span, "NAME=LOW:HIGH"), help="limits on constants; an end may be left open, as in K=0:")
+    add("--start", **_pair(float, "NAME=X"), help="starting values of constants (default: found)")
 
     add = parser.add_argument_group("running").add_argument
     add("--cv", "--folds", type=int, metavar="N", help="the number of cross-validation folds")
-    add("--n-jobs", "--jobs", type=int, metavar="N", help="threads (default: 1); the result does not depend on it")
+    add("--n-jobs", "--jobs", type=int, metavar="N", help="threads (default: every core); the result is the same")
+    add("--effort", type=float, metavar="N", help="search about N times as long for a law (default: 1)")
     add("--random-state", "--seed", type=int, metavar="N", help="the seed for folds and samples (default: 0)")
     add("--time-limit", type=float, metavar="SECONDS", help="then stop, with the best equation so far")
 
@@ -129,4 +165,4 @@ def _reading_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--encoding", metavar="NAME", help="of the text, such as cp1251 or shift_jis")
     add("--header-row", type=int, metavar="N", help="the row of column names, from 1; 0 if there is none")
-    add("--sheet", metavar="NAME", help="of a workbook (default: the largest)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the fullest visible one)")

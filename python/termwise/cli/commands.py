@@ -1,4 +1,4 @@
-"""What fit, predict and export do: read the files, call the library, and write the answer."""
+"""What each command does: read the files, call the library, and write the answer."""
 
 from __future__ import annotations
 
@@ -14,63 +14,42 @@ from typing import Any
 import termwise
 
 from ..equations.equation import Equation
-from ..reporting.summary import summary_dict, summary_text
 from ..support.extras import require
 from ..support.files import write_atomically
 from ..tables.reading.table import ReadOptions, TableFile, open_table
+from .settings import given_settings, needed_columns
 from .terminal import progress_bar, tell
 
-# Options that reach `termwise.fit` under their own names when they are given, so that the defaults live there alone.
-_FIT_SETTINGS = (
-    *("n_terms", "max_terms", "max_term_size", "vocabulary", "operators", "include", "extra_terms", "transform"),
-    *("penalty", "cv", "n_jobs", "random_state", "time_limit"),
-)
+_EVERY_CORE = -1
 
 
 def fit(arguments: Namespace) -> None:
     _check_outputs([arguments.data], {"--save": arguments.save, "--report": arguments.report})
     if arguments.report:
         require("matplotlib", "plot")
+    result: Any
     with _open(arguments) as file:
         target = file.find(arguments.target)
-        settings = _settings(arguments, file)
-        columns = _columns(arguments, file, target, settings)
+        settings = given_settings(arguments, file)
+        columns = needed_columns(arguments, file, target, settings)
         _tell_notes(file)
-        with progress_bar() as progress:
-            result = termwise.fit(columns, target, progress=progress, **settings)
+        if arguments.form is not None:
+            result = termwise.fit_form(arguments.form, columns, target, **settings)
+        else:
+            with progress_bar() as progress:
+                result = termwise.fit(columns, target, progress=progress, **{"n_jobs": _EVERY_CORE, **settings})
     result = dataclasses.replace(result, left_out_rows={**file.left_out_rows, **result.left_out_rows})
     try:
         if arguments.save:
             result.equation.save(arguments.save)
         if arguments.report:
-            from ..reporting.report import write_report
-
-            write_report(result, arguments.report)
+            result.save_report(arguments.report)
     finally:
-        print(json.dumps(summary_dict(result), indent=2) if arguments.json else summary_text(result))
+        print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)
 
 
-def _settings(arguments: Namespace, file: TableFile) -> dict[str, Any]:
-    """The options that were given, with each column under its name in the file."""
-    settings = {name: value for name in _FIT_SETTINGS if (value := getattr(arguments, name)) is not None}
-    if groups := list(map(file.find, arguments.groups)):
-        settings["groups"] = groups[0] if len(groups) == 1 else groups
-    if arguments.sample_weight is not None:
-        settings["sample_weight"] = file.find(arguments.sample_weight)
-    if arguments.units:
-        settings["units"] = {file.find(name): unit for name, unit in arguments.units}
-    return settings
-
-
-def _columns(arguments: Namespace, file: TableFile, target: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """The columns that the fit may need."""
-    categorical = set(map(file.find, arguments.categorical))
-    named = {target, settings.get("sample_weight"), *map(file.find, arguments.groups)}
-    ignored = set(map(file.find, arguments.ignore)) - named
-    for name in set(file.source.row_labels) - named - categorical - ignored:
-        file.notes.append(f"left out {name!r}, the index of the frame that was saved")
-        ignored.add(name)
-    return file.read([name for name in file.names if name not in ignored], categorical)
+def curves(_: Namespace) -> None:
+    print(*termwise.curves().values(), sep="\n")
 
 
 def predict(arguments: Namespace) -> None:
@@ -87,6 +66,8 @@ def predict(arguments: Namespace) -> None:
         else:
             write_atomically(output, content)
     _tell_notes(file)
+    if equation.classes is not None:
+        tell("note", f"the predictions are probabilities of {equation.classes[1]!r}")
     for reason, count in file.left_out_rows.items():
         tell("note", f"no prediction for {count} of the rows: {reason}")
 
@@ -154,4 +135,4 @@ def _identity(path: str) -> object:
     return status.st_dev, status.st_ino
 
 
-COMMANDS = {"fit": fit, "predict": predict, "export": export}
+COMMANDS = {"fit": fit, "predict": predict, "export": export, "curves": curves}

@@ -74,9 +74,7 @@ class FitSettings:
                 raise ValueError("operators shape the grown vocabulary; the classic one is fixed")
         for name, direction in self.monotone.items():
             if direction not in (1, -1, 0):
-                raise ValueError(
-                    f"monotone must be 1 (rising) or -1 (falling) for {name!r}, not {direction!r}"
-                )
+                raise ValueError(f"monotone must be 1 (rising) or -1 (falling) for {name!r}, not {direction!r}")
 
     @property
     def named_columns(self) -> set[str]:

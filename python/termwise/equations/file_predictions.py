@@ -47,5 +47,5 @@ def _input(equation: Equation, feature: str, file: TableFile, name: str, block: 
         return file.days(name, column)
     if feature in equation.numeric_features:
         return as_numbers(column, f"column {name!r}", positions)
-    known = [str(level) for level in (equation.levels or {}).get(feature, ())]
+    known = {str(level) for level in (equation.levels or {}).get(feature, ())}
     return file.respelled(name, column, known) if known and isinstance(column, Cells) else column

@@ -6,7 +6,7 @@ import datetime
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -186,7 +186,7 @@ class Cells:
         """Each row's value, as objects."""
         return np.fromiter(self.values, object, len(self.values))[self.codes]
 
-    def levels(self, typed: bool = False, known: Collection[Any] | None = None) -> tuple[Codes, Levels]:
+    def levels(self, typed: bool = False, known: Iterable[Any] | None = None) -> tuple[Codes, Levels]:
         """Each row's position among the sorted levels, -1 for a missing value, and those levels.
 
         Levels are text, unless `typed` is set and every value is a number. A spelling such as "NA" is a missing value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -235,7 +235,7 @@ def select_columns(
     numeric: Iterable[str],
     text: Iterable[str] = (),
     dates: Iterable[str] = (),
-    levels: Mapping[str, Collection[Any]] | None = None,
+    levels: Mapping[str, Iterable[Any]] | None = None,
 ) -> tuple[dict[str, Column], int]:
     """The named columns of a table, and its number of rows.
 

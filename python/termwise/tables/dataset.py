@@ -13,7 +13,7 @@ from ..support.arrays import Codes, Column, Floats, Indices, Mask
 from . import roles
 from .cells import Levels, decode
 from .columns import Table, is_name, list_names
-from .features import Feature, find_copies, find_gaps, interpret, is_constant, too_gappy
+from .features import Feature, determines, find_copies, find_gaps, interpret, is_constant, too_gappy
 from .roles import MIN_ROWS as MIN_ROWS
 from .roles import take
 
@@ -185,7 +185,7 @@ def prepare(
     doubts = {name: feature.doubt for name, feature in found.items() if feature.doubt}
     doubts |= {name: "the saved index" for name in view.index_columns() if name in found and name not in wanted}
     if own is None:
-        doubts |= _sources_of_target(target, view, [name for name in found if name not in wanted])
+        doubts |= _sources_of_target(target, response, view, {name: found[name] for name in found.keys() - wanted})
     if any(name not in doubts and not is_constant(feature.values) for name, feature in found.items()):
         _drop(found, doubts, left_out)
 
@@ -246,12 +246,14 @@ def _own_name(role: Any, table: Table) -> str | None:
     return name if name in table.names() and roles.holds(table, name, role) else None
 
 
-def _sources_of_target(target: Any, table: Table, names: list[str]) -> dict[str, str]:
+def _sources_of_target(target: Any, response: Floats, table: Table, features: dict[str, Feature]) -> dict[str, str]:
     """The columns that a target given as values seems to come from, as in `log(frame.y)` or `frame.y.to_numpy()`."""
     name = roles.name_of(target)
     if name is not None:
-        return {name: "the source of the target, which has its name"} if name in names else {}
-    return {name: "a copy of the target" for name in names if table.is_frame and roles.holds(table, name, target)}
+        derived = name in features and determines(features[name], response)
+        return {name: "the source of the target, which has its name and follows it exactly"} if derived else {}
+    numeric = [name for name, feature in features.items() if table.is_frame and feature.levels is None]
+    return {name: "a copy of the target" for name in numeric if roles.same_numbers(features[name].values, response)}
 
 
 def _codes(labels: Column) -> Indices:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Column, Indices, Mask
+from ..support.arrays import Column, Floats, Indices, Mask
 from .cells import Cells, Levels, decode, is_quantity, read_number, renumber
 from .columns import Table, as_cells, as_numbers, require_finite
 from .dates import is_date, read_days
@@ -17,8 +17,9 @@ from .identifiers import IDENTIFIER_SHARE, is_label_name, judge_numbers
 
 MAX_MISSING_SHARE = 0.25
 MIN_COMPLETE_SHARE = 0.5
-# A few values such as "36 months" are levels. More of them are measurements with their unit typed in.
+# A few recurring values such as "36 months", or 4, 6 and "rotary", are levels. More are measurements with faults.
 _MAX_QUANTITY_LEVELS = 12
+_ROWS_PER_LEVEL = 4
 # Among this many distinct values, the spellings of a missing value are too few to count.
 _MANY_VALUES = 10_000
 _BLOCK_ROWS = 16384
@@ -96,7 +97,8 @@ def interpret(
 
 def _holds_labels(cells: Cells) -> bool:
     if cells.share(lambda text: read_number(text) is not None) >= 0.5:
-        return False
+        few = len(cells.values) <= min(_MAX_QUANTITY_LEVELS, len(cells) / _ROWS_PER_LEVEL)
+        return few and bool(cells.value_numbers()[1])
     return len(cells.values) <= _MAX_QUANTITY_LEVELS or cells.share(is_quantity) < 0.9
 
 
@@ -161,6 +163,16 @@ def too_gappy(gaps: dict[str, Mask], n_columns: int, usable: Mask) -> dict[str, 
         reasons[name] = f"missing in {np.count_nonzero(gaps[name]):,} of {len(usable):,} rows"
         n_missing -= gaps[name]
     return reasons
+
+
+def determines(feature: Feature, target: Floats) -> bool:
+    """Whether the target has one value for each of a feature's, and only rises or only falls with a numeric one."""
+    rows = np.flatnonzero(~feature.missing() & ~np.isnan(target))[:_BLOCK_ROWS]
+    rows = rows[np.argsort(feature.values[rows])]
+    values, steps = feature.values[rows], np.diff(target[rows])
+    if steps[values[1:] == values[:-1]].any():
+        return False
+    return feature.levels is not None or bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _sample(values: Column) -> Column:

@@ -25,6 +25,7 @@ from .dates import is_date, read_days
 from .frames import series_name
 
 MIN_ROWS = 3
+_FIRST_ROWS = 16
 
 Values = TypeVar("Values", bound="Column | Cells")
 
@@ -55,7 +56,12 @@ def holds(table: Table, name: str, role: Any) -> bool:
         first, second = (as_cells(values, "a series").levels() for values in (one, other))
         return first[1] == second[1] and np.array_equal(first[0], second[0])
     comparable = one.dtype.kind in NUMERIC_KINDS and other.dtype.kind in NUMERIC_KINDS or one.dtype == other.dtype
-    return comparable and all(np.array_equal(one[:end], other[:end], equal_nan=True) for end in (16, None))
+    return comparable and same_numbers(one, other)
+
+
+def same_numbers(one: Column, other: Column) -> bool:
+    """Whether two columns are equal, gaps included. Most that differ do so in their first rows."""
+    return all(np.array_equal(one[:end], other[:end], equal_nan=True) for end in (_FIRST_ROWS, None))
 
 
 def positive_weights(sample_weight: Any, table: Table) -> tuple[Floats | None, Indices | None]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
 
-from ..cells import Cells
+from ..cells import Cells, read_number, spelling
 from ..columns import fold
 
 # A spelling is a slip if it is this rare beside the usual one, or if it occurs once beside a few.
@@ -14,20 +16,37 @@ _RARE = 0.1
 _FEW = 3
 
 
+def match_numbers(cells: Cells, known: Collection[str], mark: str) -> Cells:
+    """The cells with each number that is spelled otherwise among the `known` labels, such as 2,50 for 2.5, as that."""
+    labels = {
+        number: label for label in known if (number := read_number(label)) is not None and spelling(number) == label
+    }
+    if not labels:
+        return cells
+    texts = list(cells.spellings)
+    for code, text in enumerate(texts):
+        numbers = (number for own in (mark, ".", ",") if (number := read_number(text, own)) is not None)
+        if text not in known:
+            texts[code] = labels.get(next(numbers, math.nan), text)
+    return Cells(texts, cells.codes)
+
+
 def respell(cells: Cells, known: Collection[str] = ()) -> tuple[Cells, list[str]]:
     """The cells with each rare slip of letter case put right, and a remark on every label that looks like a slip.
 
     The usual spelling is the `known` one, else the commonest.
     """
-    labels = cells.spellings
-    counts = dict(zip(labels, np.bincount(cells.codes, minlength=len(labels)).tolist()))
-    if not known and max(counts.values(), default=0) < _FEW:
+    labels, sizes = cells.spellings, np.bincount(cells.codes, minlength=len(cells.values))
+    if not known and sizes.max(initial=0) < _FEW:
         return cells, []
-    usual = {fold(label): label for label in known}
+    counts: Counter[str] = Counter()
+    for label, count in zip(labels, sizes.tolist()):
+        counts[label] += count
+    usual = {fold(label): label for label in sorted(known)}
     changes, remarks = {}, []
     for label in sorted(counts.keys() - set(known), key=lambda label: (-counts[label], label)):
         first = usual.setdefault(fold(label), label)
-        common = counts.get(first, 0)
+        common = counts[first]
         rare = not common or counts[label] <= max(_RARE * common, common >= _FEW)
         if rare and first != label and fold(label):
             if first.casefold() == label.casefold():

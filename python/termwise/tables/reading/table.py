@@ -17,7 +17,7 @@ from ..columns import as_cells, fold, read_column, repeated_names, unknown_colum
 from ..dates import read_days, shows_order
 from .decimals import decimal_marks, is_number
 from .header import Header, find_header
-from .labels import respell
+from .labels import match_numbers, respell
 from .parts import Part, Source
 from .rows import data_rows
 from .text import Text
@@ -114,7 +114,7 @@ class TableFile:
 
     def respelled(self, name: str, cells: Cells, known: Collection[str] = ()) -> Cells:
         """A column with its slips of letter case put right, and noted."""
-        cells, remarks = respell(cells, known)
+        cells, remarks = respell(match_numbers(cells, known, self.decimal), known)
         note = f"in column {name!r}, {', '.join(remarks[:3])}" + f" and {len(remarks) - 3} more" * (len(remarks) > 3)
         if remarks and not any(other.startswith(f"in column {name!r}") for other in self.notes):
             self.notes.append(note)

@@ -14,6 +14,9 @@ from ..cells import Cells, is_missing, read_number
 from ..columns import as_cells
 from .header import clean
 
+# A code such as 007 is more than its number.
+_PADDED = r"0\d+$"
+
 
 def is_plain(text: str) -> bool:
     """Whether `text` is no more than digits, a decimal mark and an exponent, which Arrow reads itself."""
@@ -27,14 +30,13 @@ def with_numbers(column: Column | Cells, mark: str) -> tuple[Floats, Column | Ce
     numbers, words = column.value_numbers(mark)
     if not words:
         return (found := numbers[column.codes]), found
-    if mark == ",":
-        # What follows reads text with a decimal point, so a number that is written with one must stay a word.
-        values = [text if math.isnan(number) else number for text, number in zip(column.values, numbers.tolist())]
-        for code in words:
-            if isinstance(values[code], str) and read_number(values[code]) is not None:
-                values[code] += " (among decimal commas)"
-        column = replace(column, values=values)
-    return numbers[column.codes], column
+    pairs = zip(column.values, numbers.tolist(), column.spellings)
+    values = [value if math.isnan(number) or re.match(_PADDED, text) else number for value, number, text in pairs]
+    for code in words:
+        # What follows reads text with a decimal point, so a number with the wrong mark must stay a word.
+        if isinstance(values[code], str) and read_number(values[code]) is not None:
+            values[code] += " (among decimal commas)"
+    return numbers[column.codes], replace(column, values=values)
 
 
 def cleaned(column: Column | Cells) -> Column | Cells:
