@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _core
 from ..equations.core import observations_of
+from ..equations.fitting import with_classes
 from ..scoring.folds import search_folds
 from ..support.control import Progress, control
 from ..tables.columns import column_names
@@ -161,9 +162,7 @@ def _with_suitable_target(rows: Dataset, settings: FitSettings) -> Dataset:
         and target.min() <= 0 <= target.max()
     ):
         raise ValueError(f"the transform {settings.transform!r} needs a target that keeps to one side of zero")
-    if settings.loss == "logistic" and rows.classes is None and len(labels := np.unique(target)) == 2:
-        return replace(rows, target=(target == labels[1]).astype(float), classes=tuple(labels.tolist()))
-    return rows
+    return with_classes(rows) if settings.loss == "logistic" else rows
 
 
 def _require_usable_scales(rows: Dataset) -> None:

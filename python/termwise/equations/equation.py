@@ -28,6 +28,7 @@ from .text import full_text, one_line
 from .transforms import EQUATION_TRANSFORMS
 
 LOSSES = ("squared", "relative", "robust", "logistic", "poisson")
+_USUAL_LOSSES = {"log": "relative", "logit": "logistic"}
 Label = str | bool | int | float
 
 
@@ -113,7 +114,7 @@ class Equation:
         if transform not in EQUATION_TRANSFORMS:
             raise ValueError(f"unknown transform {transform!r}; the transforms are {', '.join(EQUATION_TRANSFORMS)}")
         if loss is None:
-            loss = "logistic" if transform == "logit" else "squared" if exposure is None else "poisson"
+            loss = _USUAL_LOSSES.get(transform, "squared") if exposure is None or transform == "logit" else "poisson"
         if loss not in LOSSES:
             raise ValueError(f"unknown loss {loss!r}; the losses are {', '.join(LOSSES)}")
         if sign not in (1, -1):
@@ -156,7 +157,6 @@ class Equation:
         standardized: Floats,
         magnitudes: tuple[float, ...],
         levels: dict[str, tuple[Level, ...]],
-        ranges: dict[str, Range],
     ) -> Equation:
         """A copy of a new, unused equation with a fit's outcome, which needs no checks. It takes the arrays over."""
         weights.flags.writeable = standardized.flags.writeable = False
@@ -169,7 +169,6 @@ class Equation:
             standardized_weights=standardized,
             magnitudes=magnitudes,
             levels=MappingProxyType(levels) if levels else None,
-            ranges=MappingProxyType(ranges) if ranges else None,
         )
         return fitted
 

@@ -1,141 +1,29 @@
-"""Equations for given forms."""
+"""Weights for given terms, under any loss."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Floats
-from ..tables.columns import Column, numeric_vector
+from .. import _core
+from ..support.arrays import Floats, Indices
+from ..support.control import control
+from ..tables.columns import Column, list_names, numeric_vector
 from ..tables.dataset import Dataset, prepare
+from ..terms.core import Layout
+from ..terms.evaluation import Plan, source_values
 from ..terms.leaves import Level
-from ..terms.tree import Term
-from ..terms.values import as_terms, columns_for, defined_values, levels_of, ranges_of
+from ..terms.tree import Term, missing
+from ..terms.values import as_terms, defined_values, levels_of, term_values
+from .core import core_form
 from .equation import Equation
-from .least_squares import Block, LeastSquares, Solution
-from .transforms import TRANSFORMS
+from .measures import measured
 
-_BLOCK_ROWS = 8192
-_CALIBRATION_ROWS = 100_000
-
-
-@dataclass(frozen=True)
-class Target:
-    """The values to explain, and the scale on which an equation is linear."""
-
-    values: Floats
-    weights: Floats | None = None
-    name: str = "y"
-    transform: str = "identity"
-    sign: int = 1
-    levels: Mapping[str, Sequence[Level]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.transform != "identity" and not (self.sign * self.values > 0).all():
-            raise ValueError(f"the transform {self.transform!r} needs a target that keeps to one side of zero")
-
-    def linearised(self) -> tuple[Floats, Floats | None]:
-        """The transformed target, and row weights under which its errors count as they would on the original scale.
-
-        The logarithm keeps the plain weights, since it suits errors that grow with the target.
-        """
-        transform, values = TRANSFORMS[self.transform], self.sign * self.values
-        if transform.exponent in (0, 1):
-            return transform.forward(values), self.weights
-        plain = 1.0 if self.weights is None else self.weights
-        weights = plain * (values / values.max()) ** (2 - 2 * transform.exponent)
-        return transform.forward(values), weights * (np.mean(plain) / weights.mean())
-
-
-class FormFitter:
-    """Fits any forms over `terms` to one target, after a single pass over the rows."""
-
-    def __init__(self, terms: Sequence[Term], source: Mapping[str, Column] | Floats, target: Target) -> None:
-        """`source` is the columns that the terms read, or else the terms' values."""
-        self._terms, self._source, self._target = terms, source, target
-        self.system = LeastSquares(self._blocks())
-        self._amplification = TRANSFORMS[target.transform].amplification(target.values)
-
-    def _values(self, rows: slice) -> Floats:
-        if isinstance(self._source, np.ndarray):
-            return self._source[rows]
-        columns = {name: values[rows] for name, values in self._source.items()}
-        return defined_values(self._terms, columns, len(self._target.values[rows]))
-
-    def _blocks(self) -> Iterator[Block]:
-        response, weights = self._target.linearised()
-        for first in range(0, len(response), _BLOCK_ROWS):
-            rows = slice(first, first + _BLOCK_ROWS)
-            yield self._values(rows), response[rows], None if weights is None else weights[rows]
-
-    def equations(self, forms: Sequence[Sequence[int]], penalty: float) -> list[Equation]:
-        """The ridge fit of each form, which lists positions in `terms`."""
-        return self.build(forms, self.system.solve(forms, penalty))
-
-    def build(self, forms: Sequence[Sequence[int]], solutions: Sequence[Solution]) -> list[Equation]:
-        """The equations that these solutions stand for."""
-        if self._target.transform == "log":
-            solutions = self._calibrated(forms, solutions)
-        target, magnitudes, scale = self._target, self.system.magnitudes.tolist(), float(self.system.spreads[-1])
-        if not np.isfinite(np.concatenate([[s.intercept for s in solutions], *(s.weights for s in solutions)])).all():
-            raise ValueError("a weight is too large for a number; rescale the target or the columns")
-        # What the equations share is checked once.
-        empty = Equation(
-            0,
-            (),
-            (),
-            name=target.name,
-            transform=target.transform,
-            sign=target.sign,
-            scale=scale,
-            amplification=self._amplification,
-        )
-        read = {name for term in self._terms for name in term.features} - target.levels.keys()
-        columns = {} if isinstance(self._source, np.ndarray) else self._source
-        ranges = ranges_of({name: values for name, values in columns.items() if name in read})
-        equations = []
-        for form, solution in zip(forms, solutions):
-            terms = tuple([self._terms[j] for j in form])
-            names = sorted({name for term in terms for name in term.features}) if ranges or target.levels else []
-            levels = {name: tuple(target.levels[name]) for name in names if name in target.levels}
-            own_ranges = {name: ranges[name] for name in names if name in ranges}
-            sizes = tuple([magnitudes[j] for j in form])
-            equations.append(empty._with_fit(terms, *solution[:3], sizes, levels, own_ranges))
-        return equations
-
-    def _calibrated(self, forms: Sequence[Sequence[int]], solutions: Sequence[Solution]) -> list[Solution]:
-        """A fit of log y gives the median; the factor that makes the predictions' sum right gives the mean."""
-        target = self._target
-        rows = slice(None, None, -(-len(target.values) // _CALIBRATION_ROWS))
-        values, weights = self._values(rows), None if target.weights is None else target.weights[rows]
-        mean = np.average(target.sign * target.values[rows], weights=weights)
-        calibrated = []
-        for form, solution in zip(forms, solutions):
-            fitted = np.exp(solution.intercept + values[:, list(form)] @ solution.weights)
-            shift = float(np.log(mean / np.average(fitted, weights=weights)))
-            calibrated.append(
-                solution._replace(
-                    intercept=solution.intercept + shift * (abs(shift) > 1e-13 and solution.intercept != 0)
-                )
-            )
-        return calibrated
-
-
-def labelled_rows(table: Any, target: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
-    """The target, weights and groups of the rows of positive weight. Every one of those must have a target."""
-    rows = prepare(table, target, groups, sample_weight, features=False)
-    for reason in set(rows.left_out_rows) - {"weight 0"}:
-        raise ValueError(f"{rows.left_out_rows[reason]} rows have {reason}: it is missing or not finite")
-    return rows
-
-
-def used_columns(terms: Iterable[Term], table: Any, rows: Dataset) -> dict[str, Column]:
-    """The columns that the terms read, on the rows that `rows` kept."""
-    columns = columns_for(terms, table)[0]
-    return columns if rows.rows is None else {name: values[rows.rows] for name, values in columns.items()}
+_LINKS = {"logistic": "logit", "poisson": "log"}
 
 
 def fit_terms(
@@ -145,21 +33,27 @@ def fit_terms(
     penalty: float = 0,
     sample_weight: Any = None,
     *,
-    transform: str = "identity",
+    transform: str | None = None,
     name: str | None = None,
+    loss: str | None = None,
+    exposure: str | None = None,
 ) -> Equation:
     """The equation with exactly these terms, and ridge weights fitted to `target`.
 
-    Linearly dependent terms at penalty 0 get the weights of least norm.
+    Linearly dependent terms at penalty 0 get the weights of least norm. Rows that lack a target, or a cell for which
+    the terms have no stand-in, are left out with a warning.
+
+    Args:
+        transform: What the sum of terms fits. By default "logit" for the logistic loss, "log" for the Poisson loss,
+            and otherwise "identity".
+        loss: By default "poisson" with an exposure, "logistic" for the logit, "relative" for the logarithm, and
+            otherwise "squared".
+        exposure: A column to which the prediction is proportional.
     """
-    if transform not in TRANSFORMS:
-        raise ValueError(f"transform must be one of {', '.join(TRANSFORMS)}, not {transform!r}")
     parsed = as_terms(terms)
-    rows = labelled_rows(table, target, None, sample_weight)
-    columns = used_columns(parsed, table, rows)
-    sign = -1 if transform != "identity" and rows.target[0] < 0 else 1
-    goal = Target(rows.target, rows.weights, name or rows.target_name, transform, sign, levels_of(columns))
-    return FormFitter(parsed, columns, goal).equations([range(len(parsed))], penalty)[0]
+    transform = transform or _LINKS.get(loss or ("poisson" if exposure else ""), "identity")
+    form = Equation(0, parsed, np.zeros(len(parsed)), transform=transform, loss=loss, exposure=exposure)
+    return _fitted(form, name, table, target, penalty, sample_weight)
 
 
 def refit(
@@ -171,9 +65,114 @@ def refit(
     terms: Iterable[Term] | None = None,
 ) -> Equation:
     """`equation` with new weights, and with other `terms` if those are given."""
-    form = equation.terms if terms is None else terms
-    fitted = fit_terms(form, table, target, penalty, sample_weight, transform=equation.transform, name=equation.name)
-    return replace(fitted, bounds=equation.bounds, units=equation.units if fitted.terms == equation.terms else None)
+    if terms is not None and (others := tuple(terms)) != equation.terms:
+        equation = with_terms(equation, others)
+    return _fitted(equation, equation.name, table, target, penalty, sample_weight)
+
+
+def with_terms(equation: Equation, terms: Sequence[Term]) -> Equation:
+    """An equation of the same kind over other terms, whose weights are yet to be fitted."""
+    weights = np.zeros(len(terms))
+    return replace(
+        equation, terms=tuple(terms), weights=weights, standardized_weights=None, magnitudes=None, units=None
+    )
+
+
+def with_weights(form: Equation, columns: Mapping[str, Column], rows: Dataset, penalty: float) -> Equation:
+    """The equation with its weights fitted under its loss. Its terms must be defined on all of `columns`."""
+    layout = Layout.for_terms(form.terms)
+    inputs = [source_values(source, columns) for source in layout.sources]
+    is_signed = form.transform != "identity" and form.loss not in _LINKS
+    sign = -1 if is_signed and rows.target[0] < 0 else 1
+    found = _core.refit(
+        _core.Observations(inputs, rows.target, rows.weights, rows.exposure),
+        core_form(layout, form.terms, form.transform, sign),
+        _core.Loss.__members__[form.loss],
+        penalty,
+        True,
+        control(1),
+    )
+    if not np.isfinite([found.intercept, *found.weights]).all():
+        raise ValueError("a weight is too large for a number; rescale the target or the columns")
+    return replace(form, intercept=found.intercept, weights=np.array(found.weights), sign=sign)
+
+
+def _fitted(form: Equation, name: str | None, table: Any, target: Any, penalty: float, sample_weight: Any) -> Equation:
+    rows, columns = rows_for(form, table, target, sample_weight)
+    if lost := {reason: count for reason, count in rows.left_out_rows.items() if reason != "weight 0"}:
+        reasons = ", ".join(f"{count} for {reason}" for reason, count in lost.items())
+        warnings.warn(f"of {rows.n_input_rows} rows, some were left out: {reasons}", UserWarning, stacklevel=4)
+    levels: dict[str, tuple[Level, ...]] = {**levels_of(columns)}
+    for column in sorted((form.levels or {}).keys() & columns.keys() - levels.keys()):  # Its levels are numbers.
+        cells = columns[column].astype(np.float64)
+        levels[column] = tuple(np.unique(cells[np.isfinite(cells)]).tolist())
+    fitted = with_weights(form, columns, rows, penalty)
+    fitted = replace(fitted, name=name or rows.target_name, levels=levels or None, classes=rows.classes)
+    return measured(fitted, columns, rows.target, rows.weights)
+
+
+def rows_for(form: Equation, table: Any, target: Any, sample_weight: Any) -> tuple[Dataset, dict[str, Column]]:
+    """The rows to which an equation can be fitted, and on them the columns that its terms read."""
+    rows = _targets(form, table, target, None, sample_weight)
+    columns = used_columns(form.terms, table, rows, form.levels)
+    whole = Term("series", form.terms)
+    undefined = np.flatnonzero(np.isnan(term_values([whole], columns, len(rows.target))[:, 0]))
+    if not undefined.size:
+        return rows, columns
+    names = _columns_that_fail(form.terms, _take(columns, undefined), len(undefined))
+    reason = f"a missing value in {list_names(names)}"
+    kept = np.delete(np.arange(len(rows.target)), undefined)
+    if not kept.size:
+        raise ValueError(f"every row has {reason}")
+    rows = replace(rows.take(kept), left_out_rows={**rows.left_out_rows, reason: len(undefined)})
+    return rows, _take(columns, kept)
+
+
+def _targets(form: Equation, table: Any, target: Any, groups: Any, sample_weight: Any) -> Dataset:
+    is_logistic = form.loss == "logistic"
+    rows = prepare(table, target, groups, sample_weight, features=False, exposure=form.exposure, classes=is_logistic)
+    return with_classes(rows) if is_logistic else rows
+
+
+def _columns_that_fail(terms: Sequence[Term], columns: Mapping[str, Column], n_rows: int) -> list[str]:
+    """The columns whose gaps leave terms undefined. A term that is undefined where it reads no gap is an error."""
+    names: set[str] = set()
+    for term, values in zip(terms, term_values(terms, columns, n_rows).T):
+        own, failing = sorted(term.features), np.flatnonzero(np.isnan(values))
+        gaps = term_values(list(map(missing, own)), _take(columns, failing), len(failing))
+        complete = failing[~gaps.any(axis=1)]
+        defined_values([term], _take(columns, complete), len(complete))
+        names.update(name for name, cells in zip(own, gaps.T) if cells.any())
+    return sorted(names)
+
+
+def _take(columns: Mapping[str, Column], rows: Indices) -> dict[str, Column]:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def with_classes(rows: Dataset) -> Dataset:
+    """Rows for the logistic loss: a target of any two numbers stands for two classes."""
+    if rows.classes is None and len(labels := np.unique(rows.target)) == 2:
+        return replace(rows, target=(rows.target == labels[1]).astype(float), classes=tuple(labels.tolist()))
+    return rows
+
+
+def labelled_rows(forms: Sequence[Equation], table: Any, target: Any, groups: Any, sample_weight: Any) -> Dataset:
+    """The target, weights and groups of the rows of positive weight. Every one of those must have a target."""
+    if len({(form.loss == "logistic", form.exposure) for form in forms}) > 1:
+        raise ValueError("the equations must have the same exposure, and be all logistic or none")
+    rows = _targets(forms[0], table, target, groups, sample_weight)
+    for reason in set(rows.left_out_rows) - {"weight 0"}:
+        raise ValueError(f"{rows.left_out_rows[reason]} rows have {reason}: it is missing or not finite")
+    return rows
+
+
+def used_columns(
+    terms: Iterable[Term], table: Any, rows: Dataset, levels: Mapping[str, Sequence[Level]] | None = None
+) -> dict[str, Column]:
+    """The columns that the terms read, on the rows that `rows` kept."""
+    columns = Plan(terms, levels).read(table)[0]
+    return columns if rows.rows is None else _take(columns, rows.rows)
 
 
 def weight_vector(sample_weight: Any, table: Any) -> Floats | None:

@@ -12,6 +12,7 @@ from ..tables.columns import Column
 from ..terms.tree import Term
 from ..terms.values import term_values
 from .equation import Equation
+from .measures import spreads
 
 _MOST_ROWS = 400  # enough for a root mean square to within a few per cent
 
@@ -56,7 +57,7 @@ class Sample:
     def restated(self, equation: Equation, intercept: float, terms: Sequence[Term], weights: Floats) -> Equation:
         """The equation with another sum of the same value, and with what it records of each term brought up to date."""
         values = self.values(terms)[self.real]
-        spreads = values[~np.isnan(values).any(axis=1)].std(axis=0)
+        deviations = spreads(values[~np.isnan(values).any(axis=1)])
         known = dict(zip(equation.terms, equation.magnitudes or ()))
         magnitudes = [known.get(term, size) for term, size in zip(terms, self.sizes(terms))]
         return replace(
@@ -64,7 +65,7 @@ class Sample:
             intercept=intercept,
             terms=tuple(terms),
             weights=weights,
-            standardized_weights=None if equation.standardized_weights is None else weights * spreads,
+            standardized_weights=None if equation.standardized_weights is None else weights * deviations,
             magnitudes=None if equation.magnitudes is None else tuple(magnitudes),
             units=None,
         )

@@ -9,8 +9,8 @@ import numpy as np
 
 from .. import _core
 from ..equations.equation import Equation
-from ..equations.fitting import labelled_rows, refit, used_columns
-from ..equations.transforms import TRANSFORMS
+from ..equations.fitting import refit, rows_for
+from ..equations.measures import measured
 from ..support.arrays import Floats
 from ..terms.simplify import simplify
 from ..terms.tree import Term, split_coefficient
@@ -42,10 +42,9 @@ def prune(
     """
     if not min_contribution >= 0:
         raise ValueError(f"min_contribution must not be negative, not {min_contribution}")
-    rows = labelled_rows(table, target, None, sample_weight)
-    values = defined_values(equation.terms, used_columns(equation.terms, table, rows), len(rows.target))
-    response = TRANSFORMS[equation.transform].forward(equation.sign * rows.target)
-    spread = float(np.sqrt(np.cov(response, aweights=rows.weights, ddof=0)))
+    rows, columns = rows_for(equation, table, target, sample_weight)
+    values = defined_values(equation.terms, columns, len(rows.target))
+    spread = measured(equation, columns, rows.target, rows.weights).scale or 0.0
     kept = active_terms(values * equation.weights, min_contribution * spread, rows.weights)
     return refit(equation, table, target, penalty, sample_weight, tidy([equation.terms[j] for j in kept]))
 

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from ..equations.equation import Equation
-from ..equations.fitting import FormFitter, Target, weight_vector
+from ..equations.fitting import weight_vector
 from ..support.arrays import Floats
 from ..support.control import Progress, control, whole_number
 from ..tables.columns import numeric_vector, unknown_column
 from ..terms.tree import Term
 from ..terms.values import as_terms
+from .fitter import FormFitter, Target
 from .library import Library
 from .selector import MAX_CORRELATION, MEMORY_BYTES, core_data, require_signs_met, search_options, sign_list
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..equations.equation import Equation
-from ..equations.fitting import FormFitter, Target, labelled_rows, used_columns
+from ..equations.fitting import labelled_rows, used_columns, with_terms, with_weights
 from ..scoring.folds import Folds, make_folds
 from ..scoring.scores import CrossValidation, HeldOut
 from ..support.arrays import Floats
@@ -50,7 +51,7 @@ def cross_validate_fixed_form(
         clip: Bound each fold's predictions by the range of its training targets.
     """
     by_key = _by_length(equations)
-    rows = labelled_rows(table, target, groups, sample_weight)
+    rows = labelled_rows(list(by_key.values()), table, target, groups, sample_weight)
     folds = make_folds(rows, cv, random_state)
     position = {term: j for j, term in enumerate(dict.fromkeys(t for e in by_key.values() for t in e.terms))}
     terms = list(position)
@@ -59,7 +60,9 @@ def cross_validate_fixed_form(
 
     forms = {key: list(dict.fromkeys(position[term] for term in e.terms)) for key, e in by_key.items()}
     plain = [
-        key for key, e in by_key.items() if e.transform == "identity" and not any(undefined[j] for j in forms[key])
+        key
+        for key, e in by_key.items()
+        if (e.transform, e.loss) == ("identity", "squared") and not any(undefined[j] for j in forms[key])
     ]
     data = core_data(np.nan_to_num(values) if any(undefined) else values, rows.target, rows.weights)
     predicted = dict(
@@ -161,17 +164,16 @@ def _by_length(equations: Any) -> dict[int, Equation]:
 
 
 def _refit_each_fold(equation: Equation, values: Floats, rows: Dataset, folds: Folds, penalty: float) -> Floats:
-    """For a transformed target or a term that is undefined on some rows, which then take no part in training."""
+    """For another transform or loss, or a term that is undefined on some rows, which then take no part in training."""
     defined = ~np.isnan(values.sum(axis=1))
-    stand_ins = [column(f"x{j}") for j in range(values.shape[1])]
+    names = [f"x{j}" for j in range(values.shape[1])]
+    form = replace(with_terms(equation, list(map(column, names))), exposure=None, bounds=None)
     predicted = np.full(len(folds.entry_rows), np.nan)
     for fold in range(len(folds)):
         train = folds.training(fold, len(values))
         if len(train := train[defined[train]]):
-            weights = None if rows.weights is None else rows.weights[train]
-            goal = Target(rows.target[train], weights, transform=equation.transform, sign=equation.sign)
-            fitted = FormFitter(stand_ins, values[train], goal).equations([range(len(stand_ins))], penalty)[0]
+            fitted = with_weights(form, dict(zip(names, values[train].T)), rows.take(train), penalty)
             test = folds.block(folds.table[fold, 0])
-            columns = dict(zip((term.value for term in stand_ins), values[test].T))
+            columns = dict(zip(names, values[test].T))
             predicted[folds.entry_folds == fold] = term_values([fitted.formula], columns, len(test))[:, 0]
-    return predicted
+    return predicted if rows.exposure is None else predicted * rows.exposure[folds.entry_rows]

@@ -60,22 +60,13 @@ class LeastSquares:
 
     def solve(self, forms: Sequence[Sequence[int]], penalty: float) -> list[Solution]:
         """The ridge solution of each form."""
-        return self._solutions(forms, _core.fit_forms(self._system, forms, penalty), True)
-
-    def solve_through_origin(self, form: Sequence[int]) -> Solution:
-        """The least-squares solution without an intercept."""
-        system = np.vstack([np.sqrt(self.total) * self._means * self._units, self._system])
-        return self._solutions([form], _core.fit_forms(system, [form], 0.0), False)[0]
-
-    def _solutions(
-        self, forms: Sequence[Sequence[int]], fits: list[_core.Subset], with_intercept: bool
-    ) -> list[Solution]:
+        fits = _core.fit_forms(self._system, forms, penalty)
         columns = np.fromiter(chain.from_iterable(forms), np.intp)
         standardized = np.fromiter(chain.from_iterable(fit.weights for fit in fits), np.float64)
         weights = standardized * self._units[columns]
         shifts, level = (weights * self._means[columns]).tolist(), float(self._means[-1])
         parts = map(slice, accumulate(map(len, forms), initial=0), accumulate(map(len, forms)))
         return [
-            Solution(level - sum(shifts[part]) if with_intercept else 0.0, weights[part], standardized[part], fit.rss)
+            Solution(level - sum(shifts[part]), weights[part], standardized[part], fit.rss)
             for part, fit in zip(parts, fits)
         ]
