@@ -19,7 +19,7 @@ from .translation import FoldForms, Translator
 from .units import Units
 
 
-def assemble(rows: Dataset, found: _core.Fit, translate: Translator, units: Units | None) -> FitResult:
+def assemble(rows: Dataset, found: _core.Fit, translate: Translator, units: Units | None, fold_scheme: str) -> FitResult:
     """The result of a fit on these rows."""
     ladder = found.equations
     read = {name for equation in ladder for term in equation.terms for name in translate(term)[1].features}
@@ -34,7 +34,7 @@ def assemble(rows: Dataset, found: _core.Fit, translate: Translator, units: Unit
 
     def scored(score: _core.Score) -> CrossValidation:
         predictions = score.predictions if len(score.predictions) else np.full(1, np.nan)
-        return CrossValidation(held_out, predictions, FoldForms(score.fold_terms, translate))
+        return CrossValidation(held_out, predictions, FoldForms(score.fold_terms, translate), score.explained)
 
     validation = scored(found.score)
     ranked = sorted(zip(equations, found.curve), key=lambda pair: (pair[0].n_terms, pair[0] is equation))
@@ -44,6 +44,7 @@ def assemble(rows: Dataset, found: _core.Fit, translate: Translator, units: Unit
         validation=validation,
         curve={other.n_terms: validation if other is equation else scored(score) for other, score in ranked},
         linear_validation=scored(found.linear),
+        fold_scheme=fold_scheme,
         cv_score=found.score.explained,
         cv_score_error=found.score.explained_error,
         linear_cv_score=found.linear.explained,

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _core
 from ..equations.core import observations_of
 from ..equations.fitting import with_classes
-from ..scoring.folds import search_folds
+from ..scoring.folds import fold_scheme, search_folds
 from ..support.control import Progress, control
 from ..tables.columns import column_names
 from ..tables.dataset import Dataset, prepare
@@ -149,7 +149,8 @@ def fit_rows(rows: Dataset, settings: FitSettings, units: Units | None = None) -
         core_folds = folds.for_core()
     run = control(settings.n_jobs, settings.time_limit, settings.progress)
     found = _core.fit(observations_of(rows), options, core_folds, run)
-    return assemble(rows, found, Translator(layout, [*settings.include, *settings.extra_terms]), units)
+    translate = Translator(layout, [*settings.include, *settings.extra_terms])
+    return assemble(rows, found, translate, units, fold_scheme(rows, settings.cv))
 
 
 def _with_suitable_target(rows: Dataset, settings: FitSettings) -> Dataset:

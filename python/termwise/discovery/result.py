@@ -33,6 +33,7 @@ class FitResult:
         validation: Out-of-fold predictions and scores, with the whole search and its choices repeated in every fold.
         curve: The validation of each length in `equations`, with every fold held to that length.
         linear_validation: That of a ridge model on plain columns, on the same folds.
+        fold_scheme: How the rows were divided: "shuffled", "time", "groups", or "given" for the user's own splits.
         cv_score: The share of the loss that is explained out of fold, with the outliers left out.
         cv_score_error: Its standard error.
         linear_cv_score: The same share for the linear model.
@@ -56,6 +57,7 @@ class FitResult:
     validation: CrossValidation
     curve: dict[int, CrossValidation]
     linear_validation: CrossValidation
+    fold_scheme: str
     cv_score: float
     cv_score_error: float
     linear_cv_score: float
@@ -132,7 +134,11 @@ class FitResult:
         return summary_dict(self)
 
     def plot(self, kind: str = "all", ax: Axes | None = None) -> Figure:
-        """Draw "curve", "predictions", "residuals", "effects" or "stability", on `ax` if given, or "all"."""
+        """Draw "all" the plots, or one, on `ax` if given.
+
+        The kinds are "fit", "curve", "predictions", "residuals", "effects", "stability" and, for a yes-or-no target,
+        "calibration".
+        """
         from ..reporting.plots import plot
 
         return plot(self, kind, ax)

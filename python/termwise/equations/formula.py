@@ -38,7 +38,11 @@ def exact_formula(equation: Equation) -> Term:
 
 def readable_formula(equation: Equation) -> Term:
     """The formula with units, lookups by name, and as few digits in each weight as leave it right as printed."""
-    formula = _around(equation, _series(equation, _rounded(equation), equation.units))
+    return with_short_lookups(equation, _around(equation, _series(equation, _rounded(equation), equation.units)))
+
+
+def with_short_lookups(equation: Equation, formula: Term) -> Term:
+    """The formula, or any part of it, with the equation's lookups by their short names."""
     names = {
         Term("lookup", (), table): Term("table", (), (table.column, letter))
         for letter, table in equation.tables.items()

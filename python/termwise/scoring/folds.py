@@ -106,6 +106,15 @@ def search_folds(rows: Dataset, cv: Any) -> Folds | int | None:
     return _grouped([_group_folds(codes, otherwise if codes.max() >= most else None) for codes in rows.groups])
 
 
+def fold_scheme(rows: Dataset, cv: Any) -> str:
+    """How `search_folds` divides the rows: "given", "time", "groups" or "shuffled"."""
+    if not (cv is None or isinstance(cv, (Integral, str))):
+        return "given"
+    if rows.time is not None and not isinstance(cv, str):
+        return "time"
+    return "groups" if rows.groups else "shuffled"
+
+
 def time_blocks(rows: Dataset, count: int) -> Indices:
     """Each row's stretch of time, from 0, among at most `count` of about equal size. No moment is split.
 

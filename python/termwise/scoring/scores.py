@@ -91,11 +91,15 @@ class CrossValidation:
 
     An undefined prediction is scored as the end of the fold's training range that is further from the truth. A fold's
     R² measures its error against the variance of all held-out targets, so it is finite for a fold of one row.
+
+    Attributes:
+        score: From `fit`, the share of its loss that is explained, with the outliers left out.
     """
 
     _held_out: HeldOut
     _predicted: Floats
     _forms: Iterable[Sequence[Term]] = ()
+    score: float = math.nan
 
     @cached_property
     def _residuals(self) -> Floats:
