@@ -157,10 +157,13 @@ class Cells:
     def of_items(cls, items: Sequence[Any], what: str, declared: bool = False) -> Cells:
         """The cells of a sequence of Python values."""
         try:
-            positions = {item: code for code, item in enumerate(dict.fromkeys(items))}
+            distinct = list(dict.fromkeys(items))
         except TypeError as error:
             raise ValueError(f"{what} holds values that are neither numbers nor text ({error})") from None
-        return cls(list(positions), np.fromiter(map(positions.__getitem__, items), np.int32, len(items)), declared)
+        if len(distinct) == len(items):
+            return cls(distinct, np.arange(len(items), dtype=np.int32), declared)
+        positions = dict(zip(distinct, range(len(distinct))))
+        return cls(distinct, np.fromiter(map(positions.__getitem__, items), np.int32, len(items)), declared)
 
     @classmethod
     def joined(cls, pieces: Sequence[Cells]) -> Cells:
@@ -180,6 +183,8 @@ class Cells:
     @cached_property
     def spellings(self) -> list[str]:
         """The distinct values as text. A missing value is empty."""
+        if set(map(type, self.values)) <= {str}:
+            return self.values
         return [value if type(value) is str else "" if _is_null(value) else spelling(value) for value in self.values]
 
     def array(self) -> Column:

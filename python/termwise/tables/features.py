@@ -83,9 +83,8 @@ def interpret(
             codes, levels = column.levels(typed)
             distinct = len(levels) > max(IDENTIFIER_SHARE * int(np.count_nonzero(codes >= 0)), 2)
             return IDENTIFIER if distinct else Feature(codes, levels)
-        if is_label_name(name) and column.numbers()[1].any():
-            codes, levels = column.levels()
-            return IDENTIFIER if len(levels) > IDENTIFIER_SHARE * len(codes) else Feature(codes, levels)
+        if is_label_name(name) and any(read_number(text) is None for text in column.spellings):
+            return IDENTIFIER if len(column.values) > IDENTIFIER_SHARE * len(column) else Feature(*column.levels())
     elif column.dtype.kind == "M":
         return _dates(column, typed)
     numbers = as_numbers(column, what, rows, _STRAY_TEXT)

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 
 from ..cells import is_missing, spelling
 from .decimals import is_number
-from .parts import Record
+from .parts import Record, Source
 
 _SEARCHED_ROWS = 150
+# A wide table is judged on fewer rows.
+_FEWEST_ROWS = 30
+_SEARCHED_CELLS = 20_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,19 @@ def clean(text: str) -> str:
 def is_filled(cells: Record) -> bool:
     """Whether any of the cells holds more than spaces."""
     return any(not isinstance(cell, str) or cell.strip() for cell in cells)
+
+
+def first_records(source: Source, skipped: int) -> list[Record]:
+    """Enough of a file's first records to find the header below the `skipped` ones, and judge the columns."""
+    head: list[Record] = []
+    n_rows = n_cells = 0
+    for record in (record for part in source.parts() for record, _ in part.records()):
+        head.append(record)
+        if len(head) > skipped and is_filled(record):
+            n_rows, n_cells = n_rows + 1, n_cells + len(record)
+        if n_rows >= (_FEWEST_ROWS if n_cells > _SEARCHED_CELLS else _SEARCHED_ROWS):
+            break
+    return head
 
 
 def find_header(head: list[Record], stated_row: int | None) -> Header:

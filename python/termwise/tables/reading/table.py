@@ -15,19 +15,18 @@ from ...support.arrays import Column, Floats, Indices
 from ..cells import Cells
 from ..columns import as_cells, fold, read_column, repeated_names, unknown_column
 from ..dates import read_days, shows_order
-from .decimals import decimal_marks, is_number
-from .header import Header, find_header
+from .decimals import decimal_marks, holds_numbers, is_plain
+from .header import Header, find_header, first_records
 from .labels import match_numbers, respell
 from .parts import Part, Source
 from .rows import data_rows
 from .text import Text
 from .totals import Totals
 from .unpacking import ZIP, open_bytes, opening, unpack
-from .values import cleaned, is_plain, joined, numbers_as_labels, with_numbers
+from .values import cleaned, joined, numbers_as_labels, with_numbers
 
 _PARQUET = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_HEAD_RECORDS = 300
 _NAMED_ROWS = 5
 
 
@@ -67,8 +66,7 @@ class TableFile:
         self._counts: Counter[str] = Counter()
         self._clear_dates: dict[str, list[str]] = {}
         if self.source.names is None:
-            records = (record for part in self.source.parts() for record, _ in part.records())
-            self._head = list(islice(records, (options.header_row or 0) + _HEAD_RECORDS))
+            self._head = first_records(source, options.header_row or 0)
             self.header = find_header(self._head, options.header_row)
             if self.header.index > 0 and options.header_row is None:
                 self.notes.append(f"took the column names from row {self.header.index + 1}; --header-row picks another")
@@ -154,12 +152,8 @@ class TableFile:
             samples = ({name: sample[name] for name in self.names if name not in text} for sample in passed)
             own, self.decimal = decimal_marks(samples, needed, doubtful)
             marks = dict.fromkeys(self.names, self.decimal) | own
-        numeric = [
-            name
-            for name in self.names
-            if name not in text and head[name].share(lambda cell: not is_number(cell)) <= 0.5
-        ]
-        plain = {name: marks[name] for name in numeric if not head[name].share(lambda text: not is_plain(text))}
+        numeric = [name for name in self.names if name not in text and holds_numbers(head[name])]
+        plain = {name: marks[name] for name in numeric if is_plain(head[name])}
 
         totals = Totals(len(numeric))
         parts = self.source.parts(list(map(plain.get, self.names)))

@@ -44,14 +44,12 @@ class Text(Source):
         self.separator = separator or _separator(self._lines(0, _PART_BYTES))
 
     def parts(self, marks: Sequence[str | None] = (), holding: str = "") -> Iterator[Part]:
-        # A cell can hold the separator only in quotes.
-        signs = (holding.replace(self.separator or "", "") + '"').encode()
         large = self._size > _PART_BYTES
         offset = start = 0
         size = _PART_BYTES if marks and not large else _FIRST_BYTES
         while offset < self._size:
             lines = self._lines(offset, size)
-            if holding and not any(sign in lines for sign in signs):
+            if holding and not any(self._may_hold(lines, sign) for sign in holding):
                 count, length = lines.count(b"\n") or lines.count(b"\r"), len(lines)
             elif marks and large and offset and (columns := self._in_bulk(lines, marks)):
                 yield Part(start, partial(self._records, lines, start), columns, lines)
@@ -61,6 +59,11 @@ class Text(Source):
                 yield Part(start, records.copy)
                 count, length = len(records), len("".join(text for _, text in records).encode())
             offset, start, size = offset + length, start + count, _PART_BYTES if count else 2 * size
+
+    def _may_hold(self, lines: bytes, sign: str) -> bool:
+        """Whether some cell may have the character `sign`, or the lines may end within a cell."""
+        pieces = lines.split(b'"') if b'"' in lines else [lines]
+        return len(pieces) % 2 == 0 or sign.encode() in (b"".join(pieces[1::2]) if sign == self.separator else lines)
 
     def _lines(self, offset: int, size: int) -> bytes:
         """About `size` bytes of whole lines."""

@@ -18,11 +18,6 @@ from .header import clean
 _PADDED = r"0\d+$"
 
 
-def is_plain(text: str) -> bool:
-    """Whether `text` is no more than digits, a decimal mark and an exponent, which Arrow reads itself."""
-    return re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?", text) is not None
-
-
 def with_numbers(column: Column | Cells, mark: str) -> tuple[Floats, Column | Cells]:
     """A column's numbers, and the column itself: those numbers, or `Cells` if there are words among them."""
     if not isinstance(column, Cells):
@@ -42,6 +37,9 @@ def with_numbers(column: Column | Cells, mark: str) -> tuple[Floats, Column | Ce
 def cleaned(column: Column | Cells) -> Column | Cells:
     """A column without spaces around its text."""
     if not isinstance(column, Cells):
+        return column
+    texts = column.spellings
+    if "".join(texts).isascii() and list(map(str.strip, texts)) == texts:
         return column
     values = [clean(value) if isinstance(value, str) else value for value in column.values]
     return column if values == column.values else Cells.joined([Cells(values, column.codes)])
