@@ -98,6 +98,7 @@ def main():
                 k: (np.mean if k in ("worse", "same") else geometric_mean)([row[k] for row in part]) for k in rows[0]
             }
             print(f"  {label + ' mean':34}", *(f"{k} {v:7.3f} " for k, v in means.items()))
+        print(f"  {'least':34}", *(f"{k} {min(row[k] for row in rows):7.3f} " for k in rows[0] if k.endswith(" x")))
 
 
 if __name__ == "__main__":

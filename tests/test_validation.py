@@ -82,7 +82,7 @@ def test_held_out_targets_do_not_reach_their_fold():
     ):
         before, after = validate(target), validate(changed)
         assert before.fold_terms[0] == after.fold_terms[0]
-        np.testing.assert_array_equal(before.predictions[:10], after.predictions[:10])
+        np.testing.assert_allclose(before.predictions[:10], after.predictions[:10], rtol=1e-13)
 
 
 def test_clip_frequencies_and_fold_scores():

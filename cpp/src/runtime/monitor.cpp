@@ -41,7 +41,7 @@ void Monitor::check() {
 
 bool Monitor::out_of_time() {
   check();
-  if (seconds_left() > 0) return false;
+  if (!has_time_limit() || seconds_left() > 0) return false;
   return root_->stopped_early_ = true;
 }
 

@@ -117,19 +117,26 @@ class ClassicSearch {
     return children_;
   }
 
-  // The strongest term on the slot's shortlist that lowers the rss, or -1. Few terms lower it, so they are found
-  // first, and the shortlist itself is never made.
+  // The strongest term on the slot's shortlist that lowers the rss, or -1. Usually few terms can lower it, and finding
+  // those first is quicker than making the shortlist.
   int replacement(const State<double>& state, int slot) {
     const double margin = kLeastImprovement * gram_.target_squares, bar = state.rss() - margin;
-    const Indices& hopefuls = bound_.hopefuls(state, slot, bar + margin / 2);
-    if (hopefuls.empty()) return -1;
-    strengths_.measure(state, slot);
-    int best = -1;
-    for (int term : hopefuls) {
-      if (best >= 0 && !strengths_.stronger(term, best)) continue;
-      if (state.rss_after({slot, term}) < bar && keeps_signs(state, {slot, term})) best = term;
+    const Indices* trials = nullptr;
+    if (bound_helps_) {
+      trials = &bound_.hopefuls(state, slot, bar + margin / 2);
+      if (trials->empty()) return -1;
+      bound_helps_ = count(*trials) / 2 <= options_.candidates;
     }
-    return best >= 0 && strengths_.count_stronger(best) < options_.candidates ? best : -1;
+    strengths_.measure(state, slot);
+    if (!bound_helps_) trials = &strengths_.shortlist(options_.candidates);
+    int best = -1;
+    for (int term : *trials) {
+      const Move move{slot, term};
+      if (!(state.allowed_from(move) & 1)) continue;
+      if (best >= 0 && !strengths_.stronger(term, best)) continue;
+      if (state.rss_after(move) < bar && keeps_signs(state, move)) best = term;
+    }
+    return best >= 0 && (!bound_helps_ || strengths_.count_stronger(best) < options_.candidates) ? best : -1;
   }
 
   void refine(State<double>& state) {
@@ -139,8 +146,9 @@ class ClassicSearch {
       const auto index = [&](int slot) { return gram_.pool[state.members()[slot]]; };
       std::sort(slots.begin(), slots.end(), [&](int a, int b) { return index(a) < index(b); });
       settled.assign(state.size(), false);
-      bound_.prepare(state);
+      if (bound_helps_) bound_.prepare(state);
     };
+    bound_helps_ = true;
     start_over();
     for (int round = 0; round < options_.refine_rounds && contains(settled, false); ++round) {
       monitor_.check();
@@ -162,6 +170,7 @@ class ClassicSearch {
   StatePool<double> states_;
   Strengths strengths_;
   RssBound bound_;
+  bool bound_helps_ = true;
   std::vector<Child> children_;
   std::vector<char> in_parent_;
   int fixed_ = 0;  // the required terms fill the first slots

@@ -29,7 +29,7 @@ double Pricing<Real>::discount_of(const State<Real>& state) const {
 }
 
 template <class Real>
-double Pricing<Real>::score(const State<Real>& state, Move move, double objective, double discount) const {
+inline double Pricing<Real>::score(const State<Real>& state, Move move, double objective, double discount) const {
   const double plain = (std::max(objective, 0.0) + floor_) / discount;
   const int wrong = signs_.empty() ? 0 : state.wrong_signs_after(move, signs_);
   return wrong == 0 ? plain : plain * std::pow(kWrongSignFactor, std::min(wrong, kMostWrongSigns));
@@ -89,14 +89,18 @@ std::vector<PricedMove> Pricing<Real>::scan(const State<Real>& state, int first_
   set_bar(bar);
 
   std::vector<PricedMove> best;
+  best.reserve(std::min(keep, kWidth));
   const auto consider = [&](const Slot& slot, int term, const Real* cell) {
     const double mix = cell[slot.offset], moment = cell[0] + mix * slot.removed.shift;
     const double pivot = cell[kWidth] + mix * mix * slot.removed.gain;
+    const double term_discount = discounts_[term];
+    // The bar may have fallen since the term's pack was tested.
+    if (!(moment * moment > (slot.start - term_discount * slot.goal) * pivot)) return;
     if (term == slot.member || !(pivot > least_pivot_)) return;
     const Move move{slot.index, term};
     const double objective = slot.removed.objective - moment * moment / pivot;
-    const double price = score(state, move, objective, slot.discount * discounts_[term]);
-    if (!(price < bar) || (!banned_.empty() && banned_.count(state.key_after(move)))) return;
+    const double price = score(state, move, objective, slot.discount * term_discount);
+    if (!(price < bar) || banned_.contains(state.key_after(move))) return;
     if (count(best) < keep) best.emplace_back();
     int at = count(best) - 1;
     for (; at > 0 && best[at - 1].score > price; --at) best[at] = best[at - 1];

@@ -1,8 +1,7 @@
 // Finding the best moves from a state, over the whole pool.
 #pragma once
 
-#include <unordered_set>
-
+#include "subsets/key_set.hpp"
 #include "subsets/state.hpp"
 
 namespace termwise {
@@ -47,7 +46,7 @@ class Pricing {
   double least_pivot_;
   const Indices& signs_;
   std::vector<Real> discounts_;  // exp(-cost)
-  std::unordered_set<std::uint64_t> banned_;
+  KeySet banned_;
 };
 
 }  // namespace termwise

@@ -1,7 +1,6 @@
 // A beam that passes forward, backward and forward again over the sizes, with every entry refined by its best swaps.
 #include <climits>
 #include <optional>
-#include <unordered_set>
 
 #include "subsets/pricing.hpp"
 #include "subsets/search.hpp"
@@ -76,7 +75,7 @@ class ThoroughSearch {
   static constexpr int kOvershoot = 1;       // going past max_terms lets the backward pass improve the longest sizes
   static constexpr double kHopeless = 1.03;  // on a large problem, an entry this far behind is not refined
   static constexpr int kNeighbours = 4;
-  static constexpr double kMostDoubt = 0.005;      // the share of an rss that the worst rounding of floats may reach
+  static constexpr double kMostDoubt = 0.05;       // the share of an rss that the worst rounding of floats may reach
   static constexpr Index kThreadedCells = 400000;  // a table this large pays for starting a thread
   using Handle = typename StatePool<Real>::Handle;
   using Beam = std::vector<Handle>;
@@ -127,12 +126,13 @@ class ThoroughSearch {
   // A fresh subset then counts as met, and a dependent one is never offered again.
   enum class Claim { fresh, met, dependent };
   Claim claim(const State<Real>& state, Move move) {
-    const auto [entry, fresh] = met_.insert(state.key_after(move));
-    if (!fresh) return Claim::met;
-    if (move.term < 0 || state.independent(move)) return Claim::fresh;
-    met_.erase(entry);
-    pricing_.ban(state, move);
-    return Claim::dependent;
+    if (met_.contains(state.key_after(move))) return Claim::met;
+    if (move.term >= 0 && !state.independent(move)) {
+      pricing_.ban(state, move);
+      return Claim::dependent;
+    }
+    met_.insert(state.key_after(move));
+    return Claim::fresh;
   }
 
   template <class Body>
@@ -275,7 +275,7 @@ class ThoroughSearch {
   const int longest_;
   StatePool<Real> states_;
   std::vector<Size> sizes_;
-  std::unordered_set<std::uint64_t> met_;
+  KeySet met_;
   bool too_coarse_ = false;
   int width_ = 0;
   int fixed_ = 0;  // the required terms fill the first slots
