@@ -5,6 +5,7 @@ Run `python benchmarks/predict.py`. Each figure is the fastest of several altern
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -63,8 +64,13 @@ def main() -> None:
     print("| formula | input | termwise | other | other is | other / termwise |\n|---|---|---|---|---|---|")
     for label, (equation, by_hand) in FORMULAS.items():
         np.testing.assert_allclose(equation.predict(columns), by_hand(*columns.values()), atol=1e-12)
-        for kind, table, arrays in (("mapping", columns, columns.values()), ("array", matrix, matrix.T)):
-            ours, theirs = fastest(partial(equation.predict, table), partial(by_hand, *arrays), 15)
+        checking = replace(equation, ranges=dict.fromkeys(NAMES, (1, 5)))
+        for kind, model, table, arrays in (
+            ("mapping", equation, columns, columns.values()),
+            ("mapping, ranges checked", checking, columns, columns.values()),
+            ("array", equation, matrix, matrix.T),
+        ):
+            ours, theirs = fastest(partial(model.predict, table), partial(by_hand, *arrays), 15)
             times = f"{ours * 1e3:.2f} ms | {theirs * 1e3:.2f} ms"
             print(f"| {label} | {ROWS:,} rows, {kind} | {times} | NumPy by hand | {theirs / ours:.2f} |")
         for kind, table in (("array", matrix), ("frame", frame)):

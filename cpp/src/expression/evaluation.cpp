@@ -1,5 +1,7 @@
 #include "expression/evaluation.hpp"
 
+#include <utility>
+
 namespace termwise {
 namespace {
 
@@ -55,15 +57,26 @@ const Arr& Columns::logarithm(int column) const {
 
 Arr Columns::argument(const Factor& factor) const {
   Arr u;
-  for (const Addend& addend : factor.addends) {
-    const auto add = [&](const auto& values) {
+  for (int a = 0; a < count(factor.addends); ++a) {
+    const Addend& addend = factor.addends[a];
+    const auto add = [&](const auto&... values) {
       if (u.size() == 0) {
-        u = factor.offset + addend.coefficient * values;
+        u = (factor.offset + ... + values);
       } else {
-        u += addend.coefficient * values;
+        u = (u + ... + values);
       }
     };
-    is_bare(addend.product) ? add((*this)[addend.product[0].column]) : add(evaluate(addend.product));
+    if (is_bare(addend.product) && a + 1 < count(factor.addends) && is_bare(factor.addends[a + 1].product)) {
+      const Addend& next = factor.addends[++a];  // Memory serves two columns at once faster than one after another.
+      add(addend.coefficient * (*this)[addend.product[0].column], next.coefficient * (*this)[next.product[0].column]);
+    } else if (is_bare(addend.product)) {
+      add(addend.coefficient * (*this)[addend.product[0].column]);
+    } else if (u.size() == 0) {
+      u = evaluate(addend.product);
+      if (factor.offset != 0 || addend.coefficient != 1) u = factor.offset + addend.coefficient * u;
+    } else {
+      add(addend.coefficient * evaluate(addend.product));
+    }
   }
   if (factor.addends.empty()) u.setConstant(length_, factor.offset);
   return u;
@@ -86,24 +99,39 @@ Arr Columns::base(const Factor& factor) const {
 Arr Columns::evaluate(const Factor& factor) const { return raised(base(factor), factor.power); }
 
 Arr Columns::evaluate(const Product& product, const Factor* skip) const {
-  Arr result, exponent;  // columns with free powers share one exponential
+  Arr result, exponent;             // columns with free powers share one exponential
+  const Factor* leading = nullptr;  // a first factor that is a plain column, which is read where it lies
+  const auto times = [&](const auto& values) {
+    if (leading) {
+      result = (*this)[std::exchange(leading, nullptr)->column] * values;
+    } else {
+      result *= values;
+    }
+  };
+  const auto over = [&](const auto& values) {
+    if (leading) {
+      result = (*this)[std::exchange(leading, nullptr)->column] / bounded(values);
+    } else {
+      result /= bounded(values);
+    }
+  };
   for (const Factor& factor : product) {
     if (&factor == skip) continue;
-    if (factor.column >= 0 && factor.free_power) {
+    const bool is_column = factor.column >= 0, is_first = !leading && result.size() == 0;
+    if (is_column && factor.free_power) {
       if (exponent.size() == 0) exponent.setZero(length_);
       exponent += factor.power * logarithm(factor.column);
-    } else if (result.size() == 0) {
+    } else if (is_first && is_column && factor.power == 1) {
+      leading = &factor;
+    } else if (is_first) {
       result = evaluate(factor);
-    } else if (factor.column >= 0 && factor.power == 1) {
-      result *= (*this)[factor.column];
-    } else if (factor.column >= 0 && factor.power == -1) {
-      result /= bounded((*this)[factor.column]);
-    } else if (factor.power < 0) {
-      result /= bounded(raised(base(factor), -factor.power));
+    } else if (is_column && std::abs(factor.power) == 1) {
+      factor.power > 0 ? times((*this)[factor.column]) : over((*this)[factor.column]);
     } else {
-      result *= evaluate(factor);
+      factor.power >= 0 ? times(evaluate(factor)) : over(raised(base(factor), -factor.power));
     }
   }
+  if (leading) result = (*this)[leading->column];
   if (exponent.size() > 0) return result.size() == 0 ? Arr(exponent.exp()) : result * exponent.exp();
   if (result.size() == 0) result.setOnes(length_);
   return result;

@@ -6,22 +6,32 @@
 namespace termwise {
 namespace {
 
-constexpr Index kCachedRows = 256;  // a dozen columns and intermediate values then fit in the innermost cache
+// Intermediate values then stay in the inner caches, and each column is read in runs long enough to be prefetched.
+constexpr Index kCachedRows = 1024;
 
+// Both loops below are quick where all is well, and look at single values only where it is not.
 Index count_outside(const double* values, Index size, double low, double high) {
-  Index outside = 0;
-  for (Index i = 0; i < size; ++i) outside += (values[i] < low) | (values[i] > high);
-  return outside;
+  Index i = 0;
+  for (; i + 2 * kLanes <= size; i += 2 * kLanes) {
+    const Pack first = load(values + i), second = load(values + i + kLanes);
+    if (lane_bits(first < low) | lane_bits(first > high) | lane_bits(second < low) | lane_bits(second > high)) break;
+  }
+  return std::count_if(values + i, values + size, [&](double value) { return value < low || value > high; });
 }
 
 // Copies the values with NaN for infinities, and counts the NaNs.
 Index store_finite(const Arr& values, double* out) {
-  Index undefined = 0;
   const double* from = values.data();
-  for (Index i = 0, size = values.size(); i < size; ++i) {
-    const double value = from[i] + (from[i] - from[i]);
-    out[i] = value;
-    undefined += value != value;
+  const Index size = values.size();
+  Index i = 0, undefined = 0;
+  for (; i + kLanes <= size; i += kLanes) {
+    const Pack value = load(from + i);
+    if (lane_bits(magnitude(value) < kInfinity) != (1u << kLanes) - 1) break;
+    store(out + i, value);
+  }
+  for (; i < size; ++i) {
+    out[i] = from[i] + (from[i] - from[i]);
+    undefined += std::isnan(out[i]);
   }
   return undefined;
 }

@@ -56,7 +56,7 @@ class Layout:
             if isinstance(source, Coded) or source.op in ("column", "days"):
                 self._cells.setdefault(column_of(source), index)
         self._names = {constant.name: index for index, constant in enumerate(self.constants)}
-        self._unnamed = (name for index in count(1) if (name := f"c{index}") not in self._names)
+        self._n_unnamed = 0
 
     @classmethod
     def for_terms(cls, terms: Iterable[Term], levels: Mapping[str, Iterable[Level]] | None = None) -> Layout:
@@ -180,7 +180,11 @@ class Layout:
     def _number(self, value: float, is_free: bool, name: int = -1) -> Term:
         if not is_free:
             return tree.constant(value)
-        return tree.free(self.constants[name].name if name >= 0 else next(self._unnamed), value)
+        return tree.free(self.constants[name].name if name >= 0 else self._new_name(), value)
+
+    def _new_name(self) -> str:
+        self._n_unnamed += 1
+        return self._new_name() if (name := f"c{self._n_unnamed}") in self._names else name
 
     def _applied(self, factor: Factor, keep_free: bool) -> Term:
         if factor.function in ("is_zero", "is_missing", "lookup"):
