@@ -62,6 +62,11 @@ void factors_solve_their_system(const Design& design) {
     const double least = factor_ldlt(factor.data(), size, scratch.data());
     CHECK(std::abs(least - factor_ldlt<double>(plain.data(), size, scratch.data())) < 1e-12);
     CHECK((factor - plain).norm() < 1e-12 * plain.norm());
+    const Pointers columns = design.columns(iota(size));
+    const Mat basis = orthonormal_basis(columns, design.length(), factor.data());
+    CHECK(basis.transpose().lazyProduct(basis).isIdentity(1e-10));
+    const Eigen::Map<const Vec> last(columns.back(), design.length());
+    CHECK(std::abs(basis.transpose().lazyProduct(last).norm() - last.norm()) < 1e-10);
     solve_ldlt(factor.data(), size, size, weights.data());
     CHECK((gram.lazyProduct(weights) - moments).norm() < 1e-10 * moments.norm());
   }

@@ -53,6 +53,28 @@ void solve_ldlt(const double* factor, int size, int stride, double* x) {
   upper.triangularView<Eigen::UnitUpper>().solveInPlace(solution);
 }
 
+Mat orthonormal_basis(const std::vector<const double*>& columns, Index length, const double* factor) {
+  constexpr int kBlockPacks = 8,
+                kRows = kBlockPacks * kLanes;  // a block of rows stays in the cache for all its columns
+  const int size = count(columns);
+  Mat result(length, size), block(kRows, size);
+  Vec scales(size);
+  for (int t = 0; t < size; ++t) scales[t] = std::sqrt(factor[t * size + t]);
+  for (Index first = 0; first < length; first += kRows) {
+    const Index rows = std::min<Index>(kRows, length - first);
+    block.bottomRows(kRows - rows).setZero();
+    for (int t = 0; t < size; ++t) {
+      double *own = &block(0, t), *out = &result(first, t);
+      const double* in = columns[t] + first;
+      for (Index i = 0; i < rows; i += kLanes) store(own + i, load(in + i));
+      subtract_mix<kBlockPacks>(block.data(), kRows, factor + t * size, t, own);
+      const Pack scale = scales[t];
+      for (Index i = 0; i < rows; i += kLanes) store(out + i, load(own + i) * scale);
+    }
+  }
+  return result;
+}
+
 Vec solve_ridge(Mat gram, const Vec& moments, double penalty) {
   const int size = count(moments);
   gram.diagonal().array() += penalty;

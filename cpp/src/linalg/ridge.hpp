@@ -57,6 +57,9 @@ void solve_ldlt(const Real* factor, int size, int stride, Real* x) {
 double factor_ldlt(double* a, int size, double* scratch);
 void solve_ldlt(const double* factor, int size, int stride, double* x);
 
+// The columns made orthonormal in turn, given the factor of their Gram matrix. `length` is a multiple of kLanes.
+Mat orthonormal_basis(const std::vector<const double*>& columns, Index length, const double* factor);
+
 // Solves (gram + penalty I) w = moments; for a singular matrix, gives the solution of least norm.
 Vec solve_ridge(Mat gram, const Vec& moments, double penalty);
 

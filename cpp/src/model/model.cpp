@@ -43,16 +43,7 @@ void Model::solve(Mat& columns) const {
   for (Index j = 0; j < columns.cols(); ++j) solve_ldlt(factor.data(), size(), size(), columns.data() + j * size());
 }
 
-Mat Model::basis() const {
-  Mat result(residual.size(), size());
-  const double* lower = factor.data();
-  for (int t = 0; t < size(); ++t) {
-    result.col(t) = terms[t]->unit;
-    for (int m = 0; m < t; ++m) result.col(t) -= lower[t * size() + m] * result.col(m);
-  }
-  for (int t = 0; t < size(); ++t) result.col(t) *= std::sqrt(factor(t, t));
-  return result;
-}
+Mat Model::basis() const { return orthonormal_basis(units_of(terms), residual.size(), factor.data()); }
 
 Form products_of(const Terms& terms) {
   Form products;
