@@ -27,7 +27,7 @@ print(time.process_time() - start)
 """
 POLARS_READ = READ.format("polars", "polars.read_csv('table.csv')")
 TERMWISE_READ = READ.format(
-    "clevercsv, pyarrow.csv, termwise.tables.reading.table as reading",
+    "pyarrow.csv, termwise.tables.reading.table as reading",
     "with reading.open_table('table.csv') as file: file.read()",
 )
 POLARS_PREDICT = """

@@ -47,10 +47,9 @@ def main() -> None:
         np.savetxt(path, np.column_stack(list(table.values())), "%.4f", ",", header=",".join(table), comments="")
         jobs = {
             "import numpy": python("-c", "import numpy"),
-            "import clevercsv": python("-c", "import clevercsv"),
             "import termwise": python("-c", "import termwise"),
             "termwise --help": python("-m", "termwise", "--help"),
-            "termwise fit": python("-m", "termwise", "fit", str(path), "--target", "y"),
+            "termwise fit": python("-m", "termwise", "fit", str(path), "--target", "y", "--n-jobs", "1"),
             "the fit alone": partial(termwise.fit, table, "y"),
         }
         times = best_times(jobs, repeats)
@@ -59,7 +58,7 @@ def main() -> None:
     for name, reference in (
         ("import termwise", "import numpy"),
         ("termwise --help", "import numpy"),
-        ("termwise fit, beyond the fit", "import clevercsv"),
+        ("termwise fit, beyond the fit", "import numpy"),
     ):
         ratio = times[name] / times[reference]
         print(

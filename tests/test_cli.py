@@ -304,11 +304,11 @@ def test_version(run):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"clevercsv"}), (["fit", str(EXAMPLE), "-t", "power"], {"pyarrow", "python_calamine"})],
+    [(["--help"], {"clevercsv"}), (["fit", str(EXAMPLE), "-t", "power"], {"pyarrow", "python_calamine", "clevercsv"})],
 )
 def test_the_command_imports_only_what_it_needs(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "termwise", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "termwise.cli" in imported
-    assert not imported & {"pandas", "polars", "matplotlib", "sklearn", "scipy", "sympy", *unwanted}
+    assert not imported & {"pandas", "polars", "matplotlib", "sklearn", "scipy", "sympy", "narwhals", *unwanted}

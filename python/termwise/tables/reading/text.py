@@ -139,10 +139,10 @@ def _from_arrow(array: Any) -> Column | Cells:
 
 def _encoding(file: IO[bytes]) -> str:
     """The encoding, judged on the first stretch of the file that is more than plain ASCII."""
-    import chardet
-
     while sample := file.read(_PART_BYTES) + file.readline(_PART_BYTES):
         if not sample.isascii() or b"\0" in sample[:4]:
+            import chardet
+
             found: str | None = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"]
             if found is None:
                 raise ValueError("the file is not a text table, a workbook or Parquet; if text, give its --encoding")
@@ -151,10 +151,14 @@ def _encoding(file: IO[bytes]) -> str:
 
 
 def _separator(data: bytes) -> str:
-    import clevercsv
-
     sample = [line.decode(errors="replace").replace("\0", "") for line in data.splitlines()[:_SAMPLE_LINES]]
     sample = sample[: max(8, _SAMPLE_BYTES * len(sample) // max(sum(map(len, sample)), 1))]
+    in_every_line = [separator for separator in _SEPARATORS if all(separator in line for line in sample if line)]
+    if len(in_every_line) == 1:
+        return in_every_line[0]
+    # CleverCSV takes longer to import than a small table takes to fit.
+    import clevercsv
+
     # Names and labels contain spaces too, so these separate cells only where most lines have nothing else.
     spaced = 2 * sum(" " in line and set(line).isdisjoint(_SEPARATORS) for line in sample) > len(sample)
     dialect = clevercsv.Detector().detect("\n".join(sample), _SEPARATORS + [" "] * spaced)
