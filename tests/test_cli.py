@@ -171,6 +171,8 @@ def test_one_date_settles_the_order_of_day_and_month_in_every_block(run, monkeyp
     monkeypatch.setattr(text_files, "_FIRST_BYTES", 200)
     monkeypatch.setattr(text_files, "_PART_BYTES", 500)
     Equation(0, ["days(when)"], [1]).save("dated.json")
+    Path("new.csv").write_text("when,n\n43831,1\n")
+    assert "should hold dates, but has numbers" in run("predict", "dated.json", "new.csv")[2]
     Path("new.csv").write_text("when,n\n" + "01/02/1970,1\n" * 200)
     assert "either the day or the month first" in run("predict", "dated.json", "new.csv")[2]
     Path("new.csv").write_text("when,n\n" + "01/02/1970,1\n" * 200 + "13/02/1970,1\n")

@@ -319,3 +319,4 @@ def test_a_target_that_only_inherits_a_name_keeps_that_feature(table):
 def test_a_few_recurring_numbers_and_a_word_are_labels(table):
     cylinders = ["rotary", *["4", "6", "8"] * 66, "5"]
     assert modern({**table, "cylinders": cylinders}).levels == {"cylinders": ("4", "5", "6", "8", "rotary")}
+    assert len(modern({**table, "seat": [f"{row % 5}{'ABCD'[row % 4]}" for row in range(N)]}).levels["seat"]) == 20

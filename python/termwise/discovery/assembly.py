@@ -19,7 +19,9 @@ from .translation import FoldForms, Translator
 from .units import Units
 
 
-def assemble(rows: Dataset, found: _core.Fit, translate: Translator, units: Units | None, fold_scheme: str) -> FitResult:
+def assemble(
+    rows: Dataset, found: _core.Fit, translate: Translator, units: Units | None, fold_scheme: str
+) -> FitResult:
     """The result of a fit on these rows."""
     ladder = found.equations
     read = {name for equation in ladder for term in equation.terms for name in translate(term)[1].features}

@@ -96,9 +96,10 @@ def is_missing(text: str) -> bool:
     return text.strip().lower() in _MISSING_NUMBERS
 
 
-def is_quantity(text: str) -> bool:
-    """Whether `text` is a number with something that `read_number` does not take, such as `12 kg`, `<0.5` or `1,5`."""
-    return re.fullmatch(r"[<>~≤≥]? ?[-+−]?\d[\d.,]*(?: ?[^\d\s]{1,8}\d?)?", text) is not None
+def unit_of(text: str) -> str | None:
+    """What follows the number in a text such as `12 kg`, `<0.5` or `1,5`, which may be nothing; None for other text."""
+    match = re.fullmatch(r"[<>~≤≥]? ?[-+−]?\d[\d.,]*(?: ?([^\d\s]{1,8}\d?))?", text)
+    return None if match is None else match[1] or ""
 
 
 def spelling(value: Any) -> str:

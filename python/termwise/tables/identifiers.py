@@ -16,7 +16,7 @@ _JUDGED_ROWS = 100_000
 _LONG_ORDER = 100
 
 _SERIAL = r"(no|nr|num|number)"
-_ENDS_IN_ID_BY_CHANCE = r"(ac|a|b|flu|gr|br|lip|liqu|m|sol|val|o|rap|cov|k|rig|chlor|sulf|\bl|\bres)id$"
+_ENDS_IN_ID_BY_CHANCE = r"(ac|a|b|flu|gr|br|lip|liqu|m|sol|val|o|rap|cov|k|rig|chlor|sulf|\bl|w|\bres)id$"
 # Things that a study numbers. Words that as often head a count, such as "school" or "doctor", are not among them.
 _THING = (
     r"(subject|subj|patient|participant|respondent|customer|employee|animal|site|station|store|shop|firm|company"

@@ -120,6 +120,8 @@ class TableFile:
 
     def days(self, name: str, column: Column | Cells) -> Floats:
         """One block's dates. Whether the day or the month comes first may show only elsewhere in the file."""
+        if not isinstance(column, Cells) and column.dtype.kind != "M" and not np.isnan(column).all():
+            raise ValueError(f"column {name!r} should hold dates, but has numbers; format them as dates and save again")
         if isinstance(column, Cells) and not any(map(shows_order, column.spellings)) and self.source.names is None:
             if name not in self._clear_dates:
                 texts = (text for cells in self._samples() for text in cells[name].spellings)
