@@ -9,8 +9,10 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["termwise"]):
+    from termwise.terms.constants import bind
     from termwise.terms.parsing import parse_term
     from termwise.terms.simplify import simplify
+    from termwise.terms.tree import nodes
 
 ROWS = np.array([-2.0, 0.0, 0.5, 3.0, np.nan])
 
@@ -25,7 +27,12 @@ def check(data: bytes) -> None:
             assert parse_term(str(form)) == form
         except ValueError as error:  # The canonical spelling can be longer or deeper than the text was.
             assert "the limit is" in str(error) or "levels deep" in str(error)
-        assert not np.isinf(form.evaluate(dict.fromkeys(form.features, ROWS))).any()
+        names = [node.value.name for node in nodes(form) if node.op == "free"]
+        try:
+            bound = bind(form, dict.fromkeys(names, 0.5))
+        except ValueError:  # It folds to an undefined constant.
+            continue
+        assert not np.isinf(bound.evaluate(dict.fromkeys(form.features, ROWS))).any()
 
 
 if __name__ == "__main__":

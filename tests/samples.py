@@ -163,7 +163,7 @@ def terms_over(leaves):
             _built(apply, st.sampled_from([name for name in OPERATORS if OPERATORS[name].arity == 2]), inner, inner),
         )
 
-    return st.deferred(lambda: st.recursive(leaves, extend, max_leaves=8))
+    return st.recursive(leaves, extend, max_leaves=8)
 
 
 LEAVES = [

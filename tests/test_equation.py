@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from samples import hostile_case
 
+from termwise.discovery.units import Units
 from termwise.equations.equation import Equation
 from termwise.equations.transforms import TRANSFORMS
 from termwise.terms.evaluation import evaluate_terms
@@ -177,6 +178,13 @@ def test_an_unseen_level_matches_none_and_a_missing_one_is_nan():
 def test_only_explicit_bounds_clip():
     assert SIMPLE.predict({"a": [1e9], "b": [1]})[0] == 3e9 + 2
     assert dataclasses.replace(SIMPLE, bounds=(4, 10)).predict(TABLE).tolist() == [4, 4, 10]
+
+
+def test_the_weights_of_a_temperature_are_differences():
+    pytest.importorskip("pint")
+    units = Units({"y": "degC", "t": "s", "air": "degC"}, ["t", "air", "d"], "y")
+    terms = list(map(parse_term, ["t^2", "air", "days(d)", "fill(t, 3)", "[t is missing]"]))
+    assert units.of_weights(terms, "identity") == ("°C", "Δ°C/s^2", "", "Δ°C/d", "Δ°C/s", "Δ°C")
 
 
 def test_is_an_immutable_value():

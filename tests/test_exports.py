@@ -58,6 +58,8 @@ MANY_LEVELS = (
     Equation(0, [lookup("city", {f"c{j}": j % 700 / 8 for j in range(3000)}, -1, -2)], [1]),
     {"city": np.array(["c0", "c2999", "C17", "c1234", None], dtype=object)},
 )
+# Levels that are spelt as text, as in a version 1 file, over columns of floats and of booleans.
+RESPELT = [(Equation(0, [text], [2]), ROWS) for text in ('[b = "2"]', '[b = "1.5"]', '[flag = "True"]')]
 CASES = [*ORDINARY, *UNDERFLOWS, hostile_case()]
 # SQLite and DuckDB cannot hold two columns whose names differ only by case.
 SQL_CASES = [*ORDINARY, *UNDERFLOWS, hostile_case([name for name in HOSTILE if name != "e"])]
@@ -76,8 +78,35 @@ def assert_agrees(values, equation, table):
 @pytest.mark.parametrize("runner", ["python", "python_on_lists", "c", "sqlite", "duckdb", "postgresql", "excel"])
 def test_an_export_that_runs_agrees_with_predict(runner, tmp_path):
     cases = [*(SQL_CASES if runner in ("sqlite", "duckdb") else CASES), MANY_LEVELS]
+    cases += RESPELT if runner != "c" else []
     for values, case in zip(getattr(runners, f"run_{runner}")(cases, tmp_path), cases, strict=True):
         assert_agrees(values, *case)
+
+
+def test_sql_reads_times_with_a_zone():
+    cells = {"2021-03-01 00:15:00+05:30": -5.25, "2021-03-01T03:00:00.0Z": 3, "2021-02-28 22:00:00-08": 6}
+    query = f"SELECT {Equation(0, ['days(t)'], [24]).to_sql()} FROM (SELECT ? AS t)"
+    with runners.sqlite() as database:
+        for text, hours in cells.items():
+            assert database.execute(query, [text]).fetchone()[0] == pytest.approx(18_687 * 24 + hours, abs=1e-6)
+
+
+def test_python_reads_the_columns_of_frames():
+    pandas, polars = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    frame = pandas.DataFrame(
+        {
+            "when": pandas.to_datetime(["2021-03-01 08:00", None, "2020-07-01 00:00"]).tz_localize("Asia/Kolkata"),
+            "wait": pandas.to_timedelta([90, 1.5, None], unit="s"),
+            "flag": pandas.array([True, None, False], "boolean"),
+            "kind": pandas.Categorical([None, "u", "v"]),
+        }
+    )
+    terms = ["fill(days(when), 7)", "fill(wait, 3)", "fill(flag, 0.5)", '[kind is "u"]', "[kind is missing]"]
+    equation = Equation(0, terms, [1, 2, 3, 4, 5])
+    namespace = {}
+    exec(equation.to_python(), namespace)
+    for table in (frame, polars.from_pandas(frame)):
+        assert_agrees(namespace["predict"](table), equation, table)
 
 
 def test_sqlite_fails_on_a_table_that_lacks_a_column():
@@ -104,6 +133,7 @@ def test_sql_names_that_differ_by_case_can_be_mapped():
         assert database.execute(query).fetchall() == [(21,)]
 
 
+@pytest.mark.filterwarnings("ignore:Casting complex values")
 def test_sympy():
     sympy = pytest.importorskip("sympy")
     for equation, table in CASES:

@@ -44,6 +44,7 @@ def test_a_version_1_file_opens_and_means_the_same():
 def test_a_version_2_file_opens_and_means_the_same():
     a, b, days = 1.5, 2.5, 18_627.5
     values = [a**b, a, b, 3.2, 1, 1, 0, -2 * a, 0.75, days - 18_262, math.sin(2 * math.pi * days / 365.25 + 0.4)]
+    values.append(math.atan(a))
     odds = 0.5 + sum((-1) ** i * (i + 1) / 1000 * value for i, value in enumerate(values))
     equation = Equation.load(SAVED_2)
     row = {"a": [a], "b": [b], "gappy": [None], "colour": [None], "diet": ["c"], "batch": [7], "hours": [4]}

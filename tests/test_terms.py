@@ -32,6 +32,7 @@ from termwise.terms.tree import (
     total,
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:Generating overly large repr")
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 a, b, c = map(column, "abc")
 GRID = {

@@ -10,6 +10,8 @@ from ...terms.rendering import ATOM, Notation, Piece
 from ...terms.tree import Term
 from ..equation import Equation
 
+_BOOLEAN_SPELLINGS: dict[Level, tuple[str, ...]] = {"True": ("true", "TRUE", "1"), "False": ("false", "FALSE", "0")}
+
 
 class Code(Notation, ABC):
     """A notation in which every constant is a floating-point literal."""
@@ -116,3 +118,14 @@ def may_be_boolean(equation: Equation, name: str) -> bool:
 def is_exponential(term: Term) -> bool:
     """Whether ordinary cells can make the term small enough to underflow."""
     return term.op in ("exp", "power") or (term.op in ("add", "mul", "pow") and any(map(is_exponential, term.args)))
+
+
+def stored_values(equation: Equation, table: Lookup) -> dict[Level, float]:
+    """The value of each level. Text levels that all spell numbers or booleans also appear as a host may spell those."""
+    values = table.values
+    levels = {*values, *(equation.levels or {}).get(table.column, ())}
+    if levels <= _BOOLEAN_SPELLINGS.keys():
+        return values | {other: value for level, value in values.items() for other in _BOOLEAN_SPELLINGS[level]}
+    if all(isinstance(level, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]*[1-9])?", level) for level in levels):
+        return values | {f"{level}.0": value for level, value in values.items() if "." not in str(level)}
+    return values

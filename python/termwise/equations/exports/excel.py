@@ -9,7 +9,7 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code, is_exponential, may_be_boolean
+from .code import Code, is_exponential, may_be_boolean, stored_values
 
 _CELL = r"\$?[A-Za-z]{1,3}\$?[1-9][0-9]{0,6}"
 _RANGE = rf"(?:(?:\w+|'[^'\x00-\x1f]+')!)?{_CELL}:{_CELL}"
@@ -68,9 +68,8 @@ class _Excel(Code):
         def equals(levels: str) -> str:
             return f"EXACT({cell},{levels})" if table.is_text else f"({cell}={levels})"
 
-        entries = {
-            self.level(key): self.signed(value)[0] for key, value in table.values.items() if value != table.other
-        }
+        stored = stored_values(self._equation, table)
+        entries = {self.level(key): self.signed(value)[0] for key, value in stored.items() if value != table.other}
         listed = {key: entry for key, entry in entries.items() if re.fullmatch(r'[^"(]*|"(?:[^"]|"")*"', key)}
         value = other
         if table in self._ranges:

@@ -39,7 +39,11 @@ _LOOKUP = """\
 _NUMBERS = """\
     def numbers(cells):
         cells = np.asarray(cells)
-        return finite([np.nan if is_gap(cell) else cell for cell in cells] if cells.dtype == object else cells)
+        if cells.dtype == object:
+            cells = [np.nan if is_gap(cell) else getattr(cell, "total_seconds", lambda: cell)() for cell in cells.flat]
+        elif cells.dtype.kind == "m":
+            cells = cells / np.timedelta64(1, "s")
+        return finite(cells)
 """
 _DAYS = """\
     def days(cells):

@@ -10,7 +10,7 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code, is_exponential, may_be_boolean
+from .code import Code, is_exponential, may_be_boolean, stored_values
 
 # PostgreSQL raises where a product underflows. An exponential stops short of that by enough for a weight of this size.
 _SMALLEST_SAFE_WEIGHT = 1e-15
@@ -72,11 +72,16 @@ class _Sql(Code):
 
         year, month, day, hour, minute = (field(*place) for place in ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2)))
         rest = f"SUBSTR({text}, 18)"
-        second = field(18, f"LENGTH({rest}) - LENGTH(LTRIM({rest}, '0123456789.'))")
+        zone = f"LTRIM({rest}, '0123456789.')"
+        second = field(18, f"LENGTH({rest}) - LENGTH({zone})")
+        zone_hour, zone_minute = (
+            f"CAST(SUBSTR({zone}, 1, 1) || '0' || SUBSTR({zone}, {start}, 2) AS DOUBLE PRECISION)" for start in (2, 5)
+        )
+        seconds = f"({hour} - {zone_hour}) * 3600 + ({minute} - {zone_minute}) * 60 + {second}"
         since_march = f"FLOOR({year} + ({month} - 2.5e0) / 12)"  # Years that start in March end on their leap day.
         return (
             f"(367 * {year} - FLOOR(7 * ({since_march} + 1) / 4) - FLOOR(3 * (FLOOR({since_march} / 100) + 1) / 4)"
-            f" + FLOOR(275 * {month} / 9) + {day} - 719559 + ({hour} * 3600 + {minute} * 60 + {second}) / 86400)"
+            f" + FLOOR(275 * {month} / 9) + {day} - 719559 + ({seconds}) / 86400)"
         )
 
     def missing(self, name: str) -> str:
@@ -87,7 +92,8 @@ class _Sql(Code):
 
     def lookup(self, table: Lookup) -> str:
         cell = self._cast(table.column, "VARCHAR") if table.is_text else self.column(table.column)
-        listed = " ".join(f"WHEN {self.level(key)} THEN {self.signed(value)[0]}" for key, value in table.values.items())
+        values = stored_values(self._equation, table)
+        listed = " ".join(f"WHEN {self.level(key)} THEN {self.signed(value)[0]}" for key, value in values.items())
         other = self.signed(table.other)[0]
         if table.missing != table.other:
             gap = "" if table.missing is None else f" ELSE {self.signed(table.missing)[0]}"
