@@ -4,6 +4,7 @@ namespace termwise {
 
 Interval bounds_of(const Problem& problem, const Draft& draft, const Coefficients& coefficients, const Blocks& blocks) {
   constexpr double kRounding = 1e-13;  // of the largest target: what an exact law may stray below zero
+  if (draft.bounds.high < kInfinity) return draft.bounds;
   if (draft.objective.transform != Transform::identity || problem.options.loss == Loss::squared) return kWholeLine;
   Interval targets{kInfinity, -kInfinity};
   double least = kInfinity;

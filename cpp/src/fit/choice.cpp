@@ -18,19 +18,21 @@ double choice_cost(const Regression& regression, const Model& model) {
   for (const TermPtr& term : model.terms) {
     if (term->origin.required >= 0) continue;
     ++searched;
-    if (!is_plain(regression.sample, term->product)) {
-      cost += term->origin.levels_cost + KNOB(kappa, 1.0) * (term->cost - term->origin.levels_cost);
+    if (!is_plain(regression.sample, term->product) ||
+        (term->origin.levels_cost > 0 && regression.sample.features[columns_of(term->product)[0]].number)) {
+      cost += term->origin.levels_cost + KNOB(kappa, 0.8) * (term->cost - term->origin.levels_cost);
       continue;
     }
     ++plain;
-    cost += KNOB(delta, 0.5) + std::max(term->cost - statement_cost(regression, term->product), 0.0);
+    cost += KNOB(delta, 0.0) + std::max(term->cost - statement_cost(regression, term->product), 0.0);
     if (term->product[0].function == Function::is_zero) {
-      cost += KNOB(gamma, 1.0) *
+      cost += KNOB(gamma, 0.6) *
               std::log(std::max(regression.sample.leaf(columns_of(term->product)[0]).info.levels - 1, 1));
     }
   }
+  cost += searched * KNOB(worth, 0.0002) * regression.evidence / std::max(model.rss, kPolicy.law_error);
   const double choices = regression.columns.size();
-  return cost + KNOB(gamma, 1.0) * log_choose(choices, std::min<double>(plain, choices / 2)) +
+  return cost + KNOB(gamma, 0.6) * log_choose(choices, std::min<double>(plain, choices / 2)) +
          KNOB(first, 2) * (searched > 0);
 }
 
@@ -64,15 +66,18 @@ double shrinkage_of(const Regression& regression, const Model& model) {
   // Classes that a term separates would send its weight to infinity.
   const double least = regression.objective.loss == Loss::logistic ? KNOB(logitridge, 0.1) / rows : 0;
   // The weights of a short form are constants that a reader takes at their word.
-  if (model.size() <= 2 || !problem.required.empty() || regression.suggests_law(model.rss)) return least;
+  if ((model.size() <= 2 && model.rss < 0.6) || !problem.required.empty() || regression.suggests_law(model.rss))
+    return least;
   const double noise = model.rss / std::max(rows - model.size(), 1.0);
-  const double shrinkage = KNOB(ridge, 1.0) * model.size() * noise / model.weights.squaredNorm();
+  const double shrinkage = KNOB(ridge, 1.5) * model.size() * noise / model.weights.squaredNorm();
   return shrinkage < KNOB(leastridge, 0.005) ? least : std::min(shrinkage, 1.0);
 }
 
 Verdict::Verdict(const Regression& regression, const Model& model)
     : objective(regression.objective),
-      cost(choice_cost(regression, model) + (model.size() > 0) * transform_cost(objective.transform)) {
+      cost(choice_cost(regression, model) +
+           (model.size() > 0 && objective.transform != Transform::identity) *
+               (regression.suggests_law(model.rss) ? transform_cost(objective.transform) : KNOB(tcost, 3))) {
   const Targets& targets = regression.sample.targets;
   const Arr& y = targets.values;
   const Arr shift = (leave_one_out_residual(regression, model) - model.residual) * regression.target_spread;
@@ -104,7 +109,7 @@ bool is_preferred(const SearchSample& sample, const Verdict& rival, const Verdic
   if (plainer.objective.loss != Loss::squared || plainer.squared_error < kPolicy.exact_error) return true;
   const double closer = std::log(plainer.squared_error / rival.squared_error) - price;
   (void)sample;
-  const double trust = rival.objective.loss == Loss::poisson ? KNOB(trustcount, 0.2) : KNOB(trust, 0.2);
+  const double trust = rival.objective.loss == Loss::poisson ? KNOB(trustcount, 1.0) : KNOB(trust, 0.2);
   return closer + trust * std::min(likelier, 1.0) > 0;
 }
 

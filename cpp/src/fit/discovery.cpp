@@ -86,7 +86,7 @@ Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, M
     found.drafts.push_back(finished(regression, rounds ? grower.polished(*model) : *model));
     found.chosen += model->size() < chosen.size();
   }
-  found.drafts.insert(found.drafts.begin() + found.chosen, finished(regression, chosen));
+  found.drafts.insert(found.drafts.begin() + found.chosen, blended(grower, chosen, winner.linear()));
   found.linear = finished(tracks[0]->regression(), tracks[0]->linear());
   found.is_exact = chosen.is_exact();
   found.is_law = chosen.size() > 0 && (found.is_exact || leaves_only_noise(regression, chosen));
@@ -152,6 +152,19 @@ Discovery discover(const Problem& problem, const Indices& rows, const Law* law, 
     set_aside = gross_rows(all, errors, latest.ordinary, columns_of(whole));
     for (const Discovery& earlier : found) {
       if (earlier.outliers == set_aside) return earlier;
+    }
+    // Errors that hold little of the loss have not bent the form, and need only be left out of the weights.
+    const Arr losses = all.targets.weights * errors.square();
+    double gross = 0;
+    for (int i = 0; i < all.size(); ++i) {
+      if (std::binary_search(set_aside.begin(), set_aside.end(), all.rows[i]) !=
+          std::binary_search(latest.outliers.begin(), latest.outliers.end(), all.rows[i]))
+        gross += losses[i];
+    }
+    if (gross < KNOB(bent, 0.1) * latest.ordinary.is_finite() *
+                    (errors.abs() < latest.ordinary.width() / 2).select(losses, 0).sum()) {
+      latest.outliers = set_aside;
+      return latest;
     }
     if (count(found) == kMostOutlierRounds || monitor.out_of_time()) return latest;
   }

@@ -33,6 +33,7 @@ class Track {
   std::unique_ptr<Regression> regression_;
   std::unique_ptr<Grower> grower_;
   Model linear_;
+  double allowance_ = 0;
 };
 
 }  // namespace termwise

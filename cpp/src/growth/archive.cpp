@@ -116,6 +116,10 @@ void Archive::offer(const Model& model) {
   }
   if (const MaybeModel plain = opened(regression_, model); plain && plain->size() <= longest && obeys_masks(*plain))
     return offer(*plain);
+  // Large weights that cancel hold only while new rows keep the terms as alike as these do.
+  if (regression_.aim == Aim::approximation && !model.is_exact() && required_ == 0 &&
+      model.weights.squaredNorm() > KNOB(cancel, 20) + model.size())
+    return;
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
   for (const TermPtr& term : model.terms) constants += term->constants;

@@ -121,6 +121,13 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
       result.insert(result.end(), {applied(Function::hinge, -knot, kNone, x), applied(Function::hinge, knot, -1, x)});
       previous = knot;
     }
+    // A long tail levels off, at a knot that is not tuned.
+    for (double sign : {1.0, -1.0}) {
+      const double knot = quantile(0.5 + sign * KNOB(capq, 0.45)), end = sign > 0 ? feature.high : feature.low;
+      if (sign * (end - knot) < KNOB(capgap, 1.0) * spread || knot == quantile(0.5 - sign * 0.5)) continue;
+      result.push_back(applied(sign > 0 ? Function::minimum : Function::maximum, kNone, kNone, x));
+      result.back().second = {constant_factor(knot, false)};
+    }
     // A few consecutive whole values that recur are likely to be codes.
     const Index levels = std::unique(order.begin(), order.end()) - order.begin();
     if (levels <= 32 && 4 * levels <= order.size() && feature.high - feature.low < 1.5 * levels &&

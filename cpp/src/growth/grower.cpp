@@ -85,8 +85,8 @@ Model Grower::polished(const Model& model) const {
 }
 
 // Each lookup is offered in place of the model's terms that it would make needless.
-void Grower::propose_lookups(const Model& model, bool slopes) {
-  const auto is_labelled = [&](int j) { return contains(labelled_, j); };
+void Grower::propose_lookups(const Model& model, bool of_numbers, bool slopes) {
+  const auto is_labelled = [&](int j) { return contains(labelled_, j) && regression.sample.features[j].number == of_numbers; };
   const auto offer = [&](int column, const Product& parent) {
     Terms rest;
     for (const TermPtr& term : model.terms) {
@@ -131,7 +131,7 @@ void Grower::expand(const Model& model, Vocabulary vocabulary, bool first, int k
     }
   }
   for (const TermPtr& term : extra_) archive.add_candidate(term);
-  for (Product& product : propose_products(regression, model, atoms, parents, keep)) {
+  for (Product& product : propose_products(regression, model, atoms, parents, keep, multiplies)) {
     archive.add_candidate(make_term(regression, normalised(std::move(product))));
   }
   if (vocabulary >= kDeep && regression.problem.takes("nestings")) {
@@ -219,8 +219,9 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
       fresh = true;
     }
     if (!fresh && round > 0) break;
-    if (vocabulary == kPlain && round < 3 && !labelled_.empty())
-      propose_lookups(Model(*archive.at(working)), round > 0);
+    if (!labelled_.empty() && round < (vocabulary == kPlain ? 2 : vocabulary == kDeep ? 1 : 0)) {
+      propose_lookups(Model(*archive.at(working)), vocabulary == kDeep, multiplies && vocabulary == kPlain);
+    }
 
     const std::vector<Model> found =
         archive.search(std::min(longest, std::max(working + 4 + working / 3, least_terms())));

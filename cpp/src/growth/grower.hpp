@@ -40,11 +40,12 @@ class Grower {
   Monitor& monitor;
   Dictionary dictionary;
   Archive archive;
+  bool multiplies = true;  // if not, the rounds propose only functions of one column
 
  private:
   void make_room(const Model& model);
   void expand(const Model& model, Vocabulary vocabulary, bool first, int keep);
-  void propose_lookups(const Model& model, bool slopes);
+  void propose_lookups(const Model& model, bool of_numbers, bool slopes);
 
   std::vector<Terms> plain_;  // for each column
   Terms extra_;

@@ -17,7 +17,7 @@ struct Trial {
 // Products of the model's terms, and of their parts, with one more factor: the `keep` most promising. They are scored
 // from dot products alone, so the others are never formed. `extra` terms are multiplied too.
 Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra,
-                      int keep);
+                      int keep, bool multiplies);
 
 // Changes inside the model's functions and sums, and functions of a sum of its terms.
 std::vector<Trial> propose_nestings(const Regression& regression, const Model& model, const Atoms& atoms, int keep);

@@ -124,7 +124,7 @@ class ProductScan {
   }
 
   // The merit of these offers is their fall in rss, less the worth of their cost.
-  void offer(const Atoms& atoms, std::vector<Offer>& offers) const {
+  void offer(const Atoms& atoms, std::vector<Offer>& offers, bool multiplies) const {
     Pointers values, squares, weighted_squares;
     for (const Atom* atom : atoms) values.push_back(atom->values.data()), squares.push_back(atom->squares.data());
     for (int p = 0; p < count(parents); ++p) weighted_squares.push_back(linear_[3 * p + 2].data());
@@ -136,6 +136,7 @@ class ProductScan {
     std::vector<Offer> all;
     for (int p = 0; p < count(parents); ++p) {
       const Parent& parent = parents[p];
+      if (!multiplies && !parent.product.empty()) continue;
       const double own = 1 - parent.sum * parent.sum / total_;
       const double per_cost = rss_ / regression_.evidence_at(model_.rss);  // to first order
       for (int a = 0; a < count(atoms); ++a) {
@@ -183,18 +184,17 @@ class ProductScan {
 
 }  // namespace
 
-Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra,
-                      int keep) {
+Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra, int keep, bool multiplies) {
   Form result;
   std::vector<Offer> singles, offers, best;
   offer_atoms(regression, model, atoms, singles, result);
-  add_best(best, singles, keep / 3);
+  add_best(best, singles, multiplies ? keep / 3 : keep / 2);
 
   ProductScan scan(regression, model);
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
     if (term.origin.levels_cost > 0 || term.origin.required >= 0) continue;
-    scan.add(term.product, t, 0);
+    if (multiplies) scan.add(term.product, t, 0);
     const double share = term.cost / count(term.product);
     for (int f = 0; f < count(term.product); ++f) {
       const Product rest = without(term.product, f);
@@ -204,8 +204,8 @@ Form propose_products(const Regression& regression, const Model& model, const At
       result.push_back(rest);
     }
   }
-  for (const TermPtr& term : extra) scan.add(term->product, -1, term->cost);
-  if (regression.problem.takes("products")) scan.offer(atoms, offers);
+  for (const TermPtr& term : multiplies ? extra : Terms{}) scan.add(term->product, -1, term->cost);
+  scan.offer(atoms, offers, multiplies && regression.problem.takes("products"));
   add_best(best, offers, keep - count(best));
 
   for (const Offer& offer : best) {

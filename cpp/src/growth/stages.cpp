@@ -75,6 +75,12 @@ void grow_stage(Grower& grower, Vocabulary vocabulary, const Model& linear, doub
   grower.allow(vocabulary == kDeep ? work / 2 : work);
   if (grower.best().is_exact() && grower.best().size() >= grower.least_terms()) return grower.shorten_exact();
   if (vocabulary == kPlain) {
+    if (regression.aim == Aim::approximation && KNOB(additive, 2) > 0) {
+      grower.multiplies = false;
+      grower.run_rounds(kPlain, KNOB(additive, 2));
+      grower.multiplies = true;
+      grower.allow(work);
+    }
     grower.run_rounds(kPlain, 8);
   } else if (vocabulary == kDeep) {
     if (regression.problem.takes("nestings")) grower.run_trials(propose_nestings(regression, linear, {}, 0));

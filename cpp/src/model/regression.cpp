@@ -8,6 +8,13 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
     : sample(rows), problem(rows.problem), columns(rows.columns), objective(goal), aim(purpose), work(meter) {
   const bool has_model = predictor.size() > 0;
   WorkingProblem working = objective.linearise(sample.targets, has_model ? predictor : objective.start(sample.targets));
+  if (has_model && objective.function().is_of_chance()) {
+    // A row that the model is sure of has almost no weight, and if the model is wrong there, a wild response. More
+    // weight and a nearer response keep its pull, and stop it from passing for all of the error.
+    const Arr floored = working.weights.max(KNOB(floor, 0.1) * working.weights.sum() * sample.targets.weights);
+    working.response = predictor + (floored > 0).select((working.response - predictor) * working.weights / floored, 0);
+    working.weights = floored;
+  }
   weights = working.weights / working.weights.sum();
   roots = weights.sqrt();
   modesty = (sample.targets.weights * sample.size()).max(1).inverse();
@@ -19,7 +26,8 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
   evidence = std::min(kPolicy.most_evidence, sample.observations);
   if (objective.loss == Loss::logistic && has_model) {
     // The size of its errors is known, so where they are smaller than chance makes them, a gain is not the surer.
-    evidence *= std::min(1.0, (working.weights * (working.response - predictor).square()).sum());
+    evidence *=
+        std::clamp((working.weights * (working.response - predictor).square()).sum(), KNOB(leastpearson, 0.6), 1.0);
   }
   law_evidence = std::min(evidence < 40 ? evidence : std::max(40.0, evidence / 2), kPolicy.most_law_evidence);
   for (int id : problem.groups) groups_ = std::max(groups_, id + 1);

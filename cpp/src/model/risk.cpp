@@ -44,10 +44,20 @@ void charge_risk(const Regression& regression, const Interval& seen, Term& term)
   // A row that stands out by its weight alone does not count as extreme.
   const double leverage = (term.unit.square() * regression.modesty).maxCoeff();
   if (!is_law) {
+    if (!plain && !term.origin.is_given()) {
+      bool waves = false, nested = false;
+      for_each_factor(term.product, [&](const Factor& factor) {
+        waves |= is_wave(factor.function) && factor.addends[0].free;
+        nested |= !factor.addends.empty() && (count(factor.addends) > 1 || count(factor.addends[0].product) > 1);
+      });
+      const int width = count(columns_of(term.product));
+      term.cost *= width == 1 ? KNOB(k1, 0.7) : width == 2 ? KNOB(k2, 1.1) : KNOB(k3, 1.3);
+      term.cost += regression.evidence * (waves ? KNOB(wavefee, 0.08) : nested ? KNOB(nestfee, 0.01) : 0);
+    }
     // Chance gains are larger for a term that lives where the errors are, or that follows the groups as errors do.
     if (regression.noise.size() > 0 && !plain) {
       const Arr share = term.unit.square();
-      term.cost *= std::pow(std::max(1.0, (share * regression.noise).sum()), KNOB(noisepow, 0.5));
+      term.cost *= std::pow(std::max(1.0, (share * regression.noise).sum()), KNOB(noisepow, 0.35));
     }
     if (regression.clustering > 0) {
       const double inflation =
@@ -56,7 +66,7 @@ void charge_risk(const Regression& regression, const Interval& seen, Term& term)
     }
     // A term that lives on a row extrapolates wildly, and all the more inside an exponential.
     const bool exponential = regression.objective.transform == Transform::log;
-    const double wariness = exponential ? KNOB(levlog, 90) : plain ? KNOB(levplain, 0) : KNOB(lev, 30);
+    const double wariness = exponential ? KNOB(levlog, 15) : plain ? KNOB(levplain, 0) : KNOB(lev, 15);
     const bool is_step = plain && (!is_bare(term.product) || sample.features[term.product[0].column].two_valued);
     if (!is_step) term.cost += wariness * std::max(1.0, regression.evidence / 100) * odds(leverage);
   } else if (!plain) {

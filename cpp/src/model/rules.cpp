@@ -3,8 +3,22 @@
 namespace termwise {
 namespace {
 
+constexpr double kLeastBentShare = 0.02;
 constexpr int kDeepestBisection = 10;     // of a column's range, to tighten the bounds on a slope
 constexpr double kNearlyConstant = 0.99;  // a factor's squared mean over its mean square
+
+// A kink that hardly any row passes is a sum in disguise.
+bool is_idle_kink(const Regression& regression, const Factor& factor) {
+  const bool has_second = factor.function == Function::minimum || factor.function == Function::maximum;
+  if (!has_second && factor.function != Function::hinge && factor.function != Function::abs) return false;
+  Arr side = regression.columns.argument(factor);
+  if (has_second) side -= regression.columns.evaluate(factor.second);
+  if (factor.function == Function::minimum) side = -side;
+  const double bent = (side < 0).count() / double(side.size());
+  const bool is_fixed = count_free_constants({factor}) == 0 && columns_of({factor}).size() == 1;
+  const double least = count(factor.addends) > 1 ? KNOB(kink, 0.1) : is_fixed ? 0 : kLeastBentShare;
+  return bent <= least || (factor.function == Function::abs && 1 - bent <= least);
+}
 
 bool obeys_settings(const Regression& regression, const Term& term, const Factor& factor) {
   const SearchSample& sample = regression.sample;
@@ -20,6 +34,7 @@ bool obeys_settings(const Regression& regression, const Term& term, const Factor
   for (const Addend& addend : factor.addends) {
     if (count(addend.product) > 1 && !problem.allows("product")) return false;
   }
+  if (is_idle_kink(regression, factor)) return false;
   // A function of one column of labels says no more than a plain sum of its indicators.
   const Indices columns = columns_of({factor});
   const bool is_sum = factor.function == Function::identity && factor.power == 1;
