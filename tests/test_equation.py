@@ -57,11 +57,11 @@ def test_lookups_are_shown_by_name_above_a_table():
     assert str(equation).splitlines() == [
         "y = 1 + B[diet] + C[diet]*A",
         "",
-        "  diet        B    C",
-        '  "c"        -2    4',
-        '  "a", "b"  1.5    3',
-        "  missing   0.5",
-        "  other       0  3.5",
+        "    B    C  diet",
+        '   -2    4  "c"',
+        '  1.5    3  "a", "b"',
+        "  0.5       missing",
+        "    0  3.5  other",
     ]
     assert equation.tables["C"].values == slopes
     assert len(str(Equation(0, [lookup("k", {k: k // 3 for k in range(3000)})], [1])).splitlines()) < 35

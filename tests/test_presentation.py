@@ -47,6 +47,8 @@ def finished(equation):
         (equation_of(0, {"log(a)": 2, "b": -0.5}, transform="log"), "a^2*exp(-0.5*b)"),
         (equation_of(-10, {"exp(-z/350) + 0.5": 70}), "25 + 70*exp(-z/350)"),
         (equation_of(2.25, {"1/(z + 4)": -8.999}), "2.25*z/(z + 4)"),
+        (equation_of(0.5, {"1/z": 2}, transform="inverse"), "2*z/(z + 4)"),
+        (equation_of(1, {"1/(3/a + 2)": 5}), "1 + 2.5*a/(a + 1.5)"),
         (equation_of(0, {"x*(z - 28)": -1.0001}), "28*x - x*z"),
         (equation_of(3_763_700, {"year*(year - 3880)": 1}), "100 + (year - 1940)^2"),
         (equation_of(-5000, {"year": 2.6}), "44 + 2.6*(year - 1940)"),
@@ -87,7 +89,19 @@ def test_kept_terms_and_the_limit_on_terms_hold():
 
 
 FACTORS = [
-    *("a", "b", "x", "year", "days(d)", "(a - #)", "(#*b + #)", "(year - 3000*#)", "(year - 1955)^2", "1/(z + #)"),
+    *(
+        "a",
+        "b",
+        "x",
+        "year",
+        "days(d)",
+        "(a - #)",
+        "(#*b + #)",
+        "(year - 3000*#)",
+        "(year - 1955)^2",
+        "1/(z + #)",
+        "1/(#/b + #)",
+    ),
     *(
         "a^#",
         "log(b)",

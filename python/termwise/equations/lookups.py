@@ -14,7 +14,7 @@ from ..terms.tree import Term, nodes
 
 # What a reader can take in. `Equation.tables` has the rest.
 _MOST_ROWS = 24
-_WIDEST_LEVELS = 60
+_WIDEST_LEVELS = 90
 
 
 class ShownTable(NamedTuple):

@@ -32,7 +32,8 @@ def full_text(equation: Equation) -> str:
 
 
 def _table(table: ShownTable) -> str:
-    rows = [[TEXT.column(table.column), *table.letters]]
-    rows += [[levels, *("" if value is None else decimal(value) for value in values)] for levels, values in table.rows]
-    first, *others = (max(map(len, cells)) for cells in zip(*rows))
-    return "\n".join("  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], others)]).rstrip() for row in rows)
+    """The values come first, so that long lists of levels need no padding."""
+    rows = [[*table.letters, TEXT.column(table.column)]]
+    rows += [[*("" if value is None else decimal(value) for value in values), levels] for levels, values in table.rows]
+    widths = [max(map(len, cells)) for cells in zip(*rows)]
+    return "\n".join("  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]) for row in rows)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..tables.columns import Column
 from ..terms import sums
-from ..terms.layout import as_product, as_ratio
+from ..terms.layout import as_power, as_product, as_ratio
 from ..terms.origins import from_round_origins
 from ..terms.sums import ONE, Sum
 from ..terms.tree import Term, apply, nodes, total
@@ -23,16 +23,17 @@ from .sample import Sample
 _TERM = 0.25
 _BRACKETS = 1.3  # in a product: a little more than the symbol that multiplying them out would repeat
 _CONDITION = 2.0
-_TABLE, _TABLE_ROW = 3.5, 0.5
+_TABLE, _TABLE_ROW = 5.2, 0.5  # a little more than two conditions with their weights
+_NESTED = 1.5  # a fraction within a divisor, or a condition within a sum
 _TIE = 0.1  # against a weight that a lookup could take up, days since 1970, and a phase of over half a turn
 # Addends that nearly cancel need more digits, and hide the size of their sum. The first half digit goes unnoticed.
 _LOST_DIGIT, _UNNOTICED_DIGITS = 5.0, 0.5
 # A constant term under this share of the sum's size is as good as none, and may yet be rounded away.
-_SLIGHT = 0.02
+_SLIGHT = 0.03
 
 _SHORT = 4  # Rewriting adds terms only to an equation that stays within this many.
 _SAME_VALUES = 1e-9  # as a share of the largest addend
-_RULES = (sums.split_exponential, sums.joined_factors, sums.slope_outside, sums.least_phase)
+_RULES = (sums.split_exponential, sums.joined_factors, sums.cleared_fraction, sums.slope_outside, sums.least_phase)
 
 
 def as_written(
@@ -58,7 +59,7 @@ def as_written(
     for term, weight in zip(equation.terms, equation.weights.tolist()):
         start[term] = start.get(term, 0.0) + weight
     best = _simplest(start, equation, sample, kept, limit)
-    if equation.transform == "log" and equation.loss != "poisson" and not kept and (law := _power_law(best)):
+    if equation.loss != "poisson" and not kept and (law := _as_one_term(equation.transform, best)):
         size = sample.values(law)[sample.real] @ list(law.values())
         scale = None if equation.scale is None else float(np.nanstd(size))
         equation = replace(equation, transform="identity", scale=scale, amplification=None)
@@ -71,15 +72,21 @@ def as_written(
     return sample.restated(equation, best.get(ONE, 0.0), terms, np.array([best[term] for term in terms]))
 
 
-def _power_law(logarithm: Sum) -> Sum | None:
-    """The exponential of the sum as one product, if that leaves at most one term in an exponent."""
-    if sum(term.op != "log" and term != ONE for term in logarithm) > 1:
-        return None
+def _as_one_term(transform: str, whole: Sum) -> Sum | None:
+    """The target itself as one product, where the transformed sum is a power law or a saturation curve."""
     with suppress(ValueError, OverflowError):
-        exponential = apply("exp", total(weight * term for term, weight in logarithm.items()))
-        if all(node.op != "lookup" for node in nodes(exponential)):
-            return sums.gathered([(sums.split_exponential(exponential), 1)])
+        if transform == "log" and sum(term.op != "log" and term != ONE for term in whole) <= 1:
+            if not any(map(_has_table, whole)):
+                return sums.gathered([(sums.split_exponential(apply("exp", _as_term(whole))), 1)])
+        elif transform == "inverse":
+            inverse = _as_term(whole) ** -1
+            if (cleared := sums.cleared_fraction(inverse)) != inverse:
+                return sums.gathered([(cleared, 1)])
     return None
+
+
+def _as_term(whole: Sum) -> Term:
+    return total(weight * term for term, weight in whole.items())
 
 
 def _simplest(start: Sum, equation: Equation, sample: Sample, kept: set[Term], limit: int) -> Sum:
@@ -115,10 +122,10 @@ def _has_same_values(first: Sum, second: Sum, sample: Sample) -> bool:
 
 def complexity(whole: Sum, sample: Sample) -> float:
     """The one measure of simplicity: the symbols to read, and the digits that cancel."""
-    addends = [abs(weight) * size for weight, size in zip(whole.values(), sample.sizes(whole))]
     with np.errstate(all="ignore"):
-        size = float(np.fmax.reduce(np.abs(sample.values(whole)[sample.real] @ list(whole.values())), initial=0))
-    cost = _symbols_of_sum(whole) + _cancellation(max(addends, default=0), size)
+        addends = np.nan_to_num(sample.values(whole)[sample.real]) * list(whole.values())
+        size, largest = float(np.abs(addends.sum(axis=1)).mean()), float(np.abs(addends).mean(axis=0).max(initial=0))
+    cost = _symbols_of_sum(whole) + _cancellation(largest, size)
     if ONE in whole:
         cost += 1 + _TERM if abs(whole[ONE]) > _SLIGHT * size else _TERM / 2
     for term in whole:
@@ -160,6 +167,10 @@ def _symbols_of_sum(whole: Sum) -> float:
     )
 
 
+def _is_condition(term: Term) -> bool:
+    return term.op in ("indicator", "match", "missing")
+
+
 def _has_table(term: Term) -> bool:
     return any(factor.op == "lookup" for factor in as_product(term)[1])
 
@@ -168,14 +179,16 @@ def _has_table(term: Term) -> bool:
 def _symbols(term: Term) -> float:
     inner: float = sum(map(_symbols, term.args))
     if term.op == "add":
-        return inner
+        return inner + _NESTED * any(_is_condition(factor) for arg in term.args for factor in as_product(arg)[1])
     if term.op == "mul":
         return inner + _BRACKETS * any(arg.op == "add" for arg in term.args) - (as_product(term)[0] == -1)
     if term.op == "pow":
-        return inner + float(term.value != -1)
+        parts = sums.addends_of(term.args[0]) if term.value == -1 else ()
+        is_nested = any(as_power(factor)[1] < 0 for part in parts for factor in as_product(part)[1])
+        return inner + float(term.value != -1) + _NESTED * is_nested
     if term.op == "lookup":
         return _TABLE + _TABLE_ROW * math.log2(len(term.value.groups) + 1)
-    if term.op in ("indicator", "match", "missing"):
+    if _is_condition(term):
         return _CONDITION
     if term.op == "days":
         return 1 + _TIE * bool(term.value[1] == 0)

@@ -75,7 +75,8 @@ def joined_waves(whole: Sum) -> Iterator[Sum]:
 
 def by_level(whole: Sum, levels: Mapping[str, Sequence[Level]]) -> Iterator[Sum]:
     """Terms that differ only in how they depend on a categorical column, as one with a lookup for its weight."""
-    for name, known in levels.items():
+    listed = {node.value.column: () for term in whole for node in nodes(term) if node.op == "lookup"}
+    for name, known in {**listed, **levels}.items():
         alike: defaultdict[Term, dict[Term, Term]] = defaultdict(dict)
         for term in whole:
             factors = as_product(term)[1]
@@ -155,6 +156,18 @@ def joined_factors(node: Term) -> Term:
     else:
         return node
     return product([joined, *(factor for factor in node.args if factor not in parts)])
+
+
+def cleared_fraction(node: Term) -> Term:
+    """`1/(k/u + c)` as `u/(c*(u + k/c))`."""
+    parts = _shifted(node.args[0]) if node.op == "pow" and node.value == -1 else None
+    if parts is None:
+        return node
+    (above, factors), shift = as_product(parts[0]), parts[1]
+    if any(as_power(factor)[1] > 0 for factor in factors):
+        return node
+    below = product(base**-exponent for base, exponent in map(as_power, factors))
+    return below / (below + above / shift) / shift
 
 
 def slope_outside(node: Term) -> Term:
