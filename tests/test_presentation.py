@@ -10,6 +10,7 @@ import pytest
 from samples import quiet_predict
 
 from termwise.equations.equation import Equation
+from termwise.equations.measures import measured
 from termwise.equations.rounding import rounded
 from termwise.equations.textbook import as_written
 from termwise.terms.parsing import parse_term
@@ -82,38 +83,26 @@ def test_slopes_by_level_become_one_lookup():
     assert written.tables["A"].values == {"D1": 13, "D2": 15, "D3": 17}
 
 
+def test_new_terms_are_measured_afresh():
+    equation = equation_of(0, {"x*(z - 28)": -2})
+    written = as_written(measured(equation, TABLE, equation.predict(TABLE), None), TABLE)
+    values = np.column_stack([TABLE["x"], TABLE["x"] * TABLE["z"]])
+    np.testing.assert_allclose(written.standardized_weights, values.std(axis=0) * [56, -2])
+    np.testing.assert_allclose(written.magnitudes, np.abs(values).max(axis=0))
+
+
 def test_kept_terms_and_the_limit_on_terms_hold():
     equation = equation_of(0, {"x*(z - 28)": -2})
     assert as_written(equation, TABLE).n_terms == 2
     assert as_written(equation, TABLE, max_terms=1) is as_written(equation, TABLE, keep=equation.terms) is equation
 
 
+# Each # becomes a random number.
 FACTORS = [
-    *(
-        "a",
-        "b",
-        "x",
-        "year",
-        "days(d)",
-        "(a - #)",
-        "(#*b + #)",
-        "(year - 3000*#)",
-        "(year - 1955)^2",
-        "1/(z + #)",
-        "1/(#/b + #)",
-    ),
-    *(
-        "a^#",
-        "log(b)",
-        "sqrt(a)",
-        "1/sqrt(b)",
-        "exp(#*log(a) - #)",
-        "exp(-0.1*#*z)",
-        "exp(0.05*#*year)",
-        "tanh(#*a - #)",
-    ),
-    *("sin(#*year + #)", "cos(#*a + 9*#)", "max(0, days(d) - 18400 - 100*#)", "max(0, #*x - #)", "min(a, #*b)"),
-    *('[diet = "D1"]', '([diet is "D2"] - #)', 'lookup(diet, "D1": #, "D3": #, missing: #, other: #)'),
+    *("a", "b", "x", "year", "days(d)", "(a - #)", "(#*b + #)", "(year - 3000*#)", "(year - 1955)^2", "1/(z + #)"),
+    *("1/(#/b + #)", "a^#", "log(b)", "sqrt(a)", "1/sqrt(b)", "exp(#*log(a) - #)", "exp(-0.1*#*z)", "tanh(#*a - #)"),
+    *("exp(0.05*#*year)", "sin(#*year + #)", "cos(#*a + 9*#)", "max(0, days(d) - 18400 - 100*#)", "max(0, #*x - #)"),
+    *("min(a, #*b)", '[diet = "D1"]', '([diet is "D2"] - #)', 'lookup(diet, "D1": #, "D3": #, missing: #, other: #)'),
 ]
 
 

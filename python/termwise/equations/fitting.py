@@ -21,7 +21,7 @@ from ..terms.tree import Term, missing
 from ..terms.values import as_terms, defined_values, levels_of, term_values
 from .core import core_form
 from .equation import Equation
-from .measures import measured
+from .measures import measured, with_terms
 
 _LINKS = {"logistic": "logit", "poisson": "log"}
 
@@ -68,14 +68,6 @@ def refit(
     if terms is not None and (others := tuple(terms)) != equation.terms:
         equation = with_terms(equation, others)
     return _fitted(equation, equation.name, table, target, penalty, sample_weight)
-
-
-def with_terms(equation: Equation, terms: Sequence[Term]) -> Equation:
-    """An equation of the same kind over other terms, whose weights are yet to be fitted."""
-    weights = np.zeros(len(terms))
-    return replace(
-        equation, terms=tuple(terms), weights=weights, standardized_weights=None, magnitudes=None, units=None
-    )
 
 
 def with_weights(form: Equation, columns: Mapping[str, Column], rows: Dataset, penalty: float) -> Equation:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from ..tables.columns import Column
 from ..terms.tree import Term
 from ..terms.values import term_values
 from .equation import Equation
-from .measures import spreads
 
 _MOST_ROWS = 400  # enough for a root mean square to within a few per cent
 
@@ -53,19 +51,3 @@ class Sample:
         if new := [term for term in terms if term not in self._sizes]:
             self._sizes.update(zip(new, np.fmax.reduce(np.abs(self.values(new)[self.real]), initial=0).tolist()))
         return [self._sizes[term] for term in terms]
-
-    def restated(self, equation: Equation, intercept: float, terms: Sequence[Term], weights: Floats) -> Equation:
-        """The equation with another sum of the same value, and with what it records of each term brought up to date."""
-        values = self.values(terms)[self.real]
-        deviations = spreads(values[~np.isnan(values).any(axis=1)])
-        known = dict(zip(equation.terms, equation.magnitudes or ()))
-        magnitudes = [known.get(term, size) for term, size in zip(terms, self.sizes(terms))]
-        return replace(
-            equation,
-            intercept=intercept,
-            terms=tuple(terms),
-            weights=weights,
-            standardized_weights=None if equation.standardized_weights is None else weights * deviations,
-            magnitudes=None if equation.magnitudes is None else tuple(magnitudes),
-            units=None,
-        )

@@ -17,6 +17,7 @@ from ..terms.origins import from_round_origins
 from ..terms.sums import ONE, Sum
 from ..terms.tree import Term, apply, nodes, total
 from .equation import Equation
+from .measures import restated
 from .sample import Sample
 
 # What a reader spends on each part, in symbols. A column, a constant and a function cost one each.
@@ -69,7 +70,7 @@ def as_written(
     terms = [term for term in best if term != ONE]
     if ONE not in best and terms:  # 28*x - x*z, not -x*z + 28*x
         terms.insert(0, terms.pop(next((at for at, term in enumerate(terms) if best[term] > 0), 0)))
-    return sample.restated(equation, best.get(ONE, 0.0), terms, np.array([best[term] for term in terms]))
+    return restated(replace(equation, intercept=best.get(ONE, 0.0)), {term: best[term] for term in terms}, columns)
 
 
 def _as_one_term(transform: str, whole: Sum) -> Sum | None:

@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import _core
 from ..equations.equation import Equation
-from ..equations.fitting import labelled_rows, used_columns, with_terms, with_weights
+from ..equations.fitting import labelled_rows, used_columns, with_weights
+from ..equations.measures import with_terms
 from ..scoring.folds import Folds, make_folds
 from ..scoring.scores import CrossValidation, HeldOut
 from ..support.arrays import Floats

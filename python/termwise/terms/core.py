@@ -212,12 +212,14 @@ class Layout:
         if factor.function == "is_zero":
             return _equality(source, -factor.offset / coefficient)
         assert factor.levels is not None
-        if not isinstance(source, Coded):  # Whole numbers are their own codes.
-            source = Coded(column_of(source), tuple(map(float, range(len(factor.levels[0])))))
         if keep_free and factor.name >= 0:
             return tree.free(*self.constants[factor.name])
         by_code, other, gap = factor.levels
-        return tree.lookup(source.column, dict(zip(source.levels, by_code)), other, gap)
+        if isinstance(source, Coded):
+            return tree.lookup(source.column, dict(zip(source.levels, by_code)), other, gap)
+        # Whole numbers are their own codes, and many of them may never occur.
+        values = {code: value for code, value in enumerate(by_code) if value != other}
+        return tree.lookup(column_of(source), values or {0: other}, other, gap)
 
 
 def _of(function: str, product: Product, offset: float = 0.0, second: Product = ()) -> Factor:

@@ -23,8 +23,14 @@ class _Sql(Code):
 
     def __init__(self, equation: Equation, names: Mapping[str, str]) -> None:
         self._equation, self._names = equation, names
+        self._pieces: dict[Term, Piece] = {}  # A guard writes the same part several times.
 
     def piece(self, term: Term) -> Piece:
+        if term not in self._pieces:
+            self._pieces[term] = self._without_underflow(term)
+        return self._pieces[term]
+
+    def _without_underflow(self, term: Term) -> Piece:
         piece = super().piece(term)
         if term.op not in ("mul", "pow") or not _may_underflow(term):
             return piece
