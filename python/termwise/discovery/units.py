@@ -10,10 +10,11 @@ from ..equations.transforms import EQUATION_TRANSFORMS
 from ..support.extras import require
 from ..tables.columns import unknown_column
 from ..terms.layout import as_product
+from ..terms.operators import OPERATORS
 from ..terms.tree import Term
 
 _MAX_CHARACTERS = 200
-_KEEP_UNITS = ("add", "hinge", "abs", "minimum", "maximum", "fill")
+_KEEP_UNITS = {"add", *(name for name, operator in OPERATORS.items() if operator.homogeneous)}
 
 
 class Units:

@@ -22,6 +22,7 @@ class Operator(NamedTuple):
         absorbs_infinity: Whether an infinite argument can give a finite value, and so must be made NaN first.
         undoes: The operator `g` for which `f(g(u))` is `u` wherever it is defined.
         idempotent: Whether `f(f(u))` is `f(u)`.
+        homogeneous: Whether a positive factor of all the arguments is a factor of the value, as a unit is.
         symmetric: Whether `f(u, v)` is `f(v, u)`.
         family: A name shared by operators that differ only by a shift of the argument.
     """
@@ -37,6 +38,7 @@ class Operator(NamedTuple):
     absorbs_infinity: bool = False
     undoes: str | None = None
     idempotent: bool = False
+    homogeneous: bool = False
     symmetric: bool = False
     family: str | None = None
 
@@ -144,6 +146,7 @@ OPERATORS: dict[str, Operator] = {
         excel="ABS({0})",
         mathml="<mrow><mo>|</mo>{0}<mo>|</mo></mrow>",
         idempotent=True,
+        homogeneous=True,
     ),
     "hinge": Operator(
         text="max(0, {0})",
@@ -155,6 +158,7 @@ OPERATORS: dict[str, Operator] = {
         excel="MAX(0,{0})",
         absorbs_infinity=True,
         idempotent=True,
+        homogeneous=True,
         family="hinge",
     ),
     "minimum": Operator(
@@ -166,6 +170,7 @@ OPERATORS: dict[str, Operator] = {
         sql="CASE {0} < {1} WHEN TRUE THEN {0} WHEN FALSE THEN {1} END",
         excel="MIN({0},{1})",
         absorbs_infinity=True,
+        homogeneous=True,
         symmetric=True,
     ),
     "maximum": Operator(
@@ -177,6 +182,7 @@ OPERATORS: dict[str, Operator] = {
         sql="CASE {0} > {1} WHEN TRUE THEN {0} WHEN FALSE THEN {1} END",
         excel="MAX({0},{1})",
         absorbs_infinity=True,
+        homogeneous=True,
         symmetric=True,
     ),
     "power": Operator(
@@ -206,5 +212,6 @@ OPERATORS: dict[str, Operator] = {
         sql="COALESCE({0}, {1})",
         excel="IFERROR({0},{1})",
         absorbs_infinity=True,
+        homogeneous=True,
     ),
 }
