@@ -15,7 +15,7 @@ import termwise as tw
 
 def main() -> None:
     sizes = []
-    for entry in listing(Path(sys.argv[1])):
+    for entry in listing(Path(sys.argv[1])).itertuples():
         equation = tw.fit(*load(entry)).equation
         text = str(equation)
         formula = " ".join(text.partition("\n\n")[0].split())
