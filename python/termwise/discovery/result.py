@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..equations.equation import Equation
-from ..reporting.summary import summary_dict, summary_text
+from ..reporting.document import summary_dict
+from ..reporting.summary import summary_text
 from ..scoring.intervals import Intervals
 from ..scoring.scores import CrossValidation
 from ..support.arrays import Floats, Indices

@@ -15,10 +15,12 @@ from ..support.extras import require
 from ..support.files import write_atomically
 from ..terms.rendering import printable
 from . import plots
-from .summary import Section, curve_section, left_out, terms_section, verdict
+from .tables import Section, constants_section, curve_section, left_out, outliers_section, terms_section
+from .verdict import headline, shorter_equation, verdict
 
 if TYPE_CHECKING:
     from ..discovery.result import FitResult
+    from ..equations.equation import Equation
 
 _FRAGMENT_STYLE = """
 .termwise .equation { font-size: 1.25em; line-height: 2.6; overflow-x: auto; padding: .4em 0 }
@@ -37,7 +39,8 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1d232b; background: white; 
 h1 { font-size: 1.5em; overflow-wrap: anywhere }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f5f7; padding: .7em 1em; font-size: .87em }
 img { max-width: 100% }
-.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(17em, 1fr)); gap: .5em; margin: 1.5em 0 }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(17em, 1fr)); gap: .5em; margin: 1.5em 0 }
+.fit { margin: 1.5em 0 }
 summary { cursor: pointer }
 footer { color: #667; margin-top: 2em; font-size: .87em }
 """
@@ -47,7 +50,8 @@ _CLASSES = "termwise tex2jax_ignore mathjax_ignore"
 
 def summary_html(result: FitResult) -> str:
     """The typeset equation, its scores and its tables, as a fragment that needs no script."""
-    parts = [_equation(result), _verdict(result), _table(terms_section(result)), _table(curve_section(result))]
+    sections = (make(result) for make in (constants_section, outliers_section, terms_section, curve_section))
+    parts = [_equation(result.equation), _verdict(result), _shorter(result), *map(_table, sections)]
     return f'<style>{_FRAGMENT_STYLE}</style><div class="{_CLASSES}">{"".join(parts)}{_left_out(result)}</div>'
 
 
@@ -60,13 +64,17 @@ def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title><style>{_PAGE_STYLE}{_FRAGMENT_STYLE}</style></head>",
         f'<body class="termwise"><h1>{title}</h1>',
-        _equation(result),
+        _equation(result.equation),
         f"<pre>{escape(str(result.equation))}</pre>",
         _verdict(result),
+        f'<div class="fit">{_images(result, ["fit"])}</div>',
+        _shorter(result),
+        _table(constants_section(result)),
+        _table(outliers_section(result)),
         _left_out(result),
-        f'<div class="plots">{_images(result, ["curve", "predictions", "residuals"])}</div>',
+        f'<div class="plots">{_images(result, plots.validation_kinds(result))}</div>',
         _table(terms_section(result)),
-        _images(result, ["effects", "stability"]),
+        _images(result, plots.BAR_KINDS),
         _table(curve_section(result)),
         "<details><summary>The equation of each length</summary>",
         *(f"<pre>{size}: {escape(str(equation))}</pre>" for size, equation in sorted(result.equations.items())),
@@ -75,8 +83,16 @@ def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
     write_atomically(path, "\n".join(parts))
 
 
-def _equation(result: FitResult) -> str:
-    return f'<div class="equation">{result.equation.to_mathml()}</div>'
+def _equation(equation: Equation) -> str:
+    return f'<div class="equation">{equation.to_mathml()}</div>'
+
+
+def _shorter(result: FitResult) -> str:
+    shorter = shorter_equation(result)
+    if shorter is None:
+        return ""
+    score = headline(result, result.curve[shorter.n_terms])
+    return f"<h2>Much shorter and nearly as good ({score})</h2>{_equation(shorter)}"
 
 
 def _verdict(result: FitResult) -> str:
@@ -103,16 +119,15 @@ def _table(section: Section) -> str:
 
 
 def _images(result: FitResult, kinds: Iterable[str]) -> str:
-    encoded = {plots.KINDS[kind][0]: base64.b64encode(_svg(result, kind)).decode() for kind in kinds}
+    encoded = {plots.TITLES[kind]: base64.b64encode(_svg(result, kind)).decode() for kind in kinds}
     return "".join(f'<img alt="{title}" src="data:image/svg+xml;base64,{data}">' for title, data in encoded.items())
 
 
 def _svg(result: FitResult, kind: str) -> bytes:
-    figure = require("matplotlib.figure", "plot").Figure(plots.figure_size(result, kind), layout="constrained")
     output = io.BytesIO()
     # The text stays text, so the browser's fonts supply whatever characters Matplotlib's lack.
     with require("matplotlib", "plot").rc_context({"svg.fonttype": "none", "svg.hashsalt": "termwise"}):
-        plots.draw(result, kind, figure.subplots())
+        figure = plots.draw(result, kind, require("matplotlib.figure", "plot").Figure)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure.savefig(output, format="svg", dpi=160, metadata={"Date": None})

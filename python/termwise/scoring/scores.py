@@ -142,6 +142,16 @@ class CrossValidation:
         """Pooled over all out-of-fold predictions."""
         return self._held_out.r2(self.rmse**2)
 
+    def r2_without(self, rows: Indices) -> float:
+        """`r2` on the rows other than those at these positions of the table."""
+        held = self._held_out
+        shares = held.shares * ~np.isin(held.rows, rows)
+        if np.array_equal(shares, held.shares) or not shares.any():
+            return self.r2
+        variance = np.dot(shares, (held.actual - np.average(held.actual, weights=shares)) ** 2)
+        left = np.dot(shares, self._residuals**2)
+        return float(1 - left / variance if variance > 0 else left == 0)
+
     @property
     def r2_error(self) -> float:
         """The standard error of `r2`."""

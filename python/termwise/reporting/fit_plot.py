@@ -1,0 +1,147 @@
+"""The data with the fitted curve: one panel for each feature."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..support.arrays import Floats
+from ..support.extras import require
+from .drawing import AS_TEXT, COLOURS, GREY, column_label, keep_as_text, label_axes, scatter, set_axis, set_title
+from .profiles import BAND_LEVEL, Profile, Profiler, Trace
+from .scales import Scale
+from .wording import outcome, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure, SubFigure
+
+    from ..discovery.result import FitResult
+
+_MOST_PANELS, _PANELS_ACROSS = 6, 3
+_LONGEST_LEVEL = 16
+_CHARACTERS_PER_INCH = 10  # of level names that stand side by side
+_LEVEL_WIDTH = 0.3  # to each side of a level's place
+_HEADROOM = 0.3  # of the points' range, that a curve may add on each side before it is cut off
+_CALENDAR = (-719_162.0, 2_932_896.0)  # the days that a date axis can show, from year 1 to 9999
+
+
+class FitPlot:
+    """The profiles of a result's strongest features, and how to draw them."""
+
+    def __init__(self, result: FitResult) -> None:
+        self._result, self._profiler = result, Profiler(result)
+        self._features = self._profiler.features[:_MOST_PANELS]
+        number = max(len(self._features), 1)
+        self._down = math.ceil(number / _PANELS_ACROSS)
+        self._across = math.ceil(number / self._down)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The inches that suit it."""
+        return (7.5, 4.6) if self._across == 1 else (1.5 + 3.6 * self._across, 1.0 + 3.1 * self._down)
+
+    def draw(self, figure: Figure | SubFigure) -> None:
+        """Draw every panel, with one legend beneath."""
+        axes = figure.subplots(self._down, self._across, squeeze=False, sharey=True).ravel().tolist()
+        while len(axes) > max(len(self._features), 1):
+            axes.pop().remove()
+        self._draw_panels(axes)
+        figure.suptitle(self._title(len(axes)), x=0.01, ha="left", fontsize=11)
+        keys = {label: key for ax in axes for key, label in zip(*ax.get_legend_handles_labels())}
+        if keys:
+            style = {"ncols": 2 + self._across, "frameon": False, "fontsize": 9}
+            keep_as_text(figure.legend(keys.values(), keys, loc="outside lower center", **style))
+
+    def draw_strongest(self, ax: Axes) -> None:
+        """Draw the first panel alone."""
+        self._draw_panels([ax])
+        set_title(ax, self._title(1))
+        if ax.get_legend_handles_labels()[0]:
+            keep_as_text(ax.legend(frameon=False, fontsize=9))
+
+    def _title(self, shown: int) -> str:
+        total = len(self._profiler.features)
+        if total <= 1:
+            return "The data and the equation"
+        which = "Each feature" if shown == total else f"The strongest {shown if shown > 1 else 'feature'} of {total}"
+        return f"{which}, with the others held typical"
+
+    def _draw_panels(self, axes: Sequence[Axes]) -> None:
+        if not self._features:
+            axes[0].text(0.5, 0.5, "the equation has no terms", transform=axes[0].transAxes, ha="center", color=GREY)
+            axes[0].set_axis_off()
+            return
+        profiles = [self._profiler.profile(feature) for feature in self._features[: len(axes)]]
+        set_axis(axes[0], "y", *self._vertical([trace for profile in profiles for trace in profile.traces]))
+        for index, (ax, profile) in enumerate(zip(axes, profiles)):
+            name = column_label(profile.feature)
+            if len(profile.levels) < profile.n_levels:
+                name += f" ({len(profile.levels)} of {profile.n_levels:,} levels)"
+            label_axes(ax, name, "" if index % self._across else self._quantity())
+            if profile.levels:
+                self._draw_levels(ax, profile)
+            else:
+                self._draw_curves(ax, profile)
+
+    def _quantity(self) -> str:
+        equation = self._result.equation
+        if self._result.loss == "logistic":
+            return f"probability that\n{shortened(outcome(equation), 32)}"
+        per = "" if equation.exposure is None else f"\nper {column_label(equation.exposure)}"
+        return column_label(equation.name) + per
+
+    def _vertical(self, traces: Sequence[Trace]) -> tuple[Scale, tuple[float, float]]:
+        """The scale and limits of the target's axis: all usual points, and the curves as far as they stay near."""
+        points = np.concatenate([trace.points.y[~trace.points.discounted] for trace in traces])
+        loss = self._result.loss
+        scale = Scale() if loss == "logistic" else Scale.of(points, signed=loss == "relative")
+        lines = np.concatenate([line for trace in traces for line in (trace.y, *(trace.band or ()))])
+        near = np.clip(lines[np.isfinite(scale.forward(lines))], *scale.span(points, _HEADROOM))
+        return scale, scale.span(np.concatenate([points, near]), 0.03)
+
+    def _draw_curves(self, ax: Axes, profile: Profile) -> None:
+        low, high = profile.scale.span(profile.traces[0].x, 0.02)
+        shift = 0.0
+        if profile.is_date:
+            dates = require("matplotlib.dates", "plot")
+            shift, locator = dates.date2num(np.datetime64(0, "D")), dates.AutoDateLocator(minticks=3, maxticks=6)
+            ax.set_xlim(max(low, _CALENDAR[0]) + shift, min(high, _CALENDAR[1]) + shift)
+            ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        else:
+            set_axis(ax, "x", profile.scale, (low, high))
+        for trace, colour in zip(profile.traces, COLOURS):
+            x, label = trace.x + shift, "equation"
+            if trace.label and self._profiler.by is not None:
+                label = f" {column_label(self._profiler.by)}: {shortened(trace.label, _LONGEST_LEVEL)}"
+            ax.plot(x, np.where(trace.inside, trace.y, np.nan), color=colour, linewidth=1.6, label=label, zorder=3)
+            ax.plot(x, trace.y, color=colour, linewidth=1.1, linestyle=(0, (3, 2)), zorder=3)
+            if trace.band is not None:
+                key = f"{BAND_LEVEL:.0%} of new rows" if colour == COLOURS[0] else None
+                ax.fill_between(x, *trace.band, color=colour, alpha=0.13, linewidth=0, label=key)
+            self._draw_points(ax, trace, shift, colour)
+
+    def _draw_levels(self, ax: Axes, profile: Profile) -> None:
+        [trace], colour = profile.traces, COLOURS[0] if self._profiler.by is None else GREY
+        names = [shortened(level, _LONGEST_LEVEL) for level in profile.levels]
+        room = _CHARACTERS_PER_INCH * ax.get_window_extent().width / ax.figure.dpi
+        is_crowded = (max(map(len, names)) + 1) * len(names) > room
+        ax.set_xticks(trace.x, names, rotation=90 * is_crowded, fontsize=9, **AS_TEXT)
+        ax.set_xlim(-0.6, len(names) - 0.4)
+        ax.hlines(trace.y, trace.x - _LEVEL_WIDTH, trace.x + _LEVEL_WIDTH, color=colour, linewidth=1.6, zorder=3)
+        if trace.band is not None:
+            low, high = trace.band
+            ax.bar(trace.x, high - low, 2 * _LEVEL_WIDTH, low, color=colour, alpha=0.13, linewidth=0)
+        jitter = np.random.default_rng(0).uniform(-0.8, 0.8, len(trace.points.x)) * _LEVEL_WIDTH
+        self._draw_points(ax, trace, 0.0 if self._profiler.is_pooled else jitter, colour)
+
+    def _draw_points(self, ax: Axes, trace: Trace, shift: Floats | float, colour: str) -> None:
+        points = trace.points
+        if self._profiler.is_pooled:
+            key = "mean of nearby rows" if colour == COLOURS[0] else None
+            ax.scatter(points.x + shift, points.y, 26, "white", edgecolors=colour, label=key, zorder=4)
+        else:
+            scatter(ax, points.x + shift, points.y, points.discounted, colour)

@@ -1,0 +1,232 @@
+"""How an equation varies with each feature, in numbers that are ready to draw.
+
+A profile is the equation along one feature, with the others held at typical values. Its points are partial residuals:
+each row as it would be at those typical values, if it kept its error. With one feature they are the data themselves.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..support.arrays import Column, Floats, Mask
+from ..terms.rendering import level_text, printable
+from ..terms.tree import nodes
+from .rows import Rows, values_of
+from .scales import Scale
+
+if TYPE_CHECKING:
+    from ..discovery.result import FitResult
+
+BAND_LEVEL = 0.9
+MOST_CURVES = 6  # that colours tell apart
+_MOST_LEVELS = 14  # whose names fit under one panel
+_BEYOND = 0.1  # of the data's range, at each end
+_STEPS, _DATE_STEPS = 300, 1500  # dates need more, for their seasons
+_FEWEST_BINS, _MOST_BINS, _ROWS_PER_BIN = 3, 12, 25
+_SMALL_COUNT = 3  # counts with a lower median show little one by one
+_LEVEL_READERS = ("lookup", "indicator", "match")
+_ANY = object()  # the level of every cell that is no gap, for a column that is only tested for gaps
+
+
+@dataclass(frozen=True)
+class Points:
+    """Single rows, or means of neighbouring ones."""
+
+    x: Floats
+    y: Floats
+    discounted: Mask
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One curve with its points. `inside` marks the part within their range, and `band` holds most new rows."""
+
+    label: str
+    x: Floats
+    y: Floats
+    inside: Mask
+    band: tuple[Floats, Floats] | None
+    points: Points
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The traces along one feature. If it has `levels`, x is a position among them; if it is a date, x is in days."""
+
+    feature: str
+    traces: list[Trace]
+    scale: Scale
+    is_date: bool = False
+    levels: tuple[str, ...] = ()
+    n_levels: int = 0
+
+
+class Profiler:
+    """Makes the profiles of a result.
+
+    Attributes:
+        features: Those that get a profile, strongest first.
+        by: The categorical feature whose levels get a curve each, if any.
+        is_pooled: Whether points are means of rows, as outcomes and small counts must be to show anything.
+    """
+
+    def __init__(self, result: FitResult) -> None:
+        self._result, self._equation, self._rows = result, result.equation, Rows(result)
+        rows, terms = self._rows, result.equation.terms
+        strengths: dict[str, float] = {}
+        for term, effect in zip(terms, result.effects):
+            for name in sorted(term.features):
+                strengths[name] = strengths.get(name, 0.0) + abs(effect) / len(term.features)
+        ranked = sorted(strengths, key=lambda name: -strengths[name])
+        self._levels = {name: levels for name in ranked if (levels := self._levels_of(name))}
+        self._typical = {name: self._typical_value(name) for name in ranked}
+        if self._equation.exposure is not None:
+            self._typical[self._equation.exposure] = 1.0
+
+        axes = [name for name in ranked if name not in self._levels]
+        self.by, self._divided = self._division(axes)
+        self.features = [name for name in ranked if name != self.by or len(axes) > 1]
+        is_sparse = result.loss == "poisson" and np.median(rows.actual) < _SMALL_COUNT
+        self.is_pooled = result.loss == "logistic" or bool(is_sparse)
+
+    def profile(self, feature: str) -> Profile:
+        if feature in self._levels:
+            return self._over_levels(feature)
+        x = np.asarray(self._rows.columns[feature], np.float64)
+        is_date, known = feature in self._result.sample.dates, np.isfinite(x)
+        usual = x[known & ~self._rows.discounted]
+        scale = Scale() if is_date else Scale.of(usual)
+        grid = self._grid(feature, usual, scale, _DATE_STEPS if is_date else _STEPS)
+        parts: list[tuple[str, dict[str, Any], Mask]] = [("", {}, known)]
+        if self.by is not None and feature in self._divided:
+            levels = sorted(self._levels[self.by], key=lambda level: (level is None, level))
+            parts = [(_label(level), {self.by: level}, known & self._is_at(self.by, level)) for level in levels]
+        traces = []
+        for label, held, chosen in parts:
+            own = x[chosen & ~self._rows.discounted]
+            inside = (grid >= own.min(initial=np.inf)) & (grid <= own.max(initial=-np.inf))
+            bins = equal_bins(x[chosen]) if self.is_pooled else None
+            points = self._points(chosen, x[chosen], {**held, feature: x[chosen]}, bins)
+            curve, band = self._curve({**held, feature: grid}, len(grid))
+            traces.append(Trace(label, grid, curve, inside, band, points))
+        return Profile(feature, traces, scale, is_date)
+
+    def _levels_of(self, name: str) -> list[Any]:
+        """The levels of a feature that has no axis of its own, commonest first and with None for a gap."""
+        cells, equation = self._rows.columns[name], self._equation
+        if name in self._result.sample.codes or len(np.unique(cells[np.isfinite(cells)])) <= 2:
+            counts = Counter(None if cell != cell else cell for cell in cells.tolist())
+            return [level for level, _ in counts.most_common()]
+        return [] if name in equation.numeric_features + equation.date_features else [_ANY, None]
+
+    def _is_at(self, name: str, level: Any) -> Mask:
+        cells = self._rows.columns[name]
+        gaps = np.equal(cells, np.array(None)) if cells.dtype == object else ~np.isfinite(cells)
+        return np.asarray(gaps if level is None else ~gaps if level is _ANY else cells == level)
+
+    def _typical_value(self, name: str) -> Any:
+        if name in self._levels:
+            return self._levels[name][0]
+        return np.nanquantile(np.asarray(self._rows.columns[name], np.float64), 0.5, method="nearest")
+
+    def _division(self, axes: list[str]) -> tuple[str | None, set[str]]:
+        """A feature with few levels, and those to draw by level: a lone one, or those that share a term with it."""
+        for name, levels in self._levels.items():
+            partners = {other for term in self._equation.terms if name in term.features for other in term.features}
+            divided = {axis for axis in axes if len(axes) == 1 or axis in partners}
+            if divided and len(levels) <= MOST_CURVES:
+                return name, divided
+        return None, set()
+
+    def _grid(self, feature: str, x: Floats, scale: Scale, steps: int) -> Floats:
+        """Where to evaluate the curve: through the data and a little past them, but not across zero."""
+        parts = (node for term in self._equation.terms for node in nodes(term))
+        if any(node.op in _LEVEL_READERS and node.value[0] == feature for node in parts):
+            return np.unique(x)  # Between its levels, such a column means nothing.
+        low, high = scale.span(x, _BEYOND)
+        low, high = max(low, 0) if x.min() >= 0 else low, min(high, 0) if x.max() <= 0 else high
+        return np.union1d(scale.spaced(low, high, steps), [x.min(), x.max()])
+
+    def _over_levels(self, feature: str) -> Profile:
+        levels = self._levels[feature][:_MOST_LEVELS]
+        order = np.argsort(self._curve({feature: self._cells(feature, levels)}, len(levels))[0], kind="stable")
+        levels = [levels[at] for at in order]
+        cells = self._cells(feature, levels)
+        places = np.full(len(self._rows.actual), -1)
+        for place, level in enumerate(levels):
+            places[self._is_at(feature, level)] = place
+        chosen = places >= 0
+        places = places[chosen]
+        points = self._points(
+            chosen, places.astype(float), {feature: cells[places]}, places if self.is_pooled else None
+        )
+        curve, band = self._curve({feature: cells}, len(levels))
+        trace = Trace("", np.arange(len(levels), dtype=float), curve, np.ones(len(levels), bool), band, points)
+        return Profile(feature, [trace], Scale(), False, tuple(map(_label, levels)), len(self._levels[feature]))
+
+    def _cells(self, name: str, values: list[Any]) -> Column:
+        is_text = self._rows.columns[name].dtype == object
+        return np.array([0.0 if value is _ANY else value for value in values], object if is_text else np.float64)
+
+    def _table(self, given: Mapping[str, Any], n_rows: int) -> dict[str, Column]:
+        """The given columns or single values, and the typical value of every other column."""
+        return {
+            name: value if isinstance(value, np.ndarray) else np.repeat(self._cells(name, [value]), n_rows)
+            for name, value in {**self._typical, **given}.items()
+        }
+
+    def _curve(self, given: Mapping[str, Any], n_rows: int) -> tuple[Floats, tuple[Floats, Floats] | None]:
+        table = self._table(given, n_rows)
+        curve = values_of(self._equation, table, n_rows)
+        if self.is_pooled or self._equation.exposure is not None or not np.isfinite(self._result.cv_r2):
+            return curve, None
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Past the data the equation may be undefined, which the plot shows.
+            return curve, self._result.predict_interval(table, BAND_LEVEL)
+
+    def _points(self, chosen: Mask, x: Floats, given: Mapping[str, Any], bins: Column | None) -> Points:
+        rows = self._rows
+        actual, predicted, discounted = rows.actual[chosen], rows.predicted[chosen], rows.discounted[chosen]
+        held = values_of(self._equation, self._table(given, len(x)), len(x))
+        if bins is not None:
+            weights = rows.weights[chosen] * ~discounted
+            x, actual, predicted, held = (bin_means(bins, values, weights) for values in (x, actual, predicted, held))
+            discounted = np.zeros(len(x), bool)
+        return Points(x, self._moved(actual, predicted, held), discounted)
+
+    def _moved(self, actual: Floats, predicted: Floats, held: Floats) -> Floats:
+        """What `actual` becomes when its prediction moves to `held`: the same odds ratio, ratio or difference."""
+        loss = self._result.loss
+        with np.errstate(all="ignore"):
+            moved = actual + (held - predicted)
+            if loss == "logistic":
+                yes, no = held * actual * (1 - predicted), (1 - held) * (1 - actual) * predicted
+                return np.where(yes + no > 0, yes / (yes + no), moved)
+            if loss == "poisson" or (loss == "relative" and (self._rows.predicted > 0).all()):
+                return np.where(predicted > 0, actual * (held / predicted), moved)
+        return np.where(np.isnan(predicted) & (len(self._typical) == 1), actual, moved)
+
+
+def equal_bins(values: Floats) -> Column:
+    """Each value's bin, among a few of about equal counts. Equal values share one."""
+    number = np.clip(len(values) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS)
+    distinct, ranks = np.unique(values, return_inverse=True)
+    return ranks if len(distinct) <= _MOST_BINS else np.searchsorted(np.sort(values), values) * number // len(values)
+
+
+def bin_means(bins: Column, values: Floats, weights: Floats) -> Floats:
+    """The weighted mean in each bin that has any weight."""
+    totals = np.bincount(bins, weights)
+    return np.bincount(bins, np.where(weights > 0, values, 0) * weights)[totals > 0] / totals[totals > 0]
+
+
+def _label(level: Any) -> str:
+    if level is None or level is _ANY:
+        return "(missing)" if level is None else "(present)"
+    return printable(level) if isinstance(level, str) else level_text(float(level))
