@@ -30,14 +30,24 @@ double choice_cost(const Regression& regression, const Model& model) {
               std::log(std::max(regression.sample.leaf(columns_of(term->product)[0]).info.levels - 1, 1));
     }
   }
-  cost += searched * KNOB(worth, 0.0002) * regression.evidence / std::max(model.rss, kPolicy.law_error);
+  cost += !regression.objective.function().is_of_chance() * searched * KNOB(worth, 0.0002) * regression.evidence /
+          std::max(model.rss, kPolicy.law_error);
   const double choices = regression.columns.size();
   return cost + KNOB(gamma, 0.6) * log_choose(choices, std::min<double>(plain, choices / 2)) +
          KNOB(first, 2) * (searched > 0);
 }
 
 double criterion(const Regression& regression, const Model& model, double score) {
-  return score - model.cost + choice_cost(regression, model);
+  double fit = score - model.cost;
+  if (regression.dispersion > 0 && KNOB(truth, 1)) {
+    // Least squares speaks for the loss only near the predictor at which it was taken.
+    const Targets& targets = regression.sample.targets;
+    const Arr losses =
+        regression.objective.deviance(targets, regression.objective.mean(targets, predictor_of(regression, model)));
+    fit += regression.evidence * (losses * targets.weights).sum() / regression.dispersion -
+           score_of(regression, model.rss, 0);
+  }
+  return std::isnan(fit) ? kInfinity : fit + choice_cost(regression, model);
 }
 
 }  // namespace
@@ -58,6 +68,27 @@ const Model& choose_model(const Grower& grower) {
   return *best;
 }
 
+bool is_steadier(const Regression& regression, const Model& dense, const Model& sparse) {
+  if (dense.size() > KNOB(densek, 16) || regression.suggests_law(sparse.rss)) return false;
+  const auto fit_of = [&](const Model& model) {
+    double fit = regression.evidence * std::log(leave_one_out_error(
+                                           regression, shrunken(regression, model, shrinkage_of(regression, model))));
+    for (const TermPtr& term : model.terms) fit += term->origin.levels_cost;
+    return fit;
+  };
+  const double all = fit_of(dense), gain = fit_of(*fit_model(regression, {})) - all;
+  if (gain < KNOB(densez, 3)) return false;
+  // A term that barely paid its cost owes part of its gain to the search; one far beyond that owes nothing.
+  const Vec strengths = term_strengths(regression, sparse);
+  double luck = 0;
+  for (int t = 0; t < sparse.size(); ++t) {
+    const double cost = sparse.terms[t]->cost - sparse.terms[t]->origin.levels_cost;
+    luck += KNOB(luck, 1.0) * cost * std::exp(-strengths[t] / (KNOB(luckw, 8) * cost));
+  }
+  const double clutter = std::min(KNOB(clutter, 1.5), gain / KNOB(clutters, 200)) * (dense.size() - sparse.size());
+  return all + clutter < fit_of(sparse) + luck;
+}
+
 double shrinkage_of(const Regression& regression, const Model& model) {
   const Problem& problem = regression.problem;
   if (problem.options.penalty) return *problem.options.penalty / problem.targets.weights.sum();
@@ -69,7 +100,9 @@ double shrinkage_of(const Regression& regression, const Model& model) {
   if ((model.size() <= 2 && model.rss < 0.6) || !problem.required.empty() || regression.suggests_law(model.rss))
     return least;
   const double noise = model.rss / std::max(rows - model.size(), 1.0);
-  const double shrinkage = KNOB(ridge, 1.5) * model.size() * noise / model.weights.squaredNorm();
+  const double shrinkage =
+      KNOB(ridge, 1.5) * model.size() * noise /
+      (KNOB(lw, 1) ? std::max(1 - model.rss - model.size() * noise, 0.01) : model.weights.squaredNorm());
   return shrinkage < KNOB(leastridge, 0.005) ? least : std::min(shrinkage, 1.0);
 }
 

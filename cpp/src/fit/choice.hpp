@@ -11,6 +11,9 @@ double criterion(const Regression& regression, const Model& model);
 // The archive's best by that, or the one of the length that the user asked for.
 const Model& choose_model(const Grower& grower);
 
+// Whether a model that keeps every column, and shrinks them all, should predict better than one that chose its terms.
+bool is_steadier(const Regression& regression, const Model& dense, const Model& sparse);
+
 // The ridge penalty for each unit of row weight: the user's, or one that suits the strength of the evidence.
 double shrinkage_of(const Regression& regression, const Model& model);
 

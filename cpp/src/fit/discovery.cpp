@@ -5,11 +5,12 @@
 #include "fit/objectives.hpp"
 #include "fit/outliers.hpp"
 #include "fit/track.hpp"
+#include "model/tuning.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr int kFurtherLengths = 3;     // shown beyond the chosen one
+constexpr int kFurtherLengths = 2;     // shown beyond the chosen one
 constexpr int kMostOutlierRounds = 4;  // each sets aside the gross errors that the one before showed
 
 using Tracks = std::vector<std::unique_ptr<Track>>;
@@ -33,8 +34,9 @@ Track& best_of(const SearchSample& sample, const Tracks& tracks) {
 }
 
 void grow_richer(Track& track, double share) {
+  if (KNOB(wavefirst, 1)) track.grow(kPeriodic, share);
   track.grow(kDeep, share);
-  track.grow(kPeriodic, share);
+  if (!KNOB(wavefirst, 1)) track.grow(kPeriodic, share);
 }
 
 // The first track is under the plainest objective.
@@ -61,6 +63,36 @@ Tracks grow_tracks(const SearchSample& sample, const Law& law, Monitor& monitor)
   return tracks;
 }
 
+Model without_weakest_term(const Regression& regression, const Model& model) {
+  Vec strengths = term_strengths(regression, model);
+  for (int t = 0; t < model.size(); ++t) strengths[t] = model.terms[t]->origin.required >= 0 ? kInfinity : strengths[t];
+  Terms terms = model.terms;
+  terms.erase(terms.begin() + top(Vec(-strengths), 1)[0]);
+  return *fit_model(regression, std::move(terms));
+}
+
+// A model of each length up to a little beyond the chosen one. A shorter one never takes more to state than a longer.
+std::vector<Model> ladder_around(const Grower& grower, const Model& chosen, bool rounds) {
+  const Regression& regression = grower.regression;
+  const auto tidied = [&](const Model& model) {
+    const Model simple = rounds && !grower.monitor.out_of_time() ? rounded(regression, model) : model;
+    return grower.archive.obeys_masks(simple) ? simple : model;
+  };
+  std::vector<Model> ladder{chosen};
+  for (int length = chosen.size() - 1; length >= count(grower.archive.required()); --length) {
+    const Model* kept = grower.archive.at(length);
+    const Model shorter = without_weakest_term(regression, ladder.back());
+    const bool is_better = kept && kept->cost < ladder.back().cost && kept->rss < shorter.rss;
+    ladder.push_back(is_better ? tidied(*kept) : shorter);
+  }
+  std::reverse(ladder.begin(), ladder.end());
+  const int longest = std::min(chosen.size() + kFurtherLengths * !chosen.is_exact(), grower.archive.limit);
+  for (int length = chosen.size() + 1; length <= longest; ++length) {
+    if (grower.archive.at(length)) ladder.push_back(tidied(*grower.archive.at(length)));
+  }
+  return ladder;
+}
+
 // A search, and the errors that its choice leaves when each row is left out.
 struct Outcome {
   Discovery discovery;
@@ -75,19 +107,15 @@ Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, M
   const Regression& regression = winner.regression();
   const Grower& grower = winner.grower();
   const bool polishes = sample.problem.options.grow;
-  const Model chosen = polishes ? grower.polished(winner.chosen()) : winner.chosen();
+  const Model chosen = winner.steadiest(polishes ? grower.polished(winner.chosen()) : winner.chosen());
 
   Outcome outcome{{}, Verdict(regression, chosen).predictions};
   Discovery& found = outcome.discovery;
-  const int longest = std::min(chosen.size() + kFurtherLengths * !chosen.is_exact(), grower.archive.limit);
-  for (const Model* model : grower.archive.models()) {
-    if (model->size() == chosen.size() || model->size() > longest) continue;
-    const bool rounds = polish_all && polishes && !monitor.out_of_time();
-    found.drafts.push_back(finished(regression, rounds ? grower.polished(*model) : *model));
-    found.chosen += model->size() < chosen.size();
+  for (const Model& model : ladder_around(grower, chosen, polish_all && polishes)) {
+    found.drafts.push_back(finished(regression, model));
+    found.chosen += model.size() < chosen.size();
   }
-  found.drafts.insert(found.drafts.begin() + found.chosen, blended(grower, chosen, winner.linear()));
-  found.linear = finished(tracks[0]->regression(), tracks[0]->linear());
+  found.linear = finished(tracks[0]->regression(), tracks[0]->steadiest(tracks[0]->linear()));
   found.is_exact = chosen.is_exact();
   found.is_law = chosen.size() > 0 && (found.is_exact || leaves_only_noise(regression, chosen));
   return outcome;

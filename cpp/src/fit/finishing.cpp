@@ -25,44 +25,6 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
 
 }  // namespace
 
-Draft blended(const Grower& grower, const Model& model, const Model& linear) {
-  const Regression& regression = grower.regression;
-  if (KNOB(blend, 0) == 0 || regression.suggests_law(model.rss) || regression.problem.options.penalty)
-    return finished(regression, model);
-  const auto strengths = [&](const Model& of) {
-    Mat inverse = Mat::Identity(of.size(), of.size());
-    of.solve(inverse);
-    return Vec(inverse.diagonal());
-  };
-  const auto kept_share = [&](const Model& of, const Vec& inflation, int t) {
-    const double chi = regression.evidence * of.weights[t] * of.weights[t] / (inflation[t] * of.rss);
-    return chi / (chi + KNOB(blend, 0) * of.terms[t]->cost);
-  };
-  Model joint = model;
-  Vec inflation = strengths(model);
-  Indices weak;
-  for (int t = 0; t < model.size(); ++t) {
-    if (is_plain(regression.sample, model.terms[t]->product) || kept_share(model, inflation, t) > KNOB(weak, 0.9))
-      continue;
-    for (int j : columns_of(model.terms[t]->product)) weak.push_back(j);
-  }
-  for (const TermPtr& term : linear.terms) {
-    if (!contains(weak, columns_of(term->product)[0]) || term->origin.levels_cost > 0) continue;
-    Terms terms = joint.terms;
-    terms.push_back(term);
-    if (MaybeModel longer = fit_model(regression, terms);
-        longer && (KNOB(nomask, 0) || grower.archive.obeys_masks(*longer)))
-      joint = *longer;
-  }
-  Draft draft(regression, joint, shrinkage_of(regression, model));
-  inflation = strengths(joint);
-  for (int t = 0; t < joint.size(); ++t) {
-    if (is_plain(regression.sample, joint.terms[t]->product)) continue;
-    draft.own_shrinkage[t] += (1 / std::max(kept_share(joint, inflation, t), 0.2) - 1) / inflation[t];
-  }
-  return draft;
-}
-
 Draft finished(const Regression& regression, const Model& model) {
   Draft draft(regression, model, shrinkage_of(regression, model));
   if (regression.objective.transform == Transform::log && !regression.suggests_law(model.rss) && model.size() > 1) {

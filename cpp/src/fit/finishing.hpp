@@ -2,11 +2,9 @@
 #pragma once
 
 #include "fit/draft.hpp"
-#include "growth/grower.hpp"
 
 namespace termwise {
 
 Draft finished(const Regression& regression, const Model& model);
-Draft blended(const Grower& grower, const Model& model, const Model& linear);
 
 }  // namespace termwise

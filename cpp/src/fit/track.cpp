@@ -27,17 +27,7 @@ Track::Track(const SearchSample& sample, const Objective& objective, Aim aim, Mo
   grower_->grow_linear(usual);
   if (usual < limit && choose_model(*grower_).size() > 0.8 * usual) grower_->grow_linear(limit);
   linear_ = choose_model(*grower_);
-  const Model& all = *grower_->archive.models().back();
-  if (all.size() <= KNOB(densek, 0) && all.rss > KNOB(denserss, 0.6) && all.size() > linear_.size()) {
-    const double gain = -regression_->evidence * std::log(all.rss);
-    if (gain > all.size() + KNOB(densez, 2) * std::sqrt(2.0 * all.size())) {
-      allowance_ = std::max(0.0, criterion(*regression_, all) - criterion(*regression_, linear_)) + KNOB(densem, 2);
-      if (allowance_ < KNOB(densea, 1.5) * all.size())
-        linear_ = all;
-      else
-        allowance_ = 0;
-    }
-  }
+  if (const Model& longest = *grower_->archive.models().back(); longest.size() < usual) dense_ = longest;
 }
 
 void Track::start(const Objective& objective, const Arr& predictor) {
@@ -57,6 +47,7 @@ void Track::linearise_at(const Model& model) {
 
   std::vector<Terms> earlier;
   for (const Model* kept : grower_->archive.models()) earlier.push_back(kept->terms);
+  earlier.push_back(dense_ ? dense_->terms : Terms{});
   earlier.push_back(linear_.terms);
   const int longest = grower_->archive.longest;
   start(make_objective(draft.objective.loss, draft.objective.transform, sample_.targets, mean), predictor);
@@ -71,6 +62,7 @@ void Track::linearise_at(const Model& model) {
     }
     const MaybeModel remodelled = fit_model(*regression_, std::move(again));
     if (remodelled) grower_->archive.offer(*remodelled);
+    if (dense_ && &terms == &earlier.back() - 1) dense_ = remodelled;
     if (&terms == &earlier.back()) linear_ = remodelled.value_or(grower_->best());
   }
 }
@@ -83,22 +75,26 @@ void Track::offer(const std::vector<Form>& forms) {
 
 void Track::grow(Vocabulary vocabulary, double share) {
   if (regression_->target_spread == 0) return;
-  const bool learns = !regression_->objective.is_linear() || !sample_.problem.groups.empty();
   for (int pass = 0; pass < KNOB(passes, 3); ++pass) {
     const double before = criterion(*regression_, chosen());
     grow_stage(*grower_, vocabulary, linear_, share);
     const double gain = before - criterion(*regression_, chosen());
-    if (!learns || !(gain > 0) || chosen().is_exact()) return;
+    if (regression_->objective.is_linear() || !(gain > 0) || chosen().is_exact()) return;
     linearise_at(Model(chosen()));
     // A large step leaves the view from which it was taken.
     if (gain < KNOB(again, 0.05) * regression_->evidence) return;
   }
 }
 
+const Model& Track::steadiest(const Model& sparse) const {
+  const bool is_rival = dense_ && grower_->least_terms() == 0 && grower_->archive.obeys_masks(*dense_);
+  return is_rival && is_steadier(*regression_, *dense_, sparse) ? *dense_ : sparse;
+}
+
 const Model& Track::chosen() const {
   const Model& grown = choose_model(*grower_);
   const bool is_rival = linear_.size() > 0 && grower_->least_terms() == 0 && grower_->archive.obeys_masks(linear_);
-  return is_rival && criterion(*regression_, linear_) - allowance_ < criterion(*regression_, grown) ? linear_ : grown;
+  return is_rival && criterion(*regression_, linear_) < criterion(*regression_, grown) ? linear_ : grown;
 }
 
 }  // namespace termwise

@@ -20,6 +20,8 @@ class Track {
   const Model& linear() const { return linear_; }
   // The model that the track would return now.
   const Model& chosen() const;
+  // The given model, or the ridge fit of all the plain columns where the data are too few to choose among them.
+  const Model& steadiest(const Model& sparse) const;
 
  private:
   void start(const Objective& objective, const Arr& predictor);
@@ -33,7 +35,7 @@ class Track {
   std::unique_ptr<Regression> regression_;
   std::unique_ptr<Grower> grower_;
   Model linear_;
-  double allowance_ = 0;
+  MaybeModel dense_;  // of all the plain columns, if they are few
 };
 
 }  // namespace termwise

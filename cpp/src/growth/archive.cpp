@@ -128,7 +128,8 @@ void Archive::offer(const Model& model) {
     return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);
   std::optional<Entry>& entry = entries_[model.size()];
-  if (entry && score_of(regression_, model) >= entry->score) return;  // leaving rows out only raises the error
+  // Leaving rows out only raises the error.
+  if (entry && regression_.groups == 0 && score_of(regression_, model) >= entry->score) return;
   const double score = score_of(regression_, leave_one_out_error(regression_, model), model.cost);
   if (!entry || score < entry->score - 1e-6) entry = {model, score};
 }

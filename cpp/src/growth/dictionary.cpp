@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kMostIndicators = 12;
 constexpr int kOvertones = 5;
-constexpr double kLeastSeasons = 1.2;
+constexpr double kLeastSeasons = 0.7;
 
 std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabulary vocabulary) {
   const Feature& feature = sample.features[column];
@@ -45,14 +45,16 @@ std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabula
 std::vector<Factor> seasons(const SearchSample& sample, int column, Vocabulary vocabulary) {
   std::vector<Factor> result;
   for (double period : sample.leaf(column).info.periods) {
-    if (vocabulary != kPlain || sample.features[column].high - sample.features[column].low < kLeastSeasons * period) continue;
+    if (vocabulary != kPlain || sample.features[column].high - sample.features[column].low < kLeastSeasons * period)
+      continue;
     for (int overtone = 1; overtone <= kOvertones; ++overtone) {
       for (int eighths = 0; eighths < 4; ++eighths) {
         result.push_back(applied(Function::sin, eighths * kPi / 4, kNone, {column_factor(column)}));
         Factor& wave = result.back();
         wave.addends[0].coefficient = 2 * kPi * overtone / period;
         // Dates a whole period apart cannot see its wave.
-        if (const Arr values = sample.columns.evaluate(wave); values.maxCoeff() - values.minCoeff() < 1) result.pop_back();
+        if (const Arr values = sample.columns.evaluate(wave); values.maxCoeff() - values.minCoeff() < 1)
+          result.pop_back();
       }
     }
   }
@@ -97,7 +99,8 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
   if (!feature.number) return {};
   // A date's zero means nothing, and so neither do its powers.
   const bool is_date = !regression_.sample.leaf(column).info.periods.empty();
-  std::vector<Factor> result = is_date ? seasons(regression_.sample, column, vocabulary) : law_factors(regression_.sample, column, vocabulary);
+  std::vector<Factor> result =
+      is_date ? seasons(regression_.sample, column, vocabulary) : law_factors(regression_.sample, column, vocabulary);
   if (vocabulary == kPlain) add_log_ratios(regression_, column, result);
   if (scope_ == Scope::laws) {
     const bool from_zero = feature.low >= 0 && feature.low < 1 && feature.mean > 1;

@@ -86,7 +86,9 @@ Model Grower::polished(const Model& model) const {
 
 // Each lookup is offered in place of the model's terms that it would make needless.
 void Grower::propose_lookups(const Model& model, bool of_numbers, bool slopes) {
-  const auto is_labelled = [&](int j) { return contains(labelled_, j) && regression.sample.features[j].number == of_numbers; };
+  const auto is_labelled = [&](int j) {
+    return contains(labelled_, j) && regression.sample.features[j].number == of_numbers;
+  };
   const auto offer = [&](int column, const Product& parent) {
     Terms rest;
     for (const TermPtr& term : model.terms) {
@@ -212,7 +214,9 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
     int working = std::max(fixed, std::min(longest, std::max(archive.best(0.6).size(), least_terms())));
     while (!archive.at(working)) --working;
     bool fresh = false;
+    const bool seeks_law = best().rss < KNOB(short, 0.1) && !regression.objective.function().is_of_chance();
     for (int length : {working, fixed + 1, fixed + 2}) {
+      if (length != working && !seeks_law && !(round == 0 && length == fixed + 1)) continue;
       if (length > working + 1 || !archive.at(length) || !expanded.insert(key_of(archive.at(length)->terms)).second)
         continue;
       expand(Model(*archive.at(length)), vocabulary, round == 0 && !fresh, fresh ? 25 : kProposals);
@@ -229,7 +233,7 @@ void Grower::run_rounds(Vocabulary vocabulary, int rounds, int most) {
     for (const Model& model : found) merits.push_back(-score_of(regression, model.rss, 0.6 * model.cost));
     for (int m : top(merits, 1)) settle(found[m]);
     for (const Model& model : found) {
-      if (model.size() <= fixed + 2) settle(model);
+      if (model.size() <= fixed + 2 && seeks_law) settle(model);
     }
     settle(Model(best()));
     // A round that cuts the error of a long form by much is free, up to a point.

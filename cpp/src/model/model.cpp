@@ -73,14 +73,30 @@ double score_of(const Regression& regression, double error, double cost) {
   return regression.evidence_at(error) * std::log(std::max(error, kPolicy.exact_error) / kPolicy.law_error) + cost;
 }
 
+Vec term_strengths(const Regression& regression, const Model& model) {
+  Mat inverse = Mat::Identity(model.size(), model.size());
+  model.solve(inverse);
+  return model.weights.cwiseAbs2().cwiseQuotient(inverse.diagonal()) *
+         (regression.evidence / std::max(model.rss, kPolicy.exact_error));
+}
+
+Model shrunken(const Regression& regression, Model model, double shrinkage) {
+  if (shrinkage == 0) return model;
+  model.factor = model.gram + shrinkage * Mat::Identity(model.size(), model.size());
+  Vec scratch(model.size());
+  factor_ldlt(model.factor.data(), model.size(), scratch.data());
+  Mat weights = model.gram.lazyProduct(model.weights);
+  model.solve(weights);
+  model.weights = weights;
+  model.residual = regression.target;
+  for (int t = 0; t < model.size(); ++t) model.residual -= model.weights[t] * model.terms[t]->unit;
+  model.rss = model.residual.square().sum();
+  return model;
+}
+
 Arr predictor_of(const Regression& regression, const Model& model) {
-  Arr sum = Arr::Constant(regression.length(), regression.target_mean);
-  for (int t = 0; t < model.size(); ++t) {
-    const Term& term = *model.terms[t];
-    const double weight = regression.target_spread * model.weights[t] / term.spread;
-    sum += weight * (regression.columns.evaluate(term.product) - term.mean);
-  }
-  return sum;
+  const Arr fitted = (regression.target - model.residual) / regression.roots;
+  return regression.target_mean + regression.target_spread * (regression.roots > 0).select(fitted, 0);
 }
 
 Terms remade(const Regression& regression, const Terms& terms) {
@@ -100,7 +116,19 @@ Arr leave_one_out_residual(const Regression& regression, const Model& model) {
 }
 
 double leave_one_out_error(const Regression& regression, const Model& model) {
-  return leave_one_out_residual(regression, model).square().sum();
+  const double error = leave_one_out_residual(regression, model).square().sum();
+  const double groups = regression.groups, rows = regression.sample.size();
+  if (groups < 2 || groups >= rows || model.is_exact()) return error;
+  // Errors within groups and between them each get a variance of their own, so a term that only tells groups apart
+  // has just so many groups for its evidence.
+  const Mat basis = model.basis();
+  double used = regression.problem.options.intercept;
+  for (int t = 0; t < model.size(); ++t) used += regression.between_groups(basis.col(t));
+  const double between = regression.between_groups(model.residual);
+  const double of_groups = between * rows / groups / std::pow(std::max(1 - used / groups, kLeastSpare), 2);
+  const double of_rows =
+      std::max(model.rss - between, kPolicy.exact_error) * rows / (rows - groups) * error / model.rss;
+  return of_groups > of_rows ? std::pow(of_groups, groups / rows) * std::pow(of_rows, 1 - groups / rows) : error;
 }
 
 }  // namespace termwise

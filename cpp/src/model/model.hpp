@@ -40,6 +40,11 @@ inline double score_of(const Regression& regression, const Model& model) {
   return score_of(regression, model.rss, model.cost);
 }
 
+// For each term, the chi-square that the model would lose without it.
+Vec term_strengths(const Regression& regression, const Model& model);
+// The model with a ridge penalty on its weights, for each unit of row weight.
+Model shrunken(const Regression& regression, Model model, double shrinkage);
+
 // The model's sum of terms on each row.
 Arr predictor_of(const Regression& regression, const Model& model);
 // The same model's terms on another regression over the same problem; a term that has no values there is left out.
@@ -47,7 +52,7 @@ Terms remade(const Regression& regression, const Terms& terms);
 
 // Each row's residual when it is left out of the fit of the weights.
 Arr leave_one_out_residual(const Regression& regression, const Model& model);
-// The sum of their squares.
+// The sum of their squares; with groups, the error of independent rows that would be as likely.
 double leave_one_out_error(const Regression& regression, const Model& model);
 
 }  // namespace termwise

@@ -11,7 +11,8 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
   if (has_model && objective.function().is_of_chance()) {
     // A row that the model is sure of has almost no weight, and if the model is wrong there, a wild response. More
     // weight and a nearer response keep its pull, and stop it from passing for all of the error.
-    const Arr floored = working.weights.max(KNOB(floor, 0.1) * working.weights.sum() * sample.targets.weights);
+    const Arr floored = (working.weights * ((working.response - predictor).abs() / KNOB(step, 8)).max(1))
+                            .max(KNOB(floor, 0.03) * working.weights.sum() * sample.targets.weights);
     working.response = predictor + (floored > 0).select((working.response - predictor) * working.weights / floored, 0);
     working.weights = floored;
   }
@@ -24,14 +25,26 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
   if (!std::isfinite(target_spread) || is_constant(target_mean, target_spread * target_spread)) target_spread = 0;
   target = target_spread > 0 ? Arr(target / target_spread) : Arr::Zero(length());
   evidence = std::min(kPolicy.most_evidence, sample.observations);
-  if (objective.loss == Loss::logistic && has_model) {
-    // The size of its errors is known, so where they are smaller than chance makes them, a gain is not the surer.
-    evidence *=
-        std::clamp((working.weights * (working.response - predictor).square()).sum(), KNOB(leastpearson, 0.6), 1.0);
+  if (has_model && objective.function().is_of_chance()) {
+    const double seen = (working.weights * (working.response - predictor).square()).sum();
+    dispersion = objective.loss == Loss::logistic ? 1 : std::max(seen, kPolicy.exact_error) * KNOB(disp, 1);
+    // The size of its errors is known, so where they are smaller than that, a gain is not the surer.
+    if (objective.loss == Loss::logistic) {
+      dispersion = std::clamp(seen, KNOB(leastpearson, 0.6), 1.0);
+      evidence *= dispersion;
+    }
   }
   law_evidence = std::min(evidence < 40 ? evidence : std::max(40.0, evidence / 2), kPolicy.most_law_evidence);
-  for (int id : problem.groups) groups_ = std::max(groups_, id + 1);
-  if (has_model) study_noise((working.response - predictor) * roots);
+  if (has_model) {
+    const Arr squares = (working.response - predictor).square() * weights;
+    // Under a loss of chance the weights are the noise's own, so every row is expected to add the same.
+    const Arr expected = objective.function().is_of_chance() ? sample.targets.weights : weights;
+    if (squares.sum() > 0) noise = (expected > 0).select(squares / (expected * squares.sum()), 0);
+  }
+  if (problem.groups.empty()) return;
+  group_weights_.setZero(*std::max_element(problem.groups.begin(), problem.groups.end()) + 1);
+  for (int i = 0; i < sample.size(); ++i) group_weights_[problem.groups[sample.rows[i]]] += weights[i];
+  groups = static_cast<int>((group_weights_ > 0).count());
 }
 
 double Regression::centre(Arr& values) const {
@@ -45,21 +58,10 @@ double Regression::centre(Arr& values) const {
   return origin + shift;
 }
 
-double Regression::squared_group_totals(const Arr& values) const {
-  Arr totals = Arr::Zero(groups_);
-  for (int i = 0; i < sample.size(); ++i) totals[problem.groups[sample.rows[i]]] += values[i];
-  return totals.square().sum();
-}
-
-void Regression::study_noise(const Arr& residual) {
-  const double squares = residual.square().sum();
-  if (!(squares > 0 && std::isfinite(squares))) return;
-  noise = residual.square() / (weights.max(std::numeric_limits<double>::min()) * squares);
-  if (objective.function().is_of_chance()) noise = residual.square() * (sample.size() / squares);
-  if (groups_ == 0) return;
-  const double pairs = squared_group_totals(weights) - weights.square().sum();
-  const double products = squared_group_totals(residual * roots) - (residual * roots).square().sum();
-  if (pairs > 0) clustering = std::clamp(products / pairs / squares, 0.0, 1.0);
+double Regression::between_groups(const Arr& centred) const {
+  Arr totals = Arr::Zero(group_weights_.size());
+  for (int i = 0; i < sample.size(); ++i) totals[problem.groups[sample.rows[i]]] += centred[i] * roots[i];
+  return (group_weights_ > 0).select(totals.square() / group_weights_, 0).sum();
 }
 
 }  // namespace termwise

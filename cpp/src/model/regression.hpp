@@ -53,16 +53,15 @@ class Regression {
 
   // What the earlier model's errors say of the noise.
   Arr noise;              // each row's squared error over their mean; empty without such a model
-  double clustering = 0;  // the correlation of errors within a group
+  double dispersion = 0;  // for a loss of chance, how many times as large the errors are as chance makes them
   Arr modesty;            // the mean of the sample's weights over each row's, but at most 1
 
-  // The sum of the squares of each group's total.
-  double squared_group_totals(const Arr& values) const;
+  // How many groups these rows have, if the user gave any; and the share of a column's squares that lies between them.
+  int groups = 0;
+  double between_groups(const Arr& centred) const;
 
  private:
-  void study_noise(const Arr& residual);
-
-  int groups_ = 0;
+  Arr group_weights_;
 };
 
 }  // namespace termwise

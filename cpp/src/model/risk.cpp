@@ -54,15 +54,10 @@ void charge_risk(const Regression& regression, const Interval& seen, Term& term)
       term.cost *= width == 1 ? KNOB(k1, 0.7) : width == 2 ? KNOB(k2, 1.1) : KNOB(k3, 1.3);
       term.cost += regression.evidence * (waves ? KNOB(wavefee, 0.08) : nested ? KNOB(nestfee, 0.01) : 0);
     }
-    // Chance gains are larger for a term that lives where the errors are, or that follows the groups as errors do.
+    // Chance gains are larger for a term that lives where the errors are.
     if (regression.noise.size() > 0 && !plain) {
       const Arr share = term.unit.square();
       term.cost *= std::pow(std::max(1.0, (share * regression.noise).sum()), KNOB(noisepow, 0.35));
-    }
-    if (regression.clustering > 0) {
-      const double inflation =
-          1 + regression.clustering * std::max(regression.squared_group_totals(term.unit) - 1, 0.0);
-      term.cost = inflation * (term.cost + 2) - 2;
     }
     // A term that lives on a row extrapolates wildly, and all the more inside an exponential.
     const bool exponential = regression.objective.transform == Transform::log;

@@ -7,17 +7,16 @@ constexpr double kLeastBentShare = 0.02;
 constexpr int kDeepestBisection = 10;     // of a column's range, to tighten the bounds on a slope
 constexpr double kNearlyConstant = 0.99;  // a factor's squared mean over its mean square
 
-// A kink that hardly any row passes is a sum in disguise.
-bool is_idle_kink(const Regression& regression, const Factor& factor) {
-  const bool has_second = factor.function == Function::minimum || factor.function == Function::maximum;
-  if (!has_second && factor.function != Function::hinge && factor.function != Function::abs) return false;
-  Arr side = regression.columns.argument(factor);
-  if (has_second) side -= regression.columns.evaluate(factor.second);
-  if (factor.function == Function::minimum) side = -side;
-  const double bent = (side < 0).count() / double(side.size());
-  const bool is_fixed = count_free_constants({factor}) == 0 && columns_of({factor}).size() == 1;
-  const double least = count(factor.addends) > 1 ? KNOB(kink, 0.1) : is_fixed ? 0 : kLeastBentShare;
-  return bent <= least || (factor.function == Function::abs && 1 - bent <= least);
+// A function that hardly bends over the data is a sum in disguise, which would slip past the masks and the costs.
+bool is_idle(const Regression& regression, const Factor& factor) {
+  const bool bends_a_sum = count(factor.addends) > 1 && factor.function != Function::identity;
+  if (bends_a_sum && regression.aim == Aim::approximation) {
+    const Arr argument = regression.columns.argument(factor), values = regression.columns.evaluate(factor);
+    const Arr before = argument - argument.mean(), after = values - values.mean();
+    return std::pow((before * after).sum(), 2) > KNOB(straight, 0.97) * before.square().sum() * after.square().sum();
+  }
+  if (factor.function != Function::hinge) return false;
+  return (regression.columns.argument(factor) < 0).count() < kLeastBentShare * regression.length();
 }
 
 bool obeys_settings(const Regression& regression, const Term& term, const Factor& factor) {
@@ -34,7 +33,7 @@ bool obeys_settings(const Regression& regression, const Term& term, const Factor
   for (const Addend& addend : factor.addends) {
     if (count(addend.product) > 1 && !problem.allows("product")) return false;
   }
-  if (is_idle_kink(regression, factor)) return false;
+  if (is_idle(regression, factor)) return false;
   // A function of one column of labels says no more than a plain sum of its indicators.
   const Indices columns = columns_of({factor});
   const bool is_sum = factor.function == Function::identity && factor.power == 1;

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -12,25 +12,36 @@ from ..equations.equation import Equation
 from ..scoring.scores import CrossValidation, Entries, HeldOut
 from ..subsets.pruning import spans
 from ..tables.dataset import Dataset
+from ..terms.core import Layout
+from ..terms.tree import Term
 from ..terms.values import term_values
-from .finishing import Finisher
+from .finishing import Finisher, Ladder
 from .result import FitResult
+from .settings import MAX_LENGTH, FitSettings
 from .translation import FoldForms, Translator
 from .units import Units
 
 
 def assemble(
-    rows: Dataset, found: _core.Fit, translate: Translator, units: Units | None, fold_scheme: str
+    rows: Dataset, found: _core.Fit, layout: Layout, settings: FitSettings, units: Units | None, fold_scheme: str
 ) -> FitResult:
     """The result of a fit on these rows."""
-    ladder = found.equations
+    translate = Translator(layout, [*settings.include, *settings.extra_terms])
+    ladder, length = found.equations, len(found.equation.terms)
+    if length < len(settings.include):
+        raise ValueError("an included term cannot be fitted: it is constant, undefined, or goes against monotone")
     read = {name for equation in ladder for term in equation.terms for name in translate(term)[1].features}
     rows = _with_features(rows, read)
     sample = rows if len(found.sample) == len(rows.target) else rows.take(found.sample)
     kept = rows.take(np.setdiff1d(found.sample, found.outliers)) if len(found.outliers) else sample
-    finish = Finisher(kept, translate, found.loss.name, units)
-    equation = finish(found.equation)
-    equations = [equation if len(other.terms) == len(found.equation.terms) else finish(other) for other in ladder]
+    required = tuple(translate(term)[1] for term in found.equation.terms[: len(settings.include)])
+    is_constrained = bool(settings.monotone or settings.domain)
+    finisher = Finisher(kept, len(rows.target), translate, found.loss.name, units, required, is_constrained)
+    lengths = (
+        range(length, length + 1) if settings.n_terms else range(max(settings.max_terms or MAX_LENGTH, length) + 1)
+    )
+    equation = finisher.finished(finisher.translated(found.equation), lengths, settings.intercept)
+    equations = Ladder(equation, {len(other.terms): finisher.translated(other) for other in ladder}, finisher)
 
     held_out = _held_out(rows, found.held_out)
 
@@ -39,12 +50,12 @@ def assemble(
         return CrossValidation(held_out, predictions, FoldForms(score.fold_terms, translate), score.explained)
 
     validation = scored(found.score)
-    ranked = sorted(zip(equations, found.curve), key=lambda pair: (pair[0].n_terms, pair[0] is equation))
+    scores = {len(other.terms): score for other, score in zip(ladder, found.curve)}
     return FitResult(
         equation=equation,
-        equations={other.n_terms: other for other, _ in ranked},
+        equations=equations,
         validation=validation,
-        curve={other.n_terms: validation if other is equation else scored(score) for other, score in ranked},
+        curve={size: validation if size == equation.n_terms else scored(scores[size]) for size in equations},
         linear_validation=scored(found.linear),
         fold_scheme=fold_scheme,
         cv_score=found.score.explained,
@@ -58,7 +69,7 @@ def assemble(
         sample=sample,
         penalty=found.penalty,
         effects=_effects(equation, kept),
-        stability=_stability(equation, validation),
+        stability=_stability(equation, [translate(term)[1] for term in found.equation.terms], validation),
         n_rows=len(rows.target),
         left_out_columns=rows.left_out_columns,
         left_out_rows=rows.left_out_rows,
@@ -88,6 +99,18 @@ def _effects(equation: Equation, rows: Dataset) -> tuple[float, ...]:
     return tuple(np.where(middle > 0, middle, np.ptp(values, axis=0)).tolist())
 
 
-def _stability(equation: Equation, validation: CrossValidation) -> tuple[float, ...]:
-    shapes = [{term.shape for term in form} for form in validation.fold_terms]
-    return tuple(sum(term.shape in fold for fold in shapes) / max(len(shapes), 1) for term in equation.terms)
+def _stability(equation: Equation, found: Collection[Term], validation: CrossValidation) -> tuple[float, ...]:
+    """A term that rewriting made is as stable as the least stable of the `found` terms that it may come from."""
+    folds = [set(map(_shape, form)) for form in validation.fold_terms]
+    shares = {term: sum(_shape(term) in fold for fold in folds) / max(len(folds), 1) for term in found}
+
+    def share(term: Term) -> float:
+        same = [shares[other] for other in found if _shape(other) == _shape(term)]
+        return min(same or [shares[other] for other in found if other.features & term.features], default=0.0)
+
+    return tuple(map(share, equation.terms))
+
+
+def _shape(term: Term) -> Hashable:
+    """Any term of a column's labels alone says the same thing: that they matter."""
+    return term.features if term.op in ("indicator", "match", "lookup") else term.shape

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -54,7 +55,7 @@ class FitResult:
     """
 
     equation: Equation
-    equations: dict[int, Equation]
+    equations: Mapping[int, Equation]
     validation: CrossValidation
     curve: dict[int, CrossValidation]
     linear_validation: CrossValidation
@@ -114,21 +115,21 @@ class FitResult:
             raise ValueError("a yes-or-no target has no interval; predict gives the probability of yes")
         plan = Plan(self._drivers.values())
         values = plan.run(*plan.read(table)).values.T if self._drivers else ()
-        low, high = self._intervals.bounds(self.predict(table), dict(zip(self._drivers, values)), level)
-        return (np.maximum(low, 0), high) if self.loss == "poisson" else (low, high)
+        return self._intervals.bounds(self.predict(table), dict(zip(self._drivers, values)), level)
 
     @property
     def _drivers(self) -> dict[str, Term]:
-        """The equation's numeric and date columns, with which the noise may vary."""
+        """The columns with which the noise may vary. Time is not one, since folds test only its later part."""
         sample = self.sample
         terms = {**{name: column(name) for name in sample.numeric}, **{name: days(name) for name in sample.dates}}
-        return {name: terms[name] for name in self.equation.features if name in terms}
+        return {name: terms[name] for name in self.equation.features if name in terms and name != sample.time_name}
 
     @cached_property
     def _intervals(self) -> Intervals:
         sample = self.sample
         positions = np.arange(len(sample.target)) if sample.rows is None else sample.rows
-        return self.validation.intervals({name: sample.columns[name] for name in self._drivers}, positions)
+        columns = {name: sample.columns[name] for name in self._drivers}
+        return self.validation.intervals(self.loss, columns, positions, self.outliers)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON types."""

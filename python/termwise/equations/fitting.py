@@ -70,7 +70,9 @@ def refit(
     return _fitted(equation, equation.name, table, target, penalty, sample_weight)
 
 
-def with_weights(form: Equation, columns: Mapping[str, Column], rows: Dataset, penalty: float) -> Equation:
+def with_weights(
+    form: Equation, columns: Mapping[str, Column], rows: Dataset, penalty: float, intercept: bool = True
+) -> Equation:
     """The equation with its weights fitted under its loss. Its terms must be defined on all of `columns`."""
     layout = Layout.for_terms(form.terms)
     inputs = [source_values(source, columns) for source in layout.sources]
@@ -81,7 +83,7 @@ def with_weights(form: Equation, columns: Mapping[str, Column], rows: Dataset, p
         core_form(layout, form.terms, form.transform, sign),
         _core.Loss.__members__[form.loss],
         penalty,
-        True,
+        intercept,
         control(1),
     )
     if not np.isfinite([found.intercept, *found.weights]).all():

@@ -1,6 +1,6 @@
 """Prediction intervals whose width follows the noise.
 
-The size of the out-of-fold errors is modelled as a product of curves, each of the prediction or of one column. The
+On the scale of the loss, the size of the errors is modelled as a product of curves, each of the prediction or of one column. The
 errors over that size then set the width by their conformal rank, so a poor model of the size costs no coverage.
 """
 
@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..support.arrays import Floats
 
@@ -18,6 +19,8 @@ _MOST_KNOTS = 10
 _MOST_CURVES = 3
 _CURVE_COST = 6  # in chi-square, beside 2 for each knot: noise of one size rarely gets a curve
 _PREDICTION = None
+_NEGLIGIBLE = 1e-9
+_ABSOLUTE_SHARE = 0.02  # of a target that touches zero: the smallest values, whose errors are not relative
 
 
 def conformal_bound(errors: Floats, shares: Floats, n_rows: int, level: float) -> float:
@@ -27,6 +30,44 @@ def conformal_bound(errors: Floats, shares: Floats, n_rows: int, level: float) -
     order = np.argsort(errors)
     at = np.searchsorted(np.cumsum(shares[order]), level * (1 + 1 / n_rows) - 1e-12)
     return float(errors[order[min(int(at), len(order) - 1)]])
+
+
+class HeldErrors(NamedTuple):
+    """Out-of-fold predictions, their shares of the weight, how many rows they are of, and which are no outliers."""
+
+    actual: Floats
+    predicted: Floats
+    shares: Floats
+    n_rows: int
+    ordinary: NDArray[np.bool_]
+
+
+class ErrorScale:
+    """The scale on which a loss takes errors to be of one size."""
+
+    def __init__(self, loss: str, actual: Floats, predicted: Floats) -> None:
+        self._loss, self._floor = loss, 1.0
+        if loss == "relative" and actual.any():
+            sizes = np.abs(actual[actual != 0])
+            keeps_sign = (actual * np.sign(predicted) > 0).all() and np.ptp(np.sign(actual)) == 0
+            self._floor = _NEGLIGIBLE * sizes.min() if keeps_sign else float(np.quantile(sizes, _ABSOLUTE_SHARE))
+
+    def forward(self, values: Floats) -> Floats:
+        if self._loss == "relative":
+            return np.arcsinh(values / self._floor)
+        return np.sqrt(np.maximum(values, 0)) if self._loss == "poisson" else values
+
+    def back(self, values: Floats) -> Floats:
+        if self._loss == "relative":
+            return self._floor * np.sinh(values)
+        return np.maximum(values, 0) ** 2 if self._loss == "poisson" else values
+
+    def size(self, predicted: Floats) -> Floats:
+        """Of the errors at these predictions, up to a factor."""
+        if self._loss == "relative":
+            return np.hypot(predicted, self._floor)
+        variances = {"poisson": predicted, "logistic": predicted * (1 - predicted)}
+        return np.sqrt(np.maximum(variances.get(self._loss, np.ones(len(predicted))), _NEGLIGIBLE))
 
 
 class _Curve(NamedTuple):
@@ -49,11 +90,10 @@ class _Curve(NamedTuple):
 class Intervals:
     """Bounds for new rows, from the out-of-fold predictions, their errors, and numeric columns on the same rows."""
 
-    def __init__(
-        self, predicted: Floats, errors: Floats, shares: Floats, n_rows: int, columns: Mapping[str, Floats]
-    ) -> None:
-        self._shares, self._n_rows = shares, n_rows
-        self._sizes = np.abs(errors)
+    def __init__(self, loss: str, held: HeldErrors, columns: Mapping[str, Floats]) -> None:
+        self._held, self._scale = held, ErrorScale(loss, held.actual, held.predicted)
+        predicted, n_rows = self._scale.forward(held.predicted), held.n_rows
+        self._sizes = np.abs(self._scale.forward(held.actual) - predicted)
         self._curves: dict[str | None, _Curve] = {}
         drivers: dict[str | None, Floats] = {_PREDICTION: predicted}
         drivers.update({name: np.asarray(values, float) for name, values in columns.items()})
@@ -69,8 +109,8 @@ class Intervals:
 
     def _fit(self, values: Floats, n_knots: int) -> tuple[float, _Curve | None]:
         """The mean size in each of equal stretches of `values`, and what that gains in likelihood."""
-        known = np.isfinite(values)
-        values, sizes, shares = values[known], self._sizes[known], self._shares[known]
+        known = np.isfinite(values) & self._held.ordinary
+        values, sizes, shares = values[known], self._sizes[known], self._held.shares[known]
         usual = np.dot(shares, sizes) / shares.sum() if len(values) else 0.0
         places = np.searchsorted(np.sort(values), values) * n_knots // max(len(values), 1)
         stretch = np.unique(places, return_inverse=True)[1]
@@ -78,12 +118,13 @@ class Intervals:
             return 0.0, None
         totals = np.bincount(stretch, shares)
         factors = np.maximum(np.bincount(stretch, shares * sizes) / totals / usual, np.finfo(float).eps)
-        gain = -2 * self._n_rows * float(np.dot(totals, np.log(factors)))  # as for Laplace's distribution
+        gain = -2 * self._held.n_rows * float(np.dot(totals, np.log(factors)))  # as for Laplace's distribution
         return gain, _Curve(np.bincount(stretch, shares * values) / totals, factors)
 
     def bounds(self, predicted: Floats, columns: Mapping[str, Floats], level: float) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold a new row's target with probability about `level`."""
-        reach = np.full(len(predicted), conformal_bound(self._sizes, self._shares, self._n_rows, level))
+        predicted = self._scale.forward(predicted)
+        reach = np.full(len(predicted), conformal_bound(self._sizes, self._held.shares, self._held.n_rows, level))
         for name, curve in self._curves.items():
             reach *= curve(predicted if name is None else columns[name])
-        return predicted - reach, predicted + reach
+        return self._scale.back(predicted - reach), self._scale.back(predicted + reach)

@@ -16,7 +16,7 @@ from ..tables.dataset import Dataset
 from ..terms.tree import Term
 from .classification import Classification, score_probabilities
 from .folds import Folds
-from .intervals import Intervals, conformal_bound
+from .intervals import HeldErrors, Intervals, conformal_bound
 
 
 class Entries(NamedTuple):
@@ -211,12 +211,15 @@ class CrossValidation:
         errors = self._residuals / (self._held_out.scored(self._predicted) if relative else 1)
         return conformal_bound(np.abs(errors), self._held_out.shares, len(np.unique(self._held_out.rows)), level)
 
-    def intervals(self, features: Mapping[str, Floats], feature_rows: Indices) -> Intervals:
-        """How to bound new rows, given numeric columns that hold the table's ascending `feature_rows`."""
+    def intervals(self, loss: str, columns: Mapping[str, Floats], rows: Indices, outliers: Indices) -> Intervals:
+        """How to bound new rows, given numeric columns that hold the table's ascending `rows`."""
         held = self._held_out
-        at = np.searchsorted(feature_rows, held.rows)
-        drivers = {name: values[at] for name, values in features.items()}
-        return Intervals(held.scored(self._predicted), self._residuals, held.shares, len(np.unique(held.rows)), drivers)
+        at = np.searchsorted(rows, held.rows)
+        predicted = held.scored(self._predicted)
+        errors = HeldErrors(
+            held.actual, predicted, held.shares, len(np.unique(held.rows)), ~np.isin(held.rows, outliers)
+        )
+        return Intervals(loss, errors, {name: values[at] for name, values in columns.items()})
 
     def __repr__(self) -> str:
         return f"CrossValidation(r2={self.r2:.4f}, rmse={self.rmse:.4g}, mae={self.mae:.4g}, folds={self.n_folds})"
