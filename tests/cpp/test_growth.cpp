@@ -66,6 +66,28 @@ void leaving_a_row_out_equals_a_refit_without_it() {
   }
 }
 
+void long_models_in_a_run_equal_those_fitted_alone() {
+  const Bench bench(product_and_line, 1);
+  Terms pool;
+  std::mt19937 random(3);
+  while (count(pool) < 60) {
+    auto term = std::make_shared<Term>();
+    term->unit = bench.regression->roots;
+    for (double& value : term->unit) value *= random() % 100;
+    bench.regression->centre(term->unit);
+    term->unit.matrix().normalize();
+    pool.push_back(term);
+  }
+  for (int step = 0; step < 100; ++step) {
+    std::swap(pool[random() % 60], pool[random() % 60]);
+    const Model model = *fit_model(*bench.regression, {pool.begin(), pool.begin() + 20 + step / 3});
+    const Index length = bench.regression->length();
+    CHECK(model.gram == gram_of(units_of(model.terms), length));
+    const Arr leverages = bench.regression->recent.leverages(model.terms, model.factor, length);
+    CHECK((leverages - model.basis().rowwise().squaredNorm().array()).abs().maxCoeff() < 1e-12);
+  }
+}
+
 void tuning_finds_a_planted_rate() {
   const Bench bench([](double a, double b) { return b * std::exp(-0.7 * a); }, 0);
   const Model model = tuned(*bench.regression, bench.fitted({times(kB, {applied(Function::exp, kNone, -0.2, kA)})}), 30);
@@ -106,6 +128,7 @@ void each_loss_steps_along_its_own_gradient() {
 int main() {
   priced_gains_equal_a_refit();
   leaving_a_row_out_equals_a_refit_without_it();
+  long_models_in_a_run_equal_those_fitted_alone();
   tuning_finds_a_planted_rate();
   the_choice_takes_what_pays_and_nothing_more();
   a_term_that_may_be_undefined_in_the_box_is_no_approximation();

@@ -16,7 +16,7 @@ MaybeModel fit_model(const Regression& regression, Terms terms) {
   const int size = model.size();
   regression.work.add(300 + size * (size + 10) * (0.015 * regression.length() + 5));
   const Pointers units = units_of(model.terms);
-  model.factor = model.gram = gram_of(units, regression.length());
+  model.factor = model.gram = regression.recent.gram(model.terms, regression.length());
   model.weights.setZero(size);
   Vec scratch(size);
   if (!(factor_ldlt(model.factor.data(), size, scratch.data()) > 10 * kNegligiblePivot)) return {};
@@ -109,9 +109,8 @@ Terms remade(const Regression& regression, const Terms& terms) {
 
 Arr leave_one_out_residual(const Regression& regression, const Model& model) {
   if (model.is_exact()) return model.residual;
-  const Mat basis = model.basis();
-  Arr spare = 1 - double(regression.problem.options.intercept) * regression.weights;
-  for (int t = 0; t < model.size(); ++t) spare -= basis.col(t).array().square();
+  const Arr spare = 1 - double(regression.problem.options.intercept) * regression.weights -
+                    regression.recent.leverages(model.terms, model.factor, regression.length());
   return model.residual / spare.max(kLeastSpare);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/policy.hpp"
+#include "model/recent.hpp"
 #include "model/sample.hpp"
 
 namespace termwise {
@@ -45,6 +46,7 @@ class Regression {
   const Objective objective;
   const Aim aim;
   WorkMeter& work;
+  mutable RecentModels recent;
 
   Arr weights, roots;  // the weights sum to 1
   Arr target;          // the working response, centred and scaled to length 1
