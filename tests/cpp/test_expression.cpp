@@ -49,7 +49,7 @@ void derivatives_equal_finite_differences() {
         return columns.evaluate(product);
       };
       const Arr below = moved(-kStep), above = moved(kStep), at = moved(0);
-      const auto smooth = is_smooth(below, at, above) && at != 0 && slopes[c].isFinite();
+      const auto smooth = (is_smooth(below, at, above) && at != 0 && slopes[c].isFinite()).eval();
       CHECK((!smooth || ((above - below) / (2 * kStep) - slopes[c]).abs() < 1e-5 * (1 + slopes[c].abs())).all());
       compared += smooth.count();
     }

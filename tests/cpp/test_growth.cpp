@@ -51,7 +51,8 @@ void priced_gains_equal_a_refit() {
   const Bench bench(product_and_line, 1);
   const Model model = bench.fitted({kA, kC});
   const Arr b = bench.sample->columns[1], squares = b.square();
-  const double gain = GainMeter(*bench.regression, model).measure(bench.sample->columns[0], {b.data()}, {squares.data()}).gain[0];
+  const double gain =
+      GainMeter(*bench.regression, model).measure(bench.sample->columns[0], {b.data()}, {squares.data()}).gain[0];
   CHECK(std::abs(gain - (model.rss - bench.fitted({kA, kC, times(kA, kB)}).rss)) < 1e-12);
 }
 
@@ -90,13 +91,14 @@ void long_models_in_a_run_equal_those_fitted_alone() {
 
 void tuning_finds_a_planted_rate() {
   const Bench bench([](double a, double b) { return b * std::exp(-0.7 * a); }, 0);
-  const Model model = tuned(*bench.regression, bench.fitted({times(kB, {applied(Function::exp, kNone, -0.2, kA)})}), 30);
+  const Model model =
+      tuned(*bench.regression, bench.fitted({times(kB, {applied(Function::exp, kNone, -0.2, kA)})}), 30);
   CHECK(model.is_exact() && std::abs(model.terms[0]->product[1].addends[0].coefficient + 0.7) < 1e-7);
 }
 
 void the_choice_takes_what_pays_and_nothing_more() {
   const Bench bench(product_and_line, 3);
-  Monitor monitor({});
+  Monitor monitor{Control{}};
   Grower grower(*bench.regression, Scope::all, monitor);
   const Product both = times(kA, kB), idle{applied(Function::sin, 0.3, 2, kC)};
   for (const Form& form : {Form{kA}, Form{both}, Form{both, kA}, Form{both, kA, idle}}) grower.try_form(form);
