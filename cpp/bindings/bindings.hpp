@@ -21,6 +21,11 @@ struct HeldData : Data {
   Array owner;
 };
 
+// `Observations`, with the arrays that it views kept alive.
+struct HeldObservations : Observations {
+  std::vector<Array> owners;
+};
+
 // Replaces `array` with an aligned copy if its strides are not whole elements.
 Matrix view(Array& array, int dimensions = 2);
 
@@ -42,6 +47,7 @@ void bind_common(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_validation(py::module_& module);
 void bind_fit(py::module_& module);
+void bind_forms(py::module_& module);
 void bind_expression(py::module_& module);
 
 }  // namespace termwise::bindings

@@ -3,11 +3,6 @@
 namespace termwise::bindings {
 namespace {
 
-// `Observations`, with the arrays that it views kept alive.
-struct HeldObservations : Observations {
-  std::vector<Array> owners;
-};
-
 HeldObservations make_observations(std::vector<Array> columns, Array target, std::optional<Array> weights,
                                    std::optional<Array> exposure) {
   HeldObservations data;

@@ -1,7 +1,10 @@
 // The entry point of one instruction-set variant.
 #include "expression/operators.hpp"
 #include "expression/values.hpp"
+#include "fit/arguments.hpp"
 #include "fit/fit.hpp"
+#include "forms/folds.hpp"
+#include "forms/forms.hpp"
 #include "linalg/qr.hpp"
 #include "runtime/checks.hpp"
 #include "scoring/fixed_folds.hpp"
@@ -36,6 +39,25 @@ class VariantEngine final : public Engine {
                  const Control& control) const override {
     Monitor monitor(control);
     return termwise::refit(data, equation, loss, penalty, intercept, monitor);
+  }
+
+  FormFit fit_form(const Product& form, const Observations& data, const FormOptions& options,
+                   const Control& control) const override {
+    require_valid(data);
+    Monitor monitor(control);
+    return fit_given_form(form, data, options, monitor);
+  }
+
+  FormScore validate_form(const Product& form, const Observations& data, const FormOptions& options, const Folds& folds,
+                          const Control& control) const override {
+    require_valid(data);
+    require_valid(folds, data);
+    Monitor monitor(control);
+    return validate_given_form(form, data, options, folds, monitor);
+  }
+
+  std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) const override {
+    return termwise::form_spread(form, fit, table);
   }
 
   Correlations correlations(const Data& data, const Control& control) const override {

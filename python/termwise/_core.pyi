@@ -138,6 +138,33 @@ class Fit:
     sample: Indices
     stopped_early: bool
 
+class Form:
+    def __init__(self, product: tuple[Any, ...], /) -> None: ...
+    def fit(
+        self,
+        data: Observations,
+        limits: Sequence[tuple[float | None, float, float]],
+        loss: Loss,
+        sigma: Floats | None,
+        groups: Indices | None,
+        effort: float,
+        tune: bool,
+        control: Control,
+        /,
+    ) -> tuple[Any, ...]: ...
+    def validate(
+        self,
+        data: Observations,
+        limits: Sequence[tuple[float | None, float, float]],
+        loss: Loss,
+        sigma: Floats | None,
+        effort: float,
+        folds: Folds,
+        control: Control,
+        /,
+    ) -> tuple[Floats, float]: ...
+    def spread(self, data: Observations, constants: Sequence[float], roots: Sequence[Floats], /) -> Floats: ...
+
 def fit(data: Observations, options: FitOptions, folds: Folds | None, control: Control, /) -> Fit: ...
 def refit(
     data: Observations, equation: Equation, loss: Loss, penalty: float, intercept: bool, control: Control, /

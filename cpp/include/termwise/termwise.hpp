@@ -6,6 +6,7 @@
 
 #include "termwise/evaluation.hpp"
 #include "termwise/fit.hpp"
+#include "termwise/form.hpp"
 #include "termwise/selection.hpp"
 #include "termwise/validation.hpp"
 
@@ -36,6 +37,17 @@ class Engine {
   // The equation with its intercept and weights fitted to these data. The penalty is on standardised weights.
   virtual Equation refit(const Observations& data, const Equation& equation, Loss loss = Loss::squared,
                          double penalty = 0, bool intercept = true, const Control& control = {}) const = 0;
+
+  // The constants of a form, and their standard errors; see termwise/form.hpp.
+  virtual FormFit fit_form(const Product& form, const Observations& data, const FormOptions& options = {},
+                           const Control& control = {}) const = 0;
+
+  // Repeats that fit, with its search, in every fold.
+  virtual FormScore validate_form(const Product& form, const Observations& data, const FormOptions& options,
+                                  const Folds& folds, const Control& control = {}) const = 0;
+
+  // The standard error of a fitted form's value on each row.
+  virtual std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) const = 0;
 
   virtual Correlations correlations(const Data& data, const Control& control = {}) const = 0;
 

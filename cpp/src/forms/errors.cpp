@@ -1,0 +1,121 @@
+// The covariance is the dispersion times the inverse of J'WJ, for the slopes J and the loss's working weights W.
+#include "forms/errors.hpp"
+
+#include <map>
+
+#include "linalg/qr.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr double kOverdispersed = 2;  // standard deviations by which counts must scatter more than Poisson's law says
+constexpr int kFewestGroups = 5;      // fewer cannot show how much groups differ
+constexpr double kWildError = 5;      // ordinary errors; the robust loss gives such a row a seventh of its weight
+constexpr double kSlopeStep = 1e-4;   // of an ordinary error, for a central difference
+constexpr double kAllowedExcess = 1e-6;  // beyond the range of a probability, or of the largest count
+
+// The deviation that gives the sandwich estimate for the robust loss, whose weights depend on the errors themselves.
+double robust_deviation(const Objective& objective, const Targets& targets, const Arr& mean, double freedom) {
+  const LossFunction& loss = objective.function();
+  const double scale = objective.scale, step = kSlopeStep * scale;
+  const auto pull = [&](const Arr& at) -> Arr {
+    return loss.error(targets.values, at, scale) / loss.variance(targets.values, at, scale);
+  };
+  const double stiffness = (pull(mean - step) - pull(mean + step)).mean() / (2 * step);
+  const double trust = loss.variance(targets.values, mean, scale).inverse().mean();
+  return Strip{targets.weights.sqrt() * pull(mean)}.norm() * std::sqrt(trust / freedom) / std::abs(stiffness);
+}
+
+// A triangle T for which T'T is the scatter of the groups' pulls on the basis; empty if there are too few groups.
+Mat scatter_between(const Arr& groups, const StripBasis& basis, const Arr& residual, int& group_count) {
+  std::map<double, int> numbers;
+  Indices number_of;
+  for (double id : groups) number_of.push_back(numbers.try_emplace(id, count(numbers)).first->second);
+  group_count = count(numbers);
+  if (group_count < kFewestGroups || basis.rank() == 0) return {};
+  Mat pulls = Mat::Zero(group_count, basis.rank());
+  for (int j = 0; j < basis.rank(); ++j) {
+    const Strip& unit = basis.unit(j);
+    for (Index row = unit.first; row < unit.end(); ++row) {
+      pulls(number_of[row], j) += unit.values[row - unit.first] * residual[row];
+    }
+  }
+  return qr_triangle(view(pulls)) * std::sqrt(group_count / (group_count - 1.0));
+}
+
+}  // namespace
+
+FormFit assess(Curve& curve, const FormRows& rows, const Box& box, const Vec& constants, const Objective& objective,
+               const Noise& noise) {
+  FormFit fit;
+  const Targets& targets = rows.targets;
+  curve.set(constants);
+  const Arr values = curve.evaluate(rows.columns);
+  if (!values.allFinite()) return fit;
+  fit.constants.assign(constants.begin(), constants.end());
+
+  const Targets working = working_targets(objective, targets, values);
+  const Arr roots = working.weights.sqrt();
+  const Strip residual{roots * (working.values - values)};
+  Indices free = curve.constants_of(NameSet(curve.names(), true));
+  free.erase(std::remove_if(free.begin(), free.end(), [&](int index) { return box.is_fixed(index); }), free.end());
+  StripBasis basis(count(free));
+  for (Strip& slope : curve.slopes(rows.columns, curve.reaches(rows.columns), free, roots)) {
+    if (!std::isfinite(slope.values.sum())) slope.values = slope.values.isFinite().select(slope.values, 0);
+    basis.add(std::move(slope));
+  }
+
+  // Weights repeat outcomes of chance, and otherwise give each row's precision.
+  const bool is_of_chance = objective.function().is_of_chance();
+  const bool is_discrete = is_of_chance && (targets.values == targets.values.round()).all();
+  const bool repeats = (is_discrete || noise.is_known) && (targets.weights == targets.weights.round()).all();
+  fit.freedom = std::max((repeats ? targets.weights.sum() : static_cast<double>(rows.length())) - basis.rank(), 0.0);
+  fit.error_freedom = fit.freedom;
+  const double length = residual.norm();
+  fit.deviance = objective.is_linear() ? length * length : deviance_at(objective, targets, values);
+  double deviation = fit.freedom > 0 ? length / std::sqrt(fit.freedom) : std::nan("");
+  if (objective.loss == Loss::robust) {
+    const Arr mean = values * targets.exposure;
+    if (fit.freedom > 0) deviation = robust_deviation(objective, targets, mean, fit.freedom);
+    for (int row = 0; row < rows.length(); ++row) {
+      if (std::abs(targets.values[row] - mean[row]) > kWildError * objective.scale) fit.outliers.push_back(row);
+    }
+  } else if (noise.is_known || is_discrete) {
+    const bool is_overdispersed =
+        objective.loss == Loss::poisson && deviation * deviation > 1 + kOverdispersed * std::sqrt(2 / fit.freedom);
+    if (!is_overdispersed) {
+      deviation = repeats || noise.is_known ? 1 : std::sqrt(targets.weights.mean());
+      fit.error_freedom = kInfinity;
+    }
+  }
+  fit.dispersion = deviation * deviation;
+  if (is_of_chance) {
+    const Arr allowed = allowed_values(objective.loss, values);
+    fit.in_range = (values - allowed).abs().maxCoeff() <= kAllowedExcess * allowed.maxCoeff();
+  }
+
+  const int rank = basis.rank();
+  std::vector<Mat> directions{deviation * Mat::Identity(rank, rank)};
+  int group_count = 0;
+  if (const Mat scatter = scatter_between(noise.groups, basis, residual.values, group_count); scatter.size() > 0) {
+    directions.push_back(scatter.transpose());
+    fit.error_freedom = std::min<double>(fit.error_freedom, group_count - 1);
+  }
+  fit.standard_errors.resize(curve.size());
+  for (const Mat& direction : directions) {
+    Mat root = Mat::Zero(curve.size(), rank);
+    for (int j = 0; j < rank; ++j) root(free, j) = basis.weights(direction.col(j));
+    for (int index : free) {
+      const double error = Strip{root.row(index).transpose()}.norm();
+      if (!(error <= fit.standard_errors[index])) fit.standard_errors[index] = error;
+    }
+    fit.covariance_roots.emplace_back(root.data(), root.data() + root.size());
+  }
+  const std::vector<bool> redundant = basis.redundant();
+  for (int i = 0; i < count(free); ++i) {
+    if (redundant[i]) fit.standard_errors[free[i]] = kInfinity;
+  }
+  return fit;
+}
+
+}  // namespace termwise

@@ -1,0 +1,202 @@
+#include "forms/forms.hpp"
+
+#include "expression/blocks.hpp"
+#include "forms/errors.hpp"
+#include "forms/solution.hpp"
+#include "runtime/checks.hpp"
+
+namespace termwise {
+namespace {
+
+constexpr int kMostConstants = 2000;  // a step takes a time that grows as their cube
+constexpr Index kSpreadRows = 1024;
+
+void require_readable(const Product& form, const Table& table) {
+  require(table.rows >= 0 && table.rows <= std::numeric_limits<int>::max(), "the number of rows is out of range");
+  for (const ColumnView& column : table.columns) require(column.data || table.rows == 0, "a column has no data");
+  require_valid(form, count(table.columns));
+}
+
+void require_suited(const Targets& targets, Loss loss) {
+  require(static_cast<int>(loss) >= 0 && loss <= Loss::poisson, "the loss is unknown");
+  require(targets.values.size() > 0, "no row has a positive weight");
+  require(std::isfinite((0 * targets.values + 0 * targets.weights + 0 * targets.exposure).sum()),
+          "the target, the weights and the exposure must be finite");
+  require(targets.exposure.minCoeff() > 0, "an exposure must be positive");
+  require(loss != Loss::logistic || (targets.values.minCoeff() >= 0 && targets.values.maxCoeff() <= 1),
+          "the logistic loss needs a target between 0 and 1");
+  require(loss != Loss::poisson || (targets.values.minCoeff() >= 0 && targets.values.maxCoeff() > 0),
+          "the Poisson loss needs counts: none negative, and some above zero");
+}
+
+// The rows of positive weight, with those of a level side by side if a constant varies by level.
+Indices ordered_rows(const Curve& curve, const Table& table, ColumnView weights) {
+  Indices rows;
+  rows.reserve(table.rows);
+  for (int row = 0; row < table.rows; ++row) {
+    require(weights.value_or(row, 1) >= 0, "a weight must not be negative");
+    if (weights.value_or(row, 1) > 0) rows.push_back(row);
+  }
+  int widest = -1;
+  for (int name = 0; name < curve.names(); ++name) {
+    if (curve.levels_of(name) >= 0 && (widest < 0 || curve.width_of(name) > curve.width_of(widest))) widest = name;
+  }
+  if (widest < 0) return rows;
+  const ColumnView codes = table.columns[curve.levels_of(widest)];
+  const auto key = [&](int row) { return std::isnan(codes[row]) ? -1 : codes[row]; };
+  std::stable_sort(rows.begin(), rows.end(), [&](int a, int b) { return key(a) < key(b); });
+  return rows;
+}
+
+// A level without rows takes the mean of those with some.
+void fill_empty_levels(const Curve& curve, const Columns& columns, const Box& box, Vec& constants) {
+  const std::vector<Strip> reaches = curve.reaches(columns);
+  for (int name = 0; name < curve.names(); ++name) {
+    if (curve.levels_of(name) < 0) continue;
+    Indices seen, empty;
+    for (int index = curve.first_of(name); index < curve.first_of(name) + curve.width_of(name); ++index) {
+      (reaches[index].values.size() > 0 ? seen : empty).push_back(index);
+    }
+    const double mean = seen.empty() ? 0 : constants(seen).mean();
+    for (int index : empty) constants[index] = box.clamp(index, mean);
+  }
+}
+
+// The values that the product's named factors hold, by the curve's numbering, which this reads or writes.
+template <class ProductType, class Visit>
+void for_each_value(ProductType& product, const Curve& curve, const Visit& visit) {
+  for_each_factor(product, [&](auto& factor) {
+    if (factor.name < 0) return;
+    for (int code = 0; code < curve.width_of(factor.name); ++code) {
+      visit(curve.first_of(factor.name) + code, factor.levels.empty() ? factor.offset : factor.levels[0].by_code[code]);
+    }
+  });
+}
+
+}  // namespace
+
+FormFit fit_given_form(const Product& form, const Observations& data, const FormOptions& options, Monitor& monitor) {
+  require_readable(form, data.table);
+  require(data.target.data, "there is no target");
+  require(options.effort > 0 && std::isfinite(options.effort), "effort must be positive and finite");
+  Curve curve(form);
+  require(curve.size() > 0, "the form has no constant");
+  require(curve.size() <= kMostConstants, "a form may have at most 2,000 constants, counting one for each level");
+  if (!options.constants.empty()) require_length(options.constants.size(), curve.size(), "constants", "constants");
+  Box box = Box::unbounded(curve.size());
+  Vec starts = Vec::Constant(curve.size(), std::nan(""));
+  for (int index = 0; index < count(options.constants); ++index) {
+    const auto& [start, lowest, highest] = options.constants[index];
+    require(lowest <= highest && lowest < kInfinity && highest > -kInfinity, "a constant's bounds hold no number");
+    require(!start || (std::isfinite(*start) && *start >= lowest && *start <= highest),
+            "a start must be finite, and within its bounds");
+    box.lowest[index] = lowest;
+    box.highest[index] = highest;
+    if (start || box.is_fixed(index)) starts[index] = start.value_or(lowest);
+  }
+  require(options.tune || starts.allFinite(), "every constant needs a value if none is to be tuned");
+
+  const Indices order = ordered_rows(curve, data.table, data.weights);
+  FormRows rows = gather_rows(curve.form(), data, order);
+  require_suited(rows.targets, options.loss);
+  const Noise noise{options.sigma.data != nullptr, options.groups.data ? cells_at(options.groups, order) : Arr{}};
+  require(noise.groups.allFinite(), "a group's id must be finite");
+  if (noise.is_known) {
+    require(options.loss == Loss::squared || options.loss == Loss::robust, "sigma needs the squared or robust loss");
+    const Arr sigma = cells_at(options.sigma, order);
+    require(sigma.allFinite() && sigma.minCoeff() > 0, "sigma must be positive and finite");
+    rows.targets.values /= sigma;
+    rows.targets.exposure /= sigma;
+  }
+
+  Solution solution;
+  if (options.tune) {
+    solution = solve_form(curve, rows, box, starts, options.loss, options.effort, monitor);
+    if (!solution.estimate.is_defined()) return {};
+    fill_empty_levels(curve, rows.columns, box, solution.estimate.constants);
+  } else {
+    curve.set(starts);
+    solution = {{starts, 0, {}, true}, objective_at(curve, rows, options.loss)};
+  }
+  FormFit fit = assess(curve, rows, box, solution.estimate.constants, solution.objective, noise);
+  fit.converged = solution.estimate.converged;
+  fit.outliers = sorted(pick(order, fit.outliers));
+  return fit;
+}
+
+std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) {
+  require_readable(form, table);
+  Curve curve(form);
+  require(curve.size() > 0, "the form has no constant");
+  require_length(fit.constants.size(), curve.size(), "constants", "constants");
+  curve.set(as_vector(fit.constants));
+  const Indices all = iota(curve.size());
+  std::vector<double> result(table.rows);
+  BlockReader reader(table, {form});
+  for (Index first = 0; first < table.rows; first += kSpreadRows) {
+    const Index size = std::min(kSpreadRows, table.rows - first);
+    const Columns columns = reader.read(first, size);
+    const std::vector<Strip> slopes = curve.slopes(columns, curve.reaches(columns), all, Arr::Ones(size));
+    Eigen::Map<Arr> spread(&result[first], size);
+    for (const std::vector<double>& root : fit.covariance_roots) {
+      require(root.size() % all.size() == 0, "a root of the covariance needs a row for each constant");
+      Arr own = Arr::Zero(size);
+      for (std::size_t at = 0; at < root.size(); at += all.size()) {
+        Strip change{Arr::Zero(size)};
+        for (int index : all) {
+          if (root[at + index] != 0) change.subtract(root[at + index], slopes[index]);
+        }
+        own = own.binaryExpr(change.values, [](double a, double b) { return std::hypot(a, b); });
+      }
+      spread = spread.max<Eigen::PropagateNaN>(own);
+    }
+    // Nothing is known of a level that has no constant.
+    for (int name = 0; name < curve.names(); ++name) {
+      if (curve.levels_of(name) < 0) continue;
+      spread = (columns[curve.levels_of(name)] < curve.width_of(name)).select(spread, std::nan(""));
+    }
+  }
+  return result;
+}
+
+bool find_starts(Form& terms, const Form& beside, const Columns& columns, const WorkingProblem& problem,
+                 const Indices& started, bool intercept, Monitor& monitor) {
+  Form all = terms;
+  int names = 0;
+  for (const Product& term : terms) {
+    for_each_factor(term, [&](const Factor& factor) { names = std::max(names, factor.name + 1); });
+  }
+  for (Product term : beside) {
+    for_each_factor(term, [](Factor& factor) { factor.name = -1; });
+    all.push_back(std::move(term));
+  }
+  if (intercept) all.emplace_back();
+  Factor sum;
+  for (Product& term : all) {
+    term.insert(term.begin(), constant_factor(1, true));
+    term[0].name = names + count(sum.addends);
+    sum.addends.push_back({1, std::move(term)});
+  }
+  // The weights have the highest names, but are the outermost constants, and so are the ones that are solved exactly.
+  const Product form{std::move(sum)};
+  Curve curve(form);
+  Vec starts = Vec::Constant(curve.size(), std::nan(""));
+  for_each_value(form, curve, [&](int index, double value) {
+    if (curve.name_of(index) < names && contains(started, curve.name_of(index))) starts[index] = value;
+  });
+
+  Observations data{{}, problem.response.data(), problem.weights.data()};
+  data.table.rows = columns.length();
+  for (int column = 0; column < columns.size(); ++column) data.table.columns.emplace_back(columns[column].data());
+  const FormRows rows = gather_rows(curve.form(), data, ordered_rows(curve, data.table, data.weights));
+  const Box box = Box::unbounded(curve.size());
+  Estimate best = solve_form(curve, rows, box, starts, Loss::squared, 1, monitor).estimate;
+  if (!best.is_defined()) return false;
+  fill_empty_levels(curve, rows.columns, box, best.constants);
+  for (Product& term : terms) {
+    for_each_value(term, curve, [&](int index, double& value) { value = best.constants[index]; });
+  }
+  return true;
+}
+
+}  // namespace termwise

@@ -1,0 +1,132 @@
+#include "forms/solution.hpp"
+
+#include "forms/search.hpp"
+
+namespace termwise {
+namespace {
+
+// The constants are then within about a millionth of a standard error for each degree of freedom.
+constexpr Precision kFull{400, 1e-12};
+constexpr double kEqualLoss = 1e-9;
+constexpr int kRescalings = 5;  // of the robust loss, whose scale follows from the fit
+
+class Solver {
+ public:
+  Solver(Curve& curve, const FormRows& rows, const Box& box, Loss loss, double effort, Monitor& monitor)
+      : curve_(curve),
+        rows_(rows),
+        box_(box),
+        objective_(make_objective(loss, Transform::identity, rows.targets)),
+        effort_(effort),
+        monitor_(monitor) {}
+
+  Solution run(const Vec& starts) {
+    if (objective_.is_linear()) {
+      best_ = {least_squares(rows_.targets, starts), objective_};
+    } else {
+      under_loss(starts);
+    }
+    return std::move(best_);
+  }
+
+ private:
+  Estimate least_squares(const Targets& targets, const Vec& starts) {
+    FormTuner tuner(curve_, rows_.columns, targets, box_, monitor_);
+    bool is_started = true, has_starts = false;
+    for (int index = 0; index < curve_.size(); ++index) {
+      if (tuner.linear()[curve_.name_of(index)] || box_.is_fixed(index)) continue;
+      (std::isnan(starts[index]) ? is_started : has_starts) = !std::isnan(starts[index]);
+    }
+    Estimate best = is_started ? tuner.from(starts, kFull) : searched(tuner, targets, starts);
+    if (has_starts && (!best.converged || best.degenerate)) {
+      Estimate other = searched(tuner, targets, Vec::Constant(curve_.size(), std::nan("")));
+      if (other.loss < best.loss * (1 - kEqualLoss) - tuner.rounding()) best = std::move(other);
+    }
+    return best;
+  }
+
+  Estimate searched(FormTuner& tuner, const Targets& targets, const Vec& starts) {
+    Estimate best;
+    for (Vec& start : search_constants(curve_, rows_, targets, box_, starts, effort_, monitor_)) {
+      Estimate found = tuner.from(std::move(start), kFull);
+      if (found.loss < best.loss) best = std::move(found);
+    }
+    if (!best.is_defined()) return best;
+    // A constant whose sign is of no account, such as a width that is squared, is given as positive.
+    for (int index = 0; index < curve_.size(); ++index) {
+      const double value = best.constants[index];
+      if (value >= 0 || !std::isnan(starts[index]) || tuner.linear()[curve_.name_of(index)]) continue;
+      if (box_.clamp(index, -value) != -value) continue;
+      Vec flipped = best.constants;
+      flipped[index] = -value;
+      Estimate same = tuner.at(std::move(flipped));
+      if (same.loss <= best.loss * (1 + kEqualLoss) + tuner.rounding()) best.constants = std::move(same.constants);
+    }
+    return best;
+  }
+
+  // Least squares that resembles the loss finds the neighbourhood, and the loss itself the minimum.
+  void under_loss(const Vec& starts) {
+    const Targets& targets = rows_.targets;
+    if (starts.allFinite()) settle(starts);
+    if (best_.estimate.converged && !best_.estimate.degenerate) return;
+    const auto look_from = [&](const Arr& values) {
+      const Estimate found = least_squares(working_targets(objective_, targets, values), starts);
+      if (found.is_defined()) settle(found.constants);
+    };
+    look_from(objective_.start(targets));
+    if (objective_.loss == Loss::robust) {  // Seen from the median, a wild target has no say.
+      const double median = weighted_quantile(targets.values / targets.exposure, targets.weights, 0.5);
+      look_from(Arr::Constant(rows_.length(), median));
+    }
+    if (!best_.estimate.is_defined()) return;
+    objective_ = best_.objective;
+    look_from(values_at(best_.estimate.constants));
+  }
+
+  void settle(const Vec& constants) {
+    Solution found{{constants, kInfinity, {}}, objective_};
+    const bool is_robust = objective_.loss == Loss::robust;
+    for (int round = 0; round <= (is_robust ? kRescalings : 0); ++round) {
+      curve_.set(found.estimate.constants);
+      if (is_robust) found.objective = objective_at(curve_, rows_, Loss::robust);
+      FormTuner tuner(curve_, rows_.columns, rows_.targets, box_, monitor_, found.objective);
+      found.estimate = tuner.from(found.estimate.constants, kFull);
+      if (!found.estimate.is_defined()) return;
+    }
+    if (best_.estimate.is_defined()) {
+      const Objective& judge = (found.objective.scale < best_.objective.scale ? found : best_).objective;
+      const auto loss_of = [&](const Solution& solution) {
+        return deviance_at(judge, rows_.targets, values_at(solution.estimate.constants));
+      };
+      if (!(loss_of(found) < loss_of(best_) * (1 - kEqualLoss))) return;
+    }
+    best_ = std::move(found);
+  }
+
+  Arr values_at(const Vec& constants) {
+    curve_.set(constants);
+    return curve_.evaluate(rows_.columns);
+  }
+
+  Curve& curve_;
+  const FormRows& rows_;
+  const Box& box_;
+  Objective objective_;
+  double effort_;
+  Monitor& monitor_;
+  Solution best_;
+};
+
+}  // namespace
+
+Solution solve_form(Curve& curve, const FormRows& rows, const Box& box, const Vec& starts, Loss loss, double effort,
+                    Monitor& monitor) {
+  return Solver(curve, rows, box, loss, effort, monitor).run(starts);
+}
+
+Objective objective_at(const Curve& curve, const FormRows& rows, Loss loss) {
+  return make_objective(loss, Transform::identity, rows.targets, curve.evaluate(rows.columns) * rows.targets.exposure);
+}
+
+}  // namespace termwise
