@@ -19,7 +19,7 @@ BLUE, ORANGE, GREY, RED = "#2f6690", "#d1622b", "#8a8f98", "#c1121f"
 COLOURS = (BLUE, ORANGE, "#2a9d6f", "#8e5ea2", "#c9a227", "#4d4d4d")
 # Names come from the user's table, so a dollar sign in them must not start mathematics.
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
-_MOST_POINTS, _MANY_POINTS = 5000, 1000
+_MOST_POINTS, _MANY_POINTS, _FEW_POINTS = 5000, 1000, 150  # the more, the fainter, so that a curve shows through
 _LONGEST_NAME = 24
 _MOST_TICKS = {"x": 5, "y": 7}
 
@@ -55,7 +55,7 @@ def scatter(ax: Axes, x: Floats, y: Floats, discounted: Mask, colour: str = BLUE
     if len(rows) > _MOST_POINTS:
         rows = np.random.default_rng(0).choice(rows, _MOST_POINTS, replace=False)
     many = len(rows) > _MANY_POINTS
-    size, alpha = (6, 0.25) if many else (16, 0.55)
+    size, alpha = (6, 0.2) if many else (10, 0.3) if len(rows) > _FEW_POINTS else (18, 0.6)
     ax.scatter(x[rows], y[rows], s=size, color=colour, alpha=alpha, linewidths=0, rasterized=many)
     x, y = x[discounted], y[discounted]
     held_x, held_y = np.clip(x, *ax.get_xlim()), np.clip(y, *ax.get_ylim())

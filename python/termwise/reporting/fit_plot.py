@@ -4,13 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..support.arrays import Floats
 from ..support.extras import require
-from .drawing import AS_TEXT, COLOURS, GREY, column_label, keep_as_text, label_axes, scatter, set_axis, set_title
+from .drawing import (
+    AS_TEXT,
+    COLOURS,
+    GREY,
+    ORANGE,
+    column_label,
+    keep_as_text,
+    label_axes,
+    scatter,
+    set_axis,
+    set_title,
+)
 from .profiles import BAND_LEVEL, Profile, Profiler, Trace
 from .scales import Scale
 from .wording import outcome, shortened
@@ -21,9 +33,9 @@ if TYPE_CHECKING:
 
     from ..discovery.result import FitResult
 
-_MOST_PANELS, _PANELS_ACROSS = 6, 3
+_MOST_PANELS, _PANELS_ACROSS = 8, 4
 _LONGEST_LEVEL = 16
-_CHARACTERS_PER_INCH = 10  # of level names that stand side by side
+_LEVEL_PADDING = 3  # pixels around a level's name; if names then touch, they are turned upright
 _LEVEL_WIDTH = 0.3  # to each side of a level's place
 _HEADROOM = 0.3  # of the points' range, that a curve may add on each side before it is cut off
 _CALENDAR = (-719_162.0, 2_932_896.0)  # the days that a date axis can show, from year 1 to 9999
@@ -42,7 +54,7 @@ class FitPlot:
     @property
     def size(self) -> tuple[float, float]:
         """The inches that suit it."""
-        return (7.5, 4.6) if self._across == 1 else (1.5 + 3.6 * self._across, 1.0 + 3.1 * self._down)
+        return (7.5, 4.6) if self._across == 1 else (4.5 + 2.0 * self._across, 1.0 + 2.9 * self._down)
 
     def draw(self, figure: Figure | SubFigure) -> None:
         """Draw every panel, with one legend beneath."""
@@ -113,12 +125,13 @@ class FitPlot:
             ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
         else:
             set_axis(ax, "x", profile.scale, (low, high))
-        for trace, colour in zip(profile.traces, COLOURS):
-            x, label = trace.x + shift, "equation"
+        colours = COLOURS if self._profiler.by is None or profile.traces[0].label else [GREY]
+        for trace, colour in zip(profile.traces, colours):
+            x, ink, label = trace.x + shift, self._ink(colour), "equation"
             if trace.label and self._profiler.by is not None:
                 label = f" {column_label(self._profiler.by)}: {shortened(trace.label, _LONGEST_LEVEL)}"
-            ax.plot(x, np.where(trace.inside, trace.y, np.nan), color=colour, linewidth=1.6, label=label, zorder=3)
-            ax.plot(x, trace.y, color=colour, linewidth=1.1, linestyle=(0, (3, 2)), zorder=3)
+            ax.plot(x, np.where(trace.inside, trace.y, np.nan), color=ink, linewidth=1.6, label=label, zorder=3)
+            ax.plot(x, trace.y, color=ink, linewidth=1.1, linestyle=(0, (3, 2)), zorder=3)
             if trace.band is not None:
                 key = f"{BAND_LEVEL:.0%} of new rows" if colour == COLOURS[0] else None
                 ax.fill_between(x, *trace.band, color=colour, alpha=0.13, linewidth=0, label=key)
@@ -127,16 +140,23 @@ class FitPlot:
     def _draw_levels(self, ax: Axes, profile: Profile) -> None:
         [trace], colour = profile.traces, COLOURS[0] if self._profiler.by is None else GREY
         names = [shortened(level, _LONGEST_LEVEL) for level in profile.levels]
-        room = _CHARACTERS_PER_INCH * ax.get_window_extent().width / ax.figure.dpi
-        is_crowded = (max(map(len, names)) + 1) * len(names) > room
-        ax.set_xticks(trace.x, names, rotation=90 * is_crowded, fontsize=9, **AS_TEXT)
+        ax.set_xticks(trace.x, names, fontsize=9, **AS_TEXT)
         ax.set_xlim(-0.6, len(names) - 0.4)
-        ax.hlines(trace.y, trace.x - _LEVEL_WIDTH, trace.x + _LEVEL_WIDTH, color=colour, linewidth=1.6, zorder=3)
+        boxes = [label.get_window_extent().padded(_LEVEL_PADDING) for label in ax.get_xticklabels()]
+        if any(left.overlaps(right) for left, right in pairwise(boxes)):
+            ax.tick_params(axis="x", labelrotation=90)
+        ax.hlines(
+            trace.y, trace.x - _LEVEL_WIDTH, trace.x + _LEVEL_WIDTH, color=self._ink(colour), linewidth=1.6, zorder=3
+        )
         if trace.band is not None:
             low, high = trace.band
             ax.bar(trace.x, high - low, 2 * _LEVEL_WIDTH, low, color=colour, alpha=0.13, linewidth=0)
         jitter = np.random.default_rng(0).uniform(-0.8, 0.8, len(trace.points.x)) * _LEVEL_WIDTH
         self._draw_points(ax, trace, 0.0 if self._profiler.is_pooled else jitter, colour)
+
+    def _ink(self, colour: str) -> str:
+        """The colour of a curve whose points have this one. It stands out from them, unless colours tell levels."""
+        return ORANGE if self._profiler.by is None else colour
 
     def _draw_points(self, ax: Axes, trace: Trace, shift: Floats | float, colour: str) -> None:
         points = trace.points

@@ -65,7 +65,7 @@ def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
         f"<title>{title}</title><style>{_PAGE_STYLE}{_FRAGMENT_STYLE}</style></head>",
         f'<body class="termwise"><h1>{title}</h1>',
         _equation(result.equation),
-        f"<pre>{escape(str(result.equation))}</pre>",
+        f"<details><summary>As text</summary><pre>{escape(str(result.equation))}</pre></details>",
         _verdict(result),
         f'<div class="fit">{_images(result, ["fit"])}</div>',
         _shorter(result),
@@ -127,8 +127,8 @@ def _svg(result: FitResult, kind: str) -> bytes:
     output = io.BytesIO()
     # The text stays text, so the browser's fonts supply whatever characters Matplotlib's lack.
     with require("matplotlib", "plot").rc_context({"svg.fonttype": "none", "svg.hashsalt": "termwise"}):
-        figure = plots.draw(result, kind, require("matplotlib.figure", "plot").Figure)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            figure = plots.draw(result, kind, require("matplotlib.figure", "plot").Figure)
             figure.savefig(output, format="svg", dpi=160, metadata={"Date": None})
     return output.getvalue()

@@ -118,11 +118,11 @@ def _discounts(result: FitResult) -> str:
         return ""
     is_one = len(result.outliers) == 1
     them, scores = "it" if is_one else "them", result.validation
-    return (
-        f"{count(len(result.outliers), 'row')} far from the rest {'was' if is_one else 'were'} discounted: "
-        f"R² is {format_score(scores.r2_without(result.outliers))} without {them}, "
-        f"and {format_score(scores.r2)} with {them}."
-    )
+    line = f"{count(len(result.outliers), 'row')} far from the rest {'was' if is_one else 'were'} discounted"
+    if np.isnan(scores.actual[result.outliers]).all():
+        return f"{line}; no fold tested {them}."
+    without = format_score(scores.r2_without(result.outliers))
+    return f"{line}: R² is {without} without {them}, and {format_score(scores.r2)} with {them}."
 
 
 def _folds(result: FitResult) -> str:
