@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -101,8 +102,8 @@ class Finisher:
         shares = None if rows.weights is None else rows.weights / rows.weights.max()
         squares = np.average((rows.target - predicted) ** 2, weights=shares)
         if self.loss == "relative":
-            return sizes * np.sqrt(np.average(((rows.target - predicted) / sizes) ** 2, weights=shares))
-        return sizes * np.sqrt(squares / np.average(sizes**2, weights=shares))
+            return sizes * math.sqrt(np.average(((rows.target - predicted) / sizes) ** 2, weights=shares))
+        return sizes * math.sqrt(squares / np.average(sizes**2, weights=shares))
 
     def _without_idle_intercept(self, equation: Equation, noise: Floats) -> Equation:
         rows = self.sample

@@ -22,7 +22,6 @@ from .assembly import assemble
 from .options import core_options
 from .result import FitResult
 from .settings import FitSettings
-from .translation import Translator
 from .units import Units
 
 _LARGEST = 1e110  # beyond this, or below its inverse, the squares of products overflow or vanish
@@ -149,8 +148,7 @@ def fit_rows(rows: Dataset, settings: FitSettings, units: Units | None = None) -
         core_folds = folds.for_core()
     run = control(settings.n_jobs, settings.time_limit, settings.progress)
     found = _core.fit(observations_of(rows), options, core_folds, run)
-    translate = Translator(layout, [*settings.include, *settings.extra_terms])
-    return assemble(rows, found, translate, units, fold_scheme(rows, settings.cv))
+    return assemble(rows, found, layout, settings, units, fold_scheme(rows, settings.cv))
 
 
 def _with_suitable_target(rows: Dataset, settings: FitSettings) -> Dataset:

@@ -1,7 +1,7 @@
 """Prediction intervals whose width follows the noise.
 
-On the scale of the loss, the size of the errors is modelled as a product of curves, each of the prediction or of one column. The
-errors over that size then set the width by their conformal rank, so a poor model of the size costs no coverage.
+On the scale of the loss, the size of the errors is modelled as a product of curves, each of the prediction or of one
+column. The errors over that size then set the width by their conformal rank, so a poor model costs no coverage.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class ErrorScale:
 
     def back(self, values: Floats) -> Floats:
         if self._loss == "relative":
-            return self._floor * np.sinh(values)
+            return np.asarray(self._floor * np.sinh(values))
         return np.maximum(values, 0) ** 2 if self._loss == "poisson" else values
 
     def size(self, predicted: Floats) -> Floats:
@@ -67,7 +67,7 @@ class ErrorScale:
         if self._loss == "relative":
             return np.hypot(predicted, self._floor)
         variances = {"poisson": predicted, "logistic": predicted * (1 - predicted)}
-        return np.sqrt(np.maximum(variances.get(self._loss, np.ones(len(predicted))), _NEGLIGIBLE))
+        return np.asarray(np.sqrt(np.maximum(variances.get(self._loss, np.ones(len(predicted))), _NEGLIGIBLE)))
 
 
 class _Curve(NamedTuple):
