@@ -6,8 +6,9 @@
 namespace termwise {
 namespace {
 
-// Intermediate values then stay in the inner caches, and each column is read in runs long enough to be prefetched.
-constexpr Index kCachedRows = 1024;
+// Intermediate values then stay in the second-level cache, and each column is read in runs long enough to be
+// prefetched.
+constexpr Index kCachedRows = 4096;
 
 // Both loops below are quick where all is well, and look at single values only where it is not.
 Index count_outside(const double* values, Index size, double low, double high) {
