@@ -45,7 +45,7 @@ def test_fit_prints_saves_and_reports_what_the_library_finds(run):
     assert (status, err) == (0, "")
     assert out.splitlines()[0] == str(result.equation) == str(Equation.load("m.json"))
     assert set(result.equation.features) == {"flow", "head", "speed", "seal"}
-    assert f"{result.cv_r2:.4f} (a linear model: {result.linear_cv_r2:.4f})" in out
+    assert out == f"{result}\n"
     assert [line.split()[0] for line in out.splitlines() if "<- chosen" in line] == [str(result.equation.n_terms)]
     assert "<math" in Path("r.html").read_text()
 
