@@ -137,6 +137,10 @@ def test_an_exact_law_keeps_its_digits():
     assert str(rounded(equation, TABLE, 0)) == "y = 1 + 0.00667430123*a/b^2 + 3*exp(-1.23456789012*a)"
 
 
+def test_an_exact_rate_that_is_one_over_a_short_number_is_written_so():
+    assert str(rounded(equation_of(25, {"exp(-0.0028571428571*z)": 70}), TABLE, 0)) == "y = 25 + 70*exp(-z/350)"
+
+
 def test_noisy_data_get_about_three_digits_and_many_rows_more():
     equation = equation_of(1.23456789, {"a^1.4567891": 2.3456789, "sin(3.1234567*b)": 0.76543219})
     assert max(map(len, re.findall(r"[1-9][0-9.]*", str(rounded(equation, TABLE, 0.5))))) <= 5

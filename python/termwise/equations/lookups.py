@@ -49,9 +49,12 @@ def _rows(lookups: list[Lookup]) -> list[tuple[str, tuple[float | None, ...]]]:
     if len(rows) > _MOST_ROWS:
         half = _MOST_ROWS // 2
         rows[half:-half] = [(f"... {len(rows) - 2 * half} more rows", (None,) * len(lookups))]
-    if any(lookup.missing is not None for lookup in lookups):
-        rows.append(("missing", tuple(lookup.missing for lookup in lookups)))
-    return [*rows, ("other", tuple(lookup.other for lookup in lookups))]
+    gaps, others = tuple(lookup.missing for lookup in lookups), tuple(lookup.other for lookup in lookups)
+    if gaps == others:
+        return [*rows, ("missing, other", others)]
+    if any(gap is not None for gap in gaps):
+        rows.append(("missing", gaps))
+    return [*rows, ("other", others)]
 
 
 def _listing(levels: list[Level]) -> str:

@@ -13,7 +13,7 @@ from ..support.arrays import Floats
 from ..tables.columns import Column
 from ..terms.layout import as_ratio, decimal
 from ..terms.sums import ONE
-from ..terms.tree import Term, constant, lookup, power, rebuilt
+from ..terms.tree import Term, constant, lookup, power, rebuilt, rewritten, split_coefficient
 from .equation import Equation
 from .sample import Sample
 from .transforms import EQUATION_TRANSFORMS
@@ -22,6 +22,7 @@ from .transforms import EQUATION_TRANSFORMS
 _SHARE_OF_NOISE = 0.07
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 17
 _ARITHMETIC = 1e-14  # The relative error of a fit's arithmetic, which is all the noise that an exact law has.
+_COINCIDENCE = 1e-9  # A rate that is this close to one over a short number is not so by chance.
 _LARGEST_WHOLE = 1e5  # A smaller whole number, such as a year, is meant as it stands.
 _SLOWEST_RATE = 0.01  # A lower rate in an exponent reads better as a scale: exp(-x/350).
 # Weights make up for each other's rounding. Each change also counts by itself, at this share of its largest effect,
@@ -41,6 +42,8 @@ def rounded(
         noise: The typical error of a prediction, on the target's own scale: one number, or one for each of those rows.
         n_rows: How many rows the equation was fitted to, if not just those. Many rows support more digits.
     """
+    if (terms_meant := tuple(rewritten(term, _with_exact_scale) for term in equation.terms)) != equation.terms:
+        equation = replace(equation, terms=terms_meant)
     sample = Sample(equation, columns)
     terms, weights = [ONE, *equation.terms], np.array([equation.intercept, *equation.weights])
     with np.errstate(all="ignore"):
@@ -157,6 +160,16 @@ def _rounded_weights(
             result[j] = next((value for value in shortest if abs((value - ideal) * pivot) <= allowance), ideal)
             changes[at] = result[j] - start[j]
         yield result
+
+
+def _with_exact_scale(node: Term) -> Term:
+    """`exp(-0.00285714285714*x)` as `exp(-x/350)`."""
+    if node.op != "exp":
+        return node
+    rate, rest = split_coefficient(node.args[0])
+    scale = _to_digits(1 / rate, _FEWEST_DIGITS)
+    is_meant = not _is_exact_weight(rate) and abs(rate * scale - 1) < _COINCIDENCE
+    return rebuilt(node, [rest / scale]) if is_meant else node
 
 
 def _is_exact_weight(weight: float) -> bool:

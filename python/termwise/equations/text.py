@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from .equation import Equation
 
 _LONGEST_LINE = 100
-_DEEPEST_INDENT = 16
 
 
 def one_line(equation: Equation) -> str:
@@ -25,9 +24,9 @@ def full_text(equation: Equation) -> str:
     """The formula, with a term on each line if it is long, and beneath it the values of its lookups."""
     text = one_line(equation)
     if len(text) > _LONGEST_LINE and equation.n_terms > 1:
-        name, notation = TEXT.column(equation.name), Notation()
-        notation.line_break = "\n" + " " * min(len(name), _DEEPEST_INDENT)
-        text = f"{name} = {notation.render(readable_formula(equation))}"
+        notation = Notation()
+        notation.line_break = "\n "
+        text = f"{TEXT.column(equation.name)} = {notation.render(readable_formula(equation))}"
     return "\n\n".join([text, *map(_table, shown_tables(equation.tables))])
 
 
