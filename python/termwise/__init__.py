@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from ._core import instruction_set, instruction_sets
 from .discovery.fit import fit
+from .discovery.forms.catalogue import curves
+from .discovery.forms.fit import fit_form
+from .discovery.forms.result import FormResult
 from .discovery.result import FitResult
 from .equations.equation import Equation
 from .equations.fitting import fit_terms
@@ -26,10 +29,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "CrossValidation", "Equation", "FitResult", "Library", "SearchResult", "Selector", "Subset", "Term",
-    "build_library", "cross_validate_fixed_form", "cross_validate_search", "fit", "fit_terms", "guided_screen",
-    "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search", "selected_terms",
-    "simplify", "sweep", "transform_gap",
+    "CrossValidation", "Equation", "FitResult", "FormResult", "Library", "SearchResult", "Selector", "Subset", "Term",
+    "build_library", "cross_validate_fixed_form", "cross_validate_search", "curves", "fit", "fit_form", "fit_terms",
+    "guided_screen", "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search",
+    "selected_terms", "simplify", "sweep", "transform_gap",
 ]  # fmt: skip
 
 

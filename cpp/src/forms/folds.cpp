@@ -40,7 +40,8 @@ FoldOutcome run_fold(const Product& form, Observations data, FormOptions options
   // An undefined prediction counts as the end of the training range that is further from the truth.
   const double low = (training.weights > 0).select(training.values, kInfinity).minCoeff();
   const double high = (training.weights > 0).select(training.values, -kInfinity).maxCoeff();
-  const Arr worst = (training.values(test) > (low + high) / 2).select(Arr::Constant(count(test), low), high);
+  const Arr actual = training.values(test);
+  const Arr worst = (actual > (low + high) / 2).select(Arr::Constant(count(test), low), high);
   outcome.scored = allowed_values(options.loss, outcome.predicted.isNaN().select(worst, outcome.predicted));
   if (loss_function(options.loss).is_of_chance()) outcome.scored += kLeastDoubt * (outcome.usual - outcome.scored);
   return outcome;

@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..equations.equation import Equation
-from ..reporting.document import summary_dict
-from ..reporting.summary import summary_text
-from ..scoring.intervals import Intervals
 from ..scoring.scores import CrossValidation
 from ..support.arrays import Floats, Indices
 from ..tables.dataset import Dataset
-from ..terms.evaluation import Plan
-from ..terms.tree import Term, column, days
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from ..terms.tree import Term
+from .base import Result
+from .forms.errors import EquationErrors
+from .forms.naming import curve_name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FitResult:
+class FitResult(Result):
     """The chosen equation, the other lengths, and how well the search that found them predicts.
 
     Attributes:
@@ -78,16 +72,6 @@ class FitResult:
     stopped_early: bool
 
     @property
-    def cv_r2(self) -> float:
-        """Out-of-fold R² on the target's own scale and over every row, with the whole search repeated in each fold."""
-        return self.validation.r2
-
-    @property
-    def cv_r2_error(self) -> float:
-        """The standard error of `cv_r2`."""
-        return self.validation.r2_error
-
-    @property
     def linear_cv_r2(self) -> float:
         """The R² of a ridge model on plain columns, on the same folds."""
         return self.linear_validation.r2
@@ -98,66 +82,48 @@ class FitResult:
         return self.equation.loss
 
     @property
-    def n_searched_rows(self) -> int:
-        """How many rows the terms and the scores come from."""
-        return len(self.sample.target)
-
-    def predict(self, table: Any) -> Floats:
-        """The chosen equation's value on each row."""
-        return self.equation.predict(table)
-
-    def predict_interval(self, table: Any, level: float = 0.9) -> tuple[Floats, Floats]:
-        """Lower and upper bounds that hold a new row's target with probability about `level`.
-
-        Their width comes from the out-of-fold errors, and follows the noise where that varies.
-        """
-        if self.loss == "logistic":
-            raise ValueError("a yes-or-no target has no interval; predict gives the probability of yes")
-        plan = Plan(self._drivers.values())
-        values = plan.run(*plan.read(table)).values.T if self._drivers else ()
-        return self._intervals.bounds(self.predict(table), dict(zip(self._drivers, values)), level)
-
-    @property
-    def _drivers(self) -> dict[str, Term]:
-        """The columns with which the noise may vary. Time is not one, since folds test only its later part."""
-        sample = self.sample
-        terms = {**{name: column(name) for name in sample.numeric}, **{name: days(name) for name in sample.dates}}
-        return {name: terms[name] for name in self.equation.features if name in terms and name != sample.time_name}
+    def form(self) -> None:
+        """None, since the form was not given."""
 
     @cached_property
-    def _intervals(self) -> Intervals:
-        sample = self.sample
-        positions = np.arange(len(sample.target)) if sample.rows is None else sample.rows
-        columns = {name: sample.columns[name] for name in self._drivers}
-        return self.validation.intervals(self.loss, columns, positions, self.outliers)
+    def curve_name(self) -> str | None:
+        """The one of `curves()` that the equation is, if any."""
+        return curve_name(self.equation)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain JSON types."""
-        return summary_dict(self)
+    @property
+    def estimates(self) -> dict[str, float]:
+        """Every fitted number: `constants`, "intercept", each term's weight, and such as "0.35 in exp(-0.35*x)"."""
+        return self._errors.estimates
 
-    def plot(self, kind: str = "all", ax: Axes | None = None) -> Figure:
-        """Draw "all" the plots, or one, on `ax` if given.
+    @property
+    def standard_errors(self) -> dict[str, float]:
+        """For each of `estimates`. They take the equation's form as given, and say nothing of its choice."""
+        return self._errors.standard_errors
 
-        The kinds are "fit", "curve", "predictions", "residuals", "effects", "stability" and, for a yes-or-no target,
-        "calibration".
-        """
-        from ..reporting.plots import plot
+    @property
+    def weight_errors(self) -> tuple[float, ...]:
+        """The standard errors of the intercept and then of each of `equation.weights`."""
+        return self._errors.weight_errors
 
-        return plot(self, kind, ax)
+    @property
+    def undetermined(self) -> tuple[str, ...]:
+        """Those of `estimates` that the data cannot determine."""
+        return self._errors.undetermined
 
-    def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Write one self-contained HTML page with the equation, its scores and every plot."""
-        from ..reporting.report import write_report
+    def confidence_intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
+        """For each of `estimates`, with the equation's form taken as given."""
+        return self._errors.confidence_intervals(level)
 
-        write_report(self, path)
+    def confidence_band(self, table: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+        """For each row, bounds that hold the true curve with probability about `level`, if the form is right."""
+        return self._errors.confidence_band(table, level)
 
-    def _repr_html_(self) -> str:
-        from ..reporting.report import summary_html
-
-        return summary_html(self)
-
-    def __str__(self) -> str:
-        return summary_text(self)
+    @cached_property
+    def _errors(self) -> EquationErrors:
+        rows = self.sample
+        positions = np.arange(len(rows.target)) if rows.rows is None else rows.rows
+        kept = rows.take(np.flatnonzero(~np.isin(positions, self.outliers)))
+        return EquationErrors(self.equation, kept, self.free_terms, self.constants, self.n_rows - len(self.outliers))
 
     def __repr__(self) -> str:
         return f"FitResult({str(self.equation)!r}, cv_r2={self.cv_r2:.4f})"

@@ -1,0 +1,237 @@
+"""Fitting given forms: NIST's nonlinear problems, speed against SciPy, other curves, and the intervals' coverage.
+
+python benchmarks/forms.py DATA [nist] [speed] [curves] [coverage]
+"""
+
+import argparse
+import json
+import re
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import curve_fit, least_squares
+
+import termwise as tw
+
+UNITS = [(1, 1), (1e3, 1), (1e-3, 1), (1, 1e6), (1, 1e-6), (60, 1e-3), (1e-9, 1e12), (3.7e6, 0.45)]
+# The forms that hold a number with a unit, and so cannot take up a change of units in their constants.
+FIXED_UNITS = {"ENSO": ("x/12", "x/(12*{x})"), "Roszman1": ("/pi", "/pi*{y}")}
+
+
+def braced(form):
+    return re.sub(r"\b(b\d)\b", r"{\1}", form)
+
+
+def is_solved(problem, result, table, y_unit=1):
+    rss = float(np.sum(((table["y"] - result.predict(table)) / y_unit) ** 2))
+    return rss < 1e-20 or abs(rss - problem["rss"]) <= 1e-6 * problem["rss"]
+
+
+def in_units(problem, x_unit, y_unit):
+    table = {name: np.array(cells) * (y_unit if name == "y" else x_unit) for name, cells in problem["columns"].items()}
+    old, new = FIXED_UNITS.get(problem["name"], ("", ""))
+    return braced(problem["form"].replace(old, new.format(x=x_unit, y=y_unit))), table
+
+
+def starts_of(problem, which):
+    return {name: constant["starts"][which] for name, constant in problem["constants"].items()}
+
+
+def as_function(problem):
+    """The form as `curve_fit` takes it, with its x and y."""
+    source = problem["form"].replace("^", "**").replace("x1", "x[0]").replace("x2", "x[1]")
+    function = eval(f"lambda x, {', '.join(problem['constants'])}: {source}", {**vars(np), "atan": np.arctan})
+    columns = {name: np.array(cells) for name, cells in problem["columns"].items()}
+    return function, columns["x"] if "x" in columns else np.array([columns["x1"], columns["x2"]]), columns["y"]
+
+
+def nist(problems):
+    for x_unit, y_unit in UNITS:
+        missed = []
+        for problem in problems:
+            form, table = in_units(problem, x_unit, y_unit)
+            if not is_solved(problem, tw.fit_form(form, table, "y"), table, y_unit):
+                missed.append(problem["name"])
+        print(f"no starts, x times {x_unit:g}, y times {y_unit:g}: {len(problems) - len(missed)} solved", *missed)
+    for which in (0, 1):
+        missed, inexact = [], []
+        for problem in problems:
+            form, table = in_units(problem, 1, 1)
+            result = tw.fit_form(form, table, "y", start=starts_of(problem, which))
+            if not is_solved(problem, result, table):
+                missed.append(problem["name"])
+            certified = problem["constants"]
+            gap = max(
+                abs(error / certified[name]["standard_error"] - 1) for name, error in result.standard_errors.items()
+            )
+            if not gap < 5e-4:
+                inexact.append(f"{problem['name']} ({gap:.1e})")
+        print(f"start {which + 1}: {len(problems) - len(missed)} solved", *missed)
+        print(f"  standard errors to three digits: {len(problems) - len(inexact)}", *inexact)
+    solved = 0
+    for problem in problems:
+        function, x, y = as_function(problem)
+        try:
+            found = least_squares(lambda b, f=function, x=x, y=y: f(x, *b) - y, np.ones(len(problem["constants"])))
+        except ValueError:
+            continue
+        solved += 2 * found.cost <= max(problem["rss"] * (1 + 1e-6), 1e-20)
+    print(f"SciPy's least_squares from all ones: {solved} solved")
+
+
+def seconds(call, repeats=9):
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        call()
+        times.append(time.process_time() - started)
+    return float(np.median(times))
+
+
+def time_problem(problem):
+    """Seconds for curve_fit from each start, for fit_form from each, and for fit_form from none."""
+    function, x, y = as_function(problem)
+    form, table = in_units(problem, 1, 1)
+    starts = [starts_of(problem, which) for which in (0, 1)]
+    return [
+        *(seconds(lambda s=start: curve_fit(function, x, y, list(s.values()), maxfev=20000)) for start in starts),
+        *(seconds(lambda s=start: tw.fit_form(form, table, "y", start=s).standard_errors) for start in [*starts, None]),
+    ]
+
+
+def speed(problems):
+    times = np.array(list(map(time_problem, problems)))
+    print("microseconds  curve_fit 1, 2    fit_form 1, 2   no start")
+    for problem, row in zip(problems, times):
+        print(f"{problem['name']:10}", *(f"{1e6 * value:8.0f}" for value in row))
+    means = np.exp(np.log(times).mean(axis=0))
+    print(f"{'geometric':10}", *(f"{1e6 * value:8.0f}" for value in means))
+    for which in (0, 1):
+        print(
+            f"start {which + 1}: {means[which] / means[2 + which]:.1f} times as fast as curve_fit; "
+            f"with no start, {means[4] / means[which]:.1f} times its time"
+        )
+
+
+# Forms with the range of x and of each constant, from which problems are drawn.
+CURVES = {
+    "dose_response": ((0, 100), {"bottom": (-1, 1), "top": (-9, 9), "EC50": (2, 60), "n": (0.7, 4)}),
+    "substrate_inhibition": ((0.1, 50), {"Vmax": (1, 9), "K": (0.5, 5), "Ki": (5, 50)}),
+    "sigmoid": ((1950, 2020), {"bottom": (0, 1), "top": (2, 9), "midpoint": (1965, 2005), "width": (0.5, 9)}),
+    "gompertz": ((0, 30), {"top": (1, 9), "rate": (0.1, 1), "inflection": (4, 20)}),
+    "richards": ((0, 30), {"top": (1, 9), "shape": (0.3, 4), "rate": (0.3, 1), "inflection": (8, 20)}),
+    "weibull": ((0, 10), {"top": (1, 9), "scale": (1, 7), "shape": (0.6, 5)}),
+    "double_exponential": ((0, 10), {"A1": (1, 9), "rate1": (0.05, 0.4), "A2": (-9, 9), "rate2": (1, 4)}),
+    "stretched_exponential": ((0, 10), {"initial": (1, 9), "tau": (0.5, 6), "beta": (0.4, 2)}),
+    "bateman": ((0, 24), {"A": (1, 9), "ke": (0.03, 0.3), "ka": (0.6, 3)}),
+    "gaussian_on_baseline": (
+        (400, 700), {"baseline": (0, 9), "height": (-9, 9), "center": (420, 680), "sigma": (4, 50)}),
+    "lorentzian_on_baseline": ((-5, 5), {"baseline": (0, 9), "height": (-9, 9), "center": (-4, 4), "gamma": (0.1, 2)}),
+    "lognormal_peak": ((0.1, 50), {"height": (1, 9), "mode": (2, 30), "sigma": (0.1, 1)}),
+    "arrhenius": ((280, 400), {"A": (1e9, 1e12), "Ea": (2e4, 1e5)}),
+    "antoine": ((0, 100), {"A": (6, 9), "B": (1000, 2000), "C": (200, 260)}),
+    "sine": ((0, 100), {"offset": (-9, 9), "amplitude": (1, 5), "period": (6, 90), "phase": (-3, 3)}),
+    "damped_sine": (
+        (0, 20), {"offset": (0, 1), "amplitude": (1, 9), "rate": (0, 0.3), "period": (1.5, 9), "phase": (-3, 3)}),
+    "broken_line": ((0, 10), {"intercept": (0, 9), "slope": (-1, 1), "change": (1, 3), "knot": (1, 9)}),
+    "{a}*sin({u}*x + {p}) + {b}*cos({v}*x + {q})": (
+        (0, 50), {"a": (1, 3), "u": (0.2, 0.8), "p": (-3, 3), "b": (1, 3), "v": (1, 2), "q": (-3, 3)}),
+    "{a}*exp(-((x - {c})/{s})^2) + {b}/(1 + ((x - {d})/{t})^2) + {m}*x": (
+        (0, 100), {"a": (2, 9), "c": (10, 90), "s": (3, 9), "b": (2, 9), "d": (10, 90), "t": (2, 9), "m": (0, 0.05)}),
+    "{K}/(1 + ({K} - {N})/{N}*exp(-{r}*x))": ((0, 40), {"K": (100, 900), "N": (1, 30), "r": (0.15, 0.8)}),
+    "{b} + ({t} - {b})/(1 + 10^(({c} - x)*{h}))": (
+        (-10, -3), {"b": (0, 9), "t": (50, 99), "c": (-8, -5), "h": (0.5, 2)}),
+    "exp({a} + {b}*x + {c}*x^2)": ((0, 10), {"a": (-9, 9), "b": (-1, 1), "c": (-0.1, 0.05)}),
+    "{a}*({c} - x)^{b}": ((200, 300), {"a": (1, 9), "c": (301, 330), "b": (0.2, 0.7)}),
+    "{a}*log({b}*x + 1) + {c}*tanh((x - {d})/{e})": (
+        (0, 9), {"a": (1, 4), "b": (1, 9), "c": (1, 4), "d": (3, 7), "e": (0.2, 1)}),
+}  # fmt: skip
+
+
+def planted(form, values, x):
+    text = tw.curves()[form].form if form in tw.curves() else form
+    return tw.parse_term(text.format(**{name: f"({value!r})" for name, value in values.items()})).evaluate({"x": x})
+
+
+def curves(_, draws=25, seed=0):
+    """How often a search from nothing does as well as a fit that starts at the truth."""
+    random = np.random.default_rng(seed)
+    total = 0
+    for form, (span, ranges) in CURVES.items():
+        found, started = 0, time.process_time()
+        for _ in range(draws):
+            x = np.sort(random.uniform(*span, random.choice([60, 150, 1000])))
+            values = {name: float(random.uniform(*ends)) for name, ends in ranges.items()}
+            y = planted(form, values, x)
+            table = {"x": x, "y": y + random.choice([0.01, 0.1]) * y.std() * random.normal(size=len(x))}
+            blind, guided = (1 - tw.fit_form(form, table, "y", start=start).r2 for start in (None, values))
+            found += blind <= guided * 1.001
+        total += found
+        print(f"{found:3} of {draws}  {(time.process_time() - started) / draws * 1e3:5.1f} ms  {form}")
+    print(f"{total} of {draws * len(CURVES)} in all")
+
+
+def noisy(kind, mean, random):
+    """A target, and the settings that suit its noise."""
+    size, spread = len(mean), 0.04 * np.ptp(mean)
+    if kind == "sigma":
+        sigma = spread * np.linspace(0.3, 2, size)
+        return mean + sigma * random.normal(size=size), {"sigma": sigma}
+    if kind == "groups":
+        groups = np.arange(size) % 20
+        return mean + spread * (random.normal(size=size) + random.normal(size=20)[groups]), {"groups": groups}
+    if kind == "overdispersed":
+        return random.negative_binomial(mean / 3, 0.25), {"loss": "poisson"}
+    draw = {
+        "squared": lambda: mean + spread * random.normal(size=size),
+        "relative": lambda: mean * np.exp(0.1 * random.normal(size=size)),
+        "robust": lambda: mean + spread * random.standard_t(2, size),
+        "poisson": lambda: random.poisson(mean),
+        "logistic": lambda: random.random(size) < mean,
+    }
+    return draw[kind](), {"loss": kind}
+
+
+def coverage(_, draws=2000):
+    saturation = "michaelis_menten", {"Vmax": 200.0, "K": 1.5}
+    decay = "decay_to_plateau", {"plateau": 20.0, "excess": 90.0, "rate": 0.5}
+    cases = [
+        ("squared", 12, *saturation),
+        ("squared", 30, *decay),
+        ("squared", 40, "hill", {"top": 5.0, "K": 3.0, "n": 2.0}),
+        ("squared", 50, "gaussian", {"height": 5.0, "center": 4.0, "sigma": 1.0}),
+        ("sigma", 12, *saturation),
+        ("relative", 25, *saturation),
+        ("robust", 50, *decay),
+        ("poisson", 30, *decay),
+        ("overdispersed", 40, *decay),
+        ("logistic", 300, "1/(1 + exp(-{rate}*(x - {midpoint})))", {"rate": 0.8, "midpoint": 5.0}),
+        ("groups", 100, *saturation),
+    ]
+    random = np.random.default_rng(0)
+    for kind, n_rows, form, values in cases:
+        x = np.linspace(0.3, 10, n_rows)
+        mean = planted(form, values, x)
+        held, band = np.zeros(len(values)), []
+        for draw in range(draws):
+            y, settings = noisy(kind, mean, random)
+            result = tw.fit_form(form, {"x": x, "y": y}, "y", **settings)
+            held += [low <= values[name] <= high for name, (low, high) in result.confidence_intervals().items()]
+            if draw % 4 == 0:
+                low, high = result.confidence_band({"x": x})
+                band.append(np.mean((low <= mean) & (mean <= high)))
+        shares = ", ".join(f"{name} {count / draws:.1%}" for name, count in zip(result.constants, held))
+        print(f"{kind:13} {n_rows:3} rows: {shares}; band {np.mean(band):.1%}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (nist, speed, curves, coverage)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds nist.json")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.parts or parts:
+        parts[name](json.loads((arguments.data / "nist.json").read_text()))

@@ -1,0 +1,43 @@
+"""The named curves, which are forms in `x` in the file curves.json."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from types import MappingProxyType
+from typing import NamedTuple
+
+from ...tables.columns import fold
+
+
+class NamedCurve(NamedTuple):
+    """A form in `x`, and those of its constants that are never negative unless `bounds` says otherwise."""
+
+    name: str
+    form: str
+    description: str
+    positive: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.form}; {self.description}"
+
+
+@cache
+def curves() -> Mapping[str, NamedCurve]:
+    """The curves that `fit_form` knows by name."""
+    import json
+    from importlib.resources import files
+
+    entries = json.loads(files(__package__).joinpath("curves.json").read_text(encoding="utf-8"))
+    return MappingProxyType(
+        {
+            name: NamedCurve(name, entry["form"], entry["description"], tuple(entry.get("positive", ())))
+            for name, entry in entries.items()
+        }
+    )
+
+
+def curve_named(name: str) -> NamedCurve | None:
+    """The curve of this name, in any letter case and with spaces or hyphens for its underscores."""
+    wanted = fold(name.replace("-", " ").replace("\N{EN DASH}", " "))
+    return next((curve for curve in curves().values() if fold(curve.name) == wanted), None)

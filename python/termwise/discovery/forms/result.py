@@ -1,0 +1,223 @@
+"""What `fit_form` returns."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...equations.equation import Equation
+from ...equations.measures import measured
+from ...scoring.distributions import chi_squared_tail
+from ...scoring.folds import Folds, make_folds, search_folds
+from ...scoring.scores import CrossValidation, HeldOut
+from ...support.arrays import Floats, Indices
+from ...support.control import control
+from ...tables.columns import select_columns
+from ...tables.dataset import Dataset
+from ...terms.constants import bind
+from ...terms.tree import Term, split_coefficient
+from ...terms.values import term_values
+from ..base import Result
+from .fitted import FittedForm
+from .rows import form_columns
+
+_FOLDS = 10  # A form is quick to fit, and its table often so short that a fifth of the rows would be missed.
+
+
+class Validating(NamedTuple):
+    """How to validate. Without `folds`, they are made when they are first needed."""
+
+    folds: Folds | None
+    scheme: str
+    random_state: int | None
+    threads: int
+
+
+def form_folds(rows: Dataset, cv: Any, random_state: int | None) -> Folds:
+    """The folds that `cv` asks for."""
+    folds = search_folds(rows, cv)
+    if isinstance(folds, Folds):
+        return folds
+    return make_folds(rows, min(folds or _FOLDS, len(rows.target)), random_state)
+
+
+@dataclass(eq=False, repr=False)
+class FormResult(Result):
+    """A fitted form. The constants and their errors are there at once; all else is worked out when first read.
+
+    Attributes:
+        left_out_rows: How many rows were not used, by reason.
+    """
+
+    _fitted: FittedForm
+    _validating: Validating
+    left_out_rows: dict[str, int]
+
+    @property
+    def form(self) -> str:
+        """The form, with its constants in braces."""
+        return self._fitted.problem.numbered.form.text
+
+    @property
+    def curve_name(self) -> str | None:
+        """The name under which the form was asked for, if any."""
+        curve = self._fitted.problem.numbered.form.curve
+        return curve.name if curve else None
+
+    @property
+    def constants(self) -> dict[str, float]:
+        """The fitted value of each constant. One that varies by level has an entry for each, such as "K[treated]"."""
+        return self._fitted.estimates
+
+    estimates = constants
+
+    @property
+    def standard_errors(self) -> dict[str, float]:
+        """For each constant. It is infinite if others can make up for the constant exactly, and 0 for a fixed one."""
+        return self._fitted.standard_errors
+
+    def confidence_intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
+        """For each constant, from its standard error and Student's t, and within its bounds."""
+        return self._fitted.confidence_intervals(level)
+
+    def confidence_band(self, table: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+        """For each row, bounds that hold the true curve with probability about `level`."""
+        numbered, exposure = self._fitted.problem.numbered, self.sample.exposure_name
+        margin = self._fitted.reach(level) * self._fitted.spread(*form_columns(numbered.form, numbered.levels, table))
+        if exposure is not None:
+            margin = margin * select_columns(table, [exposure])[0][exposure]
+        middle = self.predict(table)
+        lowest, highest = {"logistic": (0, 1), "poisson": (0, math.inf)}.get(self.loss, (-math.inf, math.inf))
+        return np.clip(middle - margin, lowest, highest), np.clip(middle + margin, lowest, highest)
+
+    @property
+    def undetermined(self) -> tuple[str, ...]:
+        """The constants that the data cannot determine: a far larger value would fit them about as well."""
+        return self._fitted.undetermined
+
+    @property
+    def fixed(self) -> tuple[str, ...]:
+        """The constants that equal bounds hold."""
+        return tuple(name for name, (_, low, high) in zip(self.constants, self._fitted.problem.limits) if low == high)
+
+    @property
+    def at_bounds(self) -> tuple[str, ...]:
+        """The other constants that have ended at a bound."""
+        pairs = zip(self.constants.items(), self._fitted.problem.limits)
+        return tuple(name for (name, value), (_, low, high) in pairs if low < high and value in (low, high))
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit ended at a minimum, and not on a slope without end."""
+        return self._fitted.outcome.converged
+
+    @property
+    def sigma(self) -> Floats | None:
+        """The standard deviation of each target in `sample`, if those were given."""
+        return self._fitted.problem.sigma
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The observations, less the constants that they determine."""
+        return round(self._fitted.outcome.freedom)
+
+    @cached_property
+    def chi_squared(self) -> float | None:
+        """The sum of the squared errors, each in units of its `sigma`; None without `sigma`."""
+        return None if self.sigma is None else self._total((self._residuals / self.sigma) ** 2)
+
+    @property
+    def chi_squared_p(self) -> float | None:
+        """The chance of a larger `chi_squared` if the form and `sigma` are right."""
+        return None if self.chi_squared is None else chi_squared_tail(self.chi_squared, self.degrees_of_freedom)
+
+    @property
+    def r2(self) -> float:
+        """R² on the rows that were fitted."""
+        gaps = self.sample.target - np.average(self.sample.target, weights=self.sample.weights)
+        unit = float(np.abs(gaps).max())
+        return 1 - self._total((self._residuals / unit) ** 2) / self._total((gaps / unit) ** 2) if unit else math.nan
+
+    def _total(self, values: Floats) -> float:
+        return float(values.sum() if self.sample.weights is None else values @ self.sample.weights)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        rows = self.sample
+        values = term_values([self._formula], rows.columns, self.n_rows)[:, 0]
+        return rows.target - (values if rows.exposure is None else values * rows.exposure)
+
+    @cached_property
+    def _formula(self) -> Term:
+        numbered = self._fitted.problem.numbered
+        return bind(numbered.form.term, numbered.values_by_name(self._fitted.outcome.constants))
+
+    @cached_property
+    def equation(self) -> Equation:
+        """The form with its fitted constants, to predict with, save or export."""
+        rows, formula = self.sample, self._formula
+        addends = formula.args if formula.op == "add" else (formula,)
+        pairs = [split_coefficient(addend) for addend in addends if addend.op != "constant"]
+        equation = Equation(
+            sum(addend.value for addend in addends if addend.op == "constant"),
+            [term for _, term in pairs],
+            [weight for weight, _ in pairs],
+            name=rows.target_name,
+            levels={name: levels for name, levels in rows.levels.items() if name in formula.features} or None,
+            classes=rows.classes,
+            exposure=rows.exposure_name,
+            loss=self.loss,
+        )
+        return measured(equation, rows.columns, rows.target, rows.weights)
+
+    @cached_property
+    def validation(self) -> CrossValidation:
+        """Out-of-fold predictions and scores, with the constants found again in every fold."""
+        folds, _, random_state, threads = self._validating
+        folds = folds or form_folds(self.sample, None, random_state)
+        predictions, explained = self._fitted.problem.validate(folds.for_core(), control(threads))
+        return CrossValidation(HeldOut(self.sample, folds), predictions, (), explained)
+
+    @property
+    def cv_score(self) -> float:
+        """The share of the loss that is explained out of fold."""
+        return self.validation.score
+
+    @property
+    def fold_scheme(self) -> str:
+        """How the rows were divided: "shuffled", "groups", or "given" for the user's own splits."""
+        return self._validating.scheme
+
+    @property
+    def loss(self) -> str:
+        """The loss in use."""
+        return self._fitted.problem.loss
+
+    @property
+    def sample(self) -> Dataset:
+        """The rows that were fitted, with the columns that the form reads."""
+        return self._fitted.problem.rows
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows were fitted."""
+        return len(self.sample.target)
+
+    @property
+    def outliers(self) -> Indices:
+        """The positions in the table of the rows that the robust loss all but ignored."""
+        found = np.array(self._fitted.outcome.outliers, np.int64)
+        return found if self.sample.rows is None else self.sample.rows[found]
+
+    @property
+    def left_out_columns(self) -> dict[str, str]:
+        """Empty, since the form chooses its own columns."""
+        return {}
+
+    def __repr__(self) -> str:
+        constants = ", ".join(f"{name}={value:.6g}" for name, value in self.constants.items())
+        return f"FormResult({self.form!r}, {constants})"

@@ -1,0 +1,112 @@
+"""The rows to which a form is fitted. They are copies, since scores are worked out later, when first asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ...equations.fitting import with_classes
+from ...support.arrays import Column, Floats
+from ...tables.cells import Levels
+from ...tables.columns import Table, as_numbers, is_name, list_names, require_finite, resolve, row_name, select_columns
+from ...tables.dataset import MIN_ROWS, Dataset, prepare
+from ...tables.roles import take
+from ...terms import tree
+from ...terms.evaluation import Plan
+from ...terms.leaves import Level
+from ...terms.tree import Term
+from .given import Form
+
+
+def complete_rows(names: list[str], table: Any, target: Any) -> Dataset | None:
+    """The quick way to read a target column and columns of numbers. None if they need more: a row must be left out."""
+    if not isinstance(target, str):
+        return None
+    columns, n_rows = select_columns(table, [*names, target])
+    cells = np.array(list(columns.values()), np.float64)
+    if n_rows < MIN_ROWS or not math.isfinite(np.vdot(cells, cells)):
+        return None
+    return Dataset(dict(zip(names, cells)), {}, {}, cells[-1], target, None, (), None, n_rows, {}, {})
+
+
+def form_rows(
+    form: Form, table: Any, target: Any, groups: Any, sample_weight: Any, exposure: str | None, loss: str
+) -> Dataset:
+    """The rows that have a target and every cell that the form needs, with the columns that it reads as features."""
+    rows = prepare(table, target, groups, sample_weight, features=False, exposure=exposure, classes=loss == "logistic")
+    plan = Plan(form.leaves)
+    columns = plan.read(table)[0]
+    for name in form.by_columns:
+        if name not in plan.text:
+            columns.update(Plan([tree.missing(name)]).read(table)[0])
+    columns = {name: take(cells, rows.rows) for name, cells in sorted(columns.items())}
+    gaps = {}
+    for name in sorted(set(_needed_columns(form.term))):
+        cells = columns[name]
+        if cells.dtype != object:
+            require_finite(cells, f"column {name!r}", rows.rows, allow_missing=True)
+        if (mask := np.equal(cells, np.array(None)) if cells.dtype == object else np.isnan(cells)).any():
+            gaps[name] = mask
+    kept = np.flatnonzero(~np.logical_or.reduce([np.zeros(len(rows.target), bool), *gaps.values()]))
+    left_out = dict(rows.left_out_rows)
+    if gaps:
+        reason = f"a missing value in {list_names(list(gaps))}"
+        left_out[reason] = len(rows.target) - len(kept)
+        if len(kept) < MIN_ROWS:
+            raise ValueError(f"too few rows: a fit needs at least {MIN_ROWS}, and all but {len(kept)} have {reason}")
+
+    numeric: dict[str, Column] = {}
+    dates: dict[str, Floats] = {}
+    codes, levels = {}, {}
+    for name, cells in columns.items():
+        if cells.dtype == object or name in form.by_columns:
+            codes[name], levels[name] = _coded(cells[kept])
+        else:
+            (dates if name in plan.dates else numeric)[name] = cells[kept].astype(np.float64, copy=False)
+    rows = replace(rows.take(kept), numeric=numeric, dates=dates, codes=codes, levels=levels, left_out_rows=left_out)
+    return with_classes(rows) if loss == "logistic" else rows
+
+
+def _needed_columns(term: Term) -> Iterator[str]:
+    """The columns at whose gaps the term is undefined."""
+    for part in unguarded(term):
+        takes_gaps = part.op in ("match", "missing") or (part.op == "lookup" and part.value.missing is not None)
+        if not part.args and not takes_gaps:
+            yield from part.features
+
+
+def unguarded(term: Term) -> list[Term]:
+    """The term and its parts, but for those whose gaps are filled."""
+    return [term, *(part for arg in term.args[term.op == "fill" :] for part in unguarded(arg))]
+
+
+def _coded(cells: Column) -> tuple[Any, Levels]:
+    values = (cells if cells.dtype == object else cells.astype(np.float64)).tolist()
+    levels = tuple(sorted({value for value in values if value is not None and value == value}))
+    codes = {level: code for code, level in enumerate(levels)}
+    return np.array([codes.get(value, -1) for value in values], np.int32), levels
+
+
+def read_sigma(sigma: Any, table: Any, rows: Dataset) -> Floats:
+    """Each kept row's standard deviation, from a column, one value for each row, or one number for all."""
+    if isinstance(sigma, Real) and not (is_name(sigma) and str(sigma) in Table(table).names()):
+        if not 0 < float(sigma) < math.inf:
+            raise ValueError(f"sigma must be positive and finite, not {sigma}")
+        return np.full(len(rows.target), float(sigma))
+    column, what = resolve(sigma, Table(table), "sigma")
+    values = np.array(as_numbers(take(column, rows.rows), what, rows.rows), np.float64)
+    require_finite(values, what, rows.rows)
+    for row in np.flatnonzero(values <= 0)[:1]:
+        raise ValueError(f"{what} must be positive, but {row_name(row, rows.rows)} has {values[row]:g}")
+    return values
+
+
+def form_columns(form: Form, levels: Mapping[str, Sequence[Level]], table: Any) -> tuple[dict[str, Column], int]:
+    """The columns of a new table that a fitted form reads, and its number of rows."""
+    by_level = [tree.indicator(name, levels[name][0]) for name in form.by_columns]
+    return Plan([*form.leaves, *by_level], levels).read(table)
