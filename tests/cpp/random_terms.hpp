@@ -28,7 +28,11 @@ class RandomTerms {
       while (!function || !function->slope[0] || function->function == Function::fill) {
         function = &operators()[below(count(operators()))];
       }
-      result = applied(function->function, maybe(), maybe(), product(depth - 1));
+      // Drawn one by one, since compilers evaluate a call's arguments in different orders.
+      const Product argument = product(depth - 1);
+      const std::optional<double> scale = maybe();
+      const std::optional<double> offset = maybe();
+      result = applied(function->function, offset, scale, argument);
       if (below(3) == 0) result.addends.push_back({uniform(-1, 1), product(depth - 1), below(2) == 0});
       if (function->arguments() == 2) result.second = product(depth - 1);
     }
