@@ -2,33 +2,39 @@
 
 #include <cstdio>
 
+#include "linalg/descent.hpp"
 #include "model/linearisation.hpp"
 
 namespace termwise {
 namespace {
 
-Model descend(const Regression& regression, Model model, int steps, int only) {
-  double damping = 1e-3;
-  for (int step = 0; step < steps && model.rss > 1e-26; ++step) {
-    Linearisation local(regression, model, only);
-    if (local.size() == 0) break;
-    // A gain of a twentieth of a chi-square is not worth a step.
-    const double negligible = 0.05 * model.rss / regression.evidence;
-    MaybeModel next;
-    for (int attempt = 0; attempt < 5 && !next; ++attempt) {
-      Vec to;
-      if (!(local.step(damping, to) > negligible)) return model;
-      next = local.model_at(to);
-      if (next && !(next->rss < model.rss)) next.reset();
-      damping = next ? std::max(damping / 8, 1e-12) : std::max(damping * 10, 1e-3);
-    }
-    if (!next) break;
-    const double gain = model.rss - next->rss;
-    model = std::move(*next);
-    if (gain < 4 * negligible) break;
+// A model's constants, as `descend` moves them.
+class ModelDescent {
+ public:
+  ModelDescent(const Regression& regression, Model& model, int only)
+      : regression_(regression), model_(model), only_(only) {}
+
+  double loss() const { return model_.rss; }
+  double negligible() const { return kNegligibleGain * model_.rss / regression_.evidence; }
+  bool linearise() { return model_.rss > kRoundingLoss && local_.emplace(regression_, model_, only_).size() > 0; }
+  double propose(double damping) { return local_->step(damping, to_); }
+  bool accept() {
+    MaybeModel next = local_->model_at(to_);
+    if (!next || !(next->rss < model_.rss)) return false;
+    model_ = std::move(*next);
+    return true;
   }
-  return model;
-}
+
+ private:
+  static constexpr double kNegligibleGain = 0.05;  // in chi-square
+  static constexpr double kRoundingLoss = 1e-26;
+
+  const Regression& regression_;
+  Model& model_;
+  int only_;
+  std::optional<Linearisation> local_;
+  Vec to_;
+};
 
 double with_digits(double value, int digits) {
   char text[40];
@@ -76,7 +82,9 @@ Model in_normal_form(const Regression& regression, Model model) {
 }  // namespace
 
 Model tuned(const Regression& regression, Model model, int steps, int only) {
-  return in_normal_form(regression, descend(regression, std::move(model), steps, only));
+  ModelDescent descent(regression, model, only);
+  descend(descent, DescentOptions{steps});
+  return in_normal_form(regression, std::move(model));
 }
 
 Model simplified(const Regression& regression, Model model, bool all_powers) {
