@@ -30,14 +30,14 @@ def fit(arguments: Namespace) -> None:
     result: Any
     with _open(arguments) as file:
         target = file.find(arguments.target)
-        settings = given_settings(arguments, file)
+        settings = {"n_jobs": _EVERY_CORE, **given_settings(arguments, file)}
         columns = needed_columns(arguments, file, target, settings)
         _tell_notes(file)
         if arguments.form is not None:
             result = termwise.fit_form(arguments.form, columns, target, **settings)
         else:
             with progress_bar() as progress:
-                result = termwise.fit(columns, target, progress=progress, **{"n_jobs": _EVERY_CORE, **settings})
+                result = termwise.fit(columns, target, progress=progress, **settings)
     result = dataclasses.replace(result, left_out_rows={**file.left_out_rows, **result.left_out_rows})
     try:
         if arguments.save:
