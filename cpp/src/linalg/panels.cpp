@@ -15,14 +15,14 @@ template <int Terms>
 void add_panel_tile(const float* panel, Index rows, const float* wanted, Index stride, float* const* out, Index at) {
   Singles total[Terms][kPacks] = {};
   for (Index t = 0; t < rows; ++t, panel += kPanel<float>) {
-    Singles row[kPacks];
-#pragma GCC unroll 4
-    for (int p = 0; p < kPacks; ++p) row[p] = load(panel + p * kSingles);
+    Singles values[Terms];
 #pragma GCC unroll 6
-    for (int c = 0; c < Terms; ++c) {
-      const Singles value = wanted[c * stride + t];
+    for (int c = 0; c < Terms; ++c) values[c] = wanted[c * stride + t];
 #pragma GCC unroll 4
-      for (int p = 0; p < kPacks; ++p) total[c][p] += row[p] * value;
+    for (int p = 0; p < kPacks; ++p) {
+      const Singles row = load(panel + p * kSingles);
+#pragma GCC unroll 6
+      for (int c = 0; c < Terms; ++c) total[c][p] += row * values[c];
     }
   }
 #pragma GCC unroll 6
