@@ -97,8 +97,8 @@ def populations(_: np.random.Generator) -> Table:
 
 
 def main() -> None:
-    for make in strings, doses, bearings, pipes, shops, populations:
-        table = make(np.random.default_rng(1))
+    for seed, make in enumerate([strings, doses, bearings, pipes, shops, populations], 1):
+        table = make(np.random.default_rng(seed))
         with Path(__file__).with_name(f"{make.__name__}.csv").open("w", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(table)

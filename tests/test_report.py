@@ -80,6 +80,15 @@ def dated():
     return tw.fit({"day": np.datetime64("2022-01-01") + day, "shop": names, "heat": heat, "y": y}, "y", max_terms=5)
 
 
+@pytest.fixture(scope="module")
+def form():
+    random = np.random.default_rng(6)
+    conc, state = np.tile(np.geomspace(0.02, 20, 12), 2), np.repeat(["treated", "<b>"], 12)
+    rate = random.normal(200 * conc / (np.where(state == "treated", 0.2, 1) + conc), 3)
+    table = {"conc": conc, "state": state, "rate": rate}
+    return tw.fit_form("{Vmax}*conc/({K:state} + conc)", table, "rate", sigma=3)
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield
@@ -123,7 +132,6 @@ def test_summary_text(result):
         ({"is_exact": True}, "exact law"),
         ({"stability": (0.2, 0.4)}, "one of many"),
         ({"cv_score": 0.3, "cv_score_error": 0.4}, "not clearly better than the mean"),
-        ({"constants": {"K": 0.125}}, "0.125  K"),
     ],
 )
 def test_a_remark_is_made_only_when_it_holds(result, fields, words):
@@ -194,6 +202,69 @@ def test_a_lookup_goes_by_its_short_name(dated):
     assert "A[shop]" in str(dated).split("Terms (")[1]
     assert "lookup(" not in str(dated) + dated._repr_html_()
     assert {tw.parse_term(entry["term"]) for entry in dated.to_dict()["terms"]} == set(dated.equation.terms)
+
+
+def cells(text, name):
+    """The figures in the row of a table that ends in `name`."""
+    [line] = [line for line in text.splitlines() if line.endswith(f"  {name}")]
+    return [float(cell.rstrip("%")) for cell in line.removesuffix(name).split() if cell != "to"]
+
+
+def test_the_errors_of_weights_are_those_of_least_squares():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 5, 40)
+    y = 7 + 2 * x + random.normal(size=40)
+    text = str(fit_given({"x": x}, y, ["x"], penalty=0, loss="squared"))
+    errors = np.sqrt(np.diag(np.polyfit(x, y, 1, cov=True)[1]))
+    np.testing.assert_allclose([cells(text, "x")[1], cells(text, "(intercept)")[1]], errors, rtol=0.05)
+    assert "form as given" in text
+
+
+def test_the_users_constants_and_the_name_of_the_curve():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 20, 60)
+    found = fit_given({"x": x}, random.normal(9 * x / (2 + x), 0.05), ["x/({K} + x)"], intercept=False)
+    value, error, low, high = cells(str(found), "K")
+    assert abs(value - found.constants["K"]) < 0.1 * error
+    assert low < value < high
+    assert "The curve is michaelis_menten" in str(found)
+
+
+def test_the_summary_of_a_form(form, tmp_path):
+    text = str(form)
+    assert tw.parse_term(text.splitlines()[0].removeprefix("rate = ")) == tw.parse_term(form.form)
+    assert f"χ² is {form.chi_squared:.4g} with 21 degrees of freedom" in text
+    assert "in keeping with sigma" in text
+    assert "search" not in text
+    for name, value in form.constants.items():
+        error = form.standard_errors[name]
+        expected = [value, error, *form.confidence_intervals()[name]]
+        np.testing.assert_allclose(cells(text, name), expected, atol=0.06 * error)
+    document = json.loads(json.dumps(form.to_dict(), allow_nan=False))
+    assert (document["constants"], document["standard_errors"]) == (form.constants, form.standard_errors)
+    form.save_report(tmp_path / "report.html")
+    for html in (tmp_path / "report.html").read_text(encoding="utf-8"), form._repr_html_():
+        assert "K[<b>]" in Page(html).text
+
+
+def test_doubts_about_a_form_are_named():
+    x = np.arange(1.0, 21)
+    table = {"x": x, "y": 3 * x + np.sin(9 * x)}
+    spare = tw.fit_form("{a}*{b}*x + {c}", table, "y", sigma=0.05, bounds={"c": (5, None)})
+    assert "cannot determine 'a', 'b'" in str(spare)
+    assert "c (at a bound)" in str(spare)
+    assert "larger than sigma" in str(spare)
+    assert spare.to_dict()["standard_errors"]["a"] is None
+
+
+def test_the_plot_of_a_form_has_its_confidence_band_and_error_bars(form):
+    for trace in Profiler(form).profile("conc").traces:
+        table = {"conc": trace.x[trace.inside], "state": [trace.label] * trace.inside.sum()}
+        np.testing.assert_allclose(np.array(trace.band)[:, trace.inside], form.confidence_band(table))
+        assert trace.points.errors.tolist() == [3] * 12
+    assert [axes.get_xlabel() for axes in form.plot().axes] == ["conc", "actual rate", "predicted rate"]
+    with pytest.raises(ValueError, match="a given form has none"):
+        form.plot("stability")
 
 
 def test_the_dict_is_strict_json_and_keeps_its_keys(result):
@@ -326,12 +397,12 @@ def visible_labels(figure):
     return [label for label in labels if label.get_visible() and getattr(label, "get_text", lambda: True)()]
 
 
-@pytest.mark.parametrize("name", ["result", "slipped", "outcomes", "decades", "dated"])
+@pytest.mark.parametrize("name", ["result", "slipped", "outcomes", "decades", "dated", "form"])
 def test_labels_never_collide(name, request):
     figure = request.getfixturevalue(name).plot()
     figure.draw_without_rendering()
     boxes = [(label, label.get_window_extent().padded(-0.5)) for label in visible_labels(figure)]
-    assert len(boxes) > 30
+    assert len(boxes) > 20
     assert [(a, b) for (a, one), (b, other) in itertools.combinations(boxes, 2) if one.overlaps(other)] == []
     assert [label for label, box in boxes if figure.bbox.padded(1).count_contains(box.corners()) < 4] == []
 

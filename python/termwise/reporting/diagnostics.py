@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..discovery.base import Result
+from ..discovery.result import FitResult
 from ..support.arrays import Floats, Mask
 from .drawing import AS_TEXT, BLUE, GREY, ORANGE, column_label, label_axes, scatter, set_axis
 from .profiles import bin_means, equal_bins
@@ -19,7 +21,6 @@ from .wording import count, format_size
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ..discovery.result import FitResult
 
 _LABEL_WIDTH, _LABEL_LINES = 52, 3
 _MARGIN = 0.05
@@ -46,10 +47,10 @@ def curve(result: FitResult, ax: Axes) -> None:
     _legend(ax)
 
 
-def predictions(result: FitResult, ax: Axes) -> None:
+def predictions(result: Result, ax: Axes) -> None:
     """Out-of-fold predictions against the target."""
     actual, predicted, discounted = _held_out(result)
-    scale = _scale(result, actual[~discounted])
+    scale = Scale.of_target(actual[~discounted], result.loss)
     limits = scale.span(np.concatenate([actual[~discounted], predicted[~discounted]]), _MARGIN)
     set_axis(ax, "x", scale, limits)
     set_axis(ax, "y", scale, limits)
@@ -59,13 +60,13 @@ def predictions(result: FitResult, ax: Axes) -> None:
     _legend(ax)
 
 
-def residuals(result: FitResult, ax: Axes) -> None:
+def residuals(result: Result, ax: Axes) -> None:
     """Out-of-fold errors against the predictions; under the relative loss, as shares of them."""
     actual, predicted, discounted = _held_out(result)
     is_relative = result.loss == "relative" and bool((predicted[~discounted] > 0).all())
     with np.errstate(all="ignore"):
         errors = actual / predicted - 1 if is_relative else actual - predicted
-    scale = _scale(result, predicted[~discounted])
+    scale = Scale.of_target(predicted[~discounted], result.loss)
     set_axis(ax, "x", scale, scale.span(predicted[~discounted], _MARGIN))
     set_axis(ax, "y", Scale(), Scale().span(np.append(errors[~discounted], 0), _MARGIN))
     ax.axhline(0, color=GREY, linewidth=1)
@@ -75,7 +76,7 @@ def residuals(result: FitResult, ax: Axes) -> None:
     _legend(ax)
 
 
-def calibration(result: FitResult, ax: Axes) -> None:
+def calibration(result: Result, ax: Axes) -> None:
     """How often the outcome was yes among rows of like out-of-fold probability, with one standard error."""
     rows, scores = Rows(result), result.validation
     predicted = scores.predictions[rows.positions]
@@ -117,15 +118,11 @@ def bars_height(result: FitResult) -> float:
     return 1.1 + max(len(labels), 1) * (0.12 + 0.15 * lines)
 
 
-def _held_out(result: FitResult) -> tuple[Floats, Floats, Mask]:
+def _held_out(result: Result) -> tuple[Floats, Floats, Mask]:
     """The target and its prediction on the rows that were tested, and which of them were discounted."""
     actual, predicted = result.validation.actual, result.validation.predictions
     rows = np.flatnonzero(np.isfinite(predicted))
     return actual[rows], predicted[rows], np.isin(rows, result.outliers)
-
-
-def _scale(result: FitResult, values: Floats) -> Scale:
-    return Scale() if result.loss == "logistic" else Scale.of(values, signed=result.loss == "relative")
 
 
 def _legend(ax: Axes) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .tables import ranked_terms
+from ..discovery.base import Result
+from ..discovery.forms.result import FormResult
+from ..discovery.result import FitResult
+from ..scoring.scores import CrossValidation
+from .tables import CONFIDENCE, ranked_terms
 from .verdict import is_one_of_many, shorter_equation
-
-if TYPE_CHECKING:
-    from ..discovery.result import FitResult
-    from ..scoring.scores import CrossValidation
 
 _SCORES = (
     *("r2", "rmse", "mae", "score", "r2_error", "rmse_error"),
@@ -19,50 +19,77 @@ _SCORES = (
 )
 
 
-def summary_dict(result: FitResult) -> dict[str, Any]:
+def summary_dict(result: Result) -> dict[str, Any]:
     """The result as JSON types. A figure that is undefined is None, and "model" is the content of the model file."""
     equation, validation = result.equation, result.validation
+    intervals = result.confidence_intervals(CONFIDENCE)
     return {
         "target": equation.name,
         "equation": str(equation),
         "loss": result.loss,
         "cv_r2": _finite(result.cv_r2),
         "cv_r2_error": _finite(result.cv_r2_error),
-        "linear_cv_r2": _finite(result.linear_cv_r2),
         "cv_score": _finite(result.cv_score),
-        "cv_score_error": _finite(result.cv_score_error),
-        "linear_cv_score": _finite(result.linear_cv_score),
-        "is_law": bool(result.is_law),
-        "is_exact": bool(result.is_exact),
-        "is_one_of_many": is_one_of_many(result),
-        "shorter_equation": _text(shorter_equation(result)),
-        "n_terms": equation.n_terms,
-        "intercept": equation.intercept,
-        "transform": equation.transform,
-        "terms": [
-            {"term": str(term), "weight": weight, "effect": _finite(effect), "stability": _finite(share)}
-            for term, _, weight, effect, share in ranked_terms(result)
-        ],
+        **(_of_search(result) if isinstance(result, FitResult) else {}),
+        **(_of_form(result) if isinstance(result, FormResult) else {}),
+        "curve_name": result.curve_name,
         "constants": _all_finite(result.constants),
+        "estimates": _all_finite(result.estimates),
+        "standard_errors": _all_finite(result.standard_errors),
+        "confidence_intervals": {label: list(map(_finite, ends)) for label, ends in intervals.items()},
+        "undetermined": list(result.undetermined),
         "validation": {
             "n_folds": int(validation.n_folds),
             "fold_scheme": result.fold_scheme,
             **_scores(result.loss, validation),
         },
-        "linear_validation": _scores(result.loss, result.linear_validation),
-        "curve": [
-            {"n_terms": int(size), **_scores(result.loss, scores), "equation": _text(result.equations.get(size))}
-            for size, scores in sorted(result.curve.items())
-        ],
         "outliers": result.outliers.tolist(),
         "cv_r2_without_outliers": _finite(validation.r2_without(result.outliers)),
-        "penalty": float(result.penalty),
-        "stopped_early": bool(result.stopped_early),
         "n_rows": int(result.n_rows),
-        "n_searched_rows": result.n_searched_rows,
         "left_out_rows": dict(result.left_out_rows),
         "left_out_columns": dict(result.left_out_columns),
         "model": equation.to_dict(),
+    }
+
+
+def _of_search(result: FitResult) -> dict[str, Any]:
+    equation, shorter = result.equation, shorter_equation(result)
+    return {
+        "cv_score_error": _finite(result.cv_score_error),
+        "linear_cv_r2": _finite(result.linear_cv_r2),
+        "linear_cv_score": _finite(result.linear_cv_score),
+        "linear_validation": _scores(result.loss, result.linear_validation),
+        "is_law": bool(result.is_law),
+        "is_exact": bool(result.is_exact),
+        "is_one_of_many": is_one_of_many(result),
+        "shorter_equation": str(shorter.equation) if shorter else None,
+        "n_terms": equation.n_terms,
+        "intercept": equation.intercept,
+        "transform": equation.transform,
+        "terms": [
+            {"term": str(term), **_all_finite({"weight": weight, "error": error, "effect": effect, "stability": share})}
+            for term, _, weight, error, effect, share in ranked_terms(result)
+        ],
+        "curve": [
+            {"n_terms": int(size), **_scores(result.loss, scores), "equation": str(result.equations[size])}
+            for size, scores in sorted(result.curve.items())
+        ],
+        "penalty": float(result.penalty),
+        "stopped_early": bool(result.stopped_early),
+        "n_searched_rows": result.n_searched_rows,
+    }
+
+
+def _of_form(result: FormResult) -> dict[str, Any]:
+    return {
+        "form": result.form,
+        "r2": _finite(result.r2),
+        "chi_squared": _finite(result.chi_squared),
+        "chi_squared_p": _finite(result.chi_squared_p),
+        "degrees_of_freedom": result.degrees_of_freedom,
+        "converged": bool(result.converged),
+        "at_bounds": list(result.at_bounds),
+        "fixed": list(result.fixed),
     }
 
 
@@ -75,9 +102,5 @@ def _all_finite(figures: Mapping[str, float]) -> dict[str, float | None]:
     return {name: _finite(value) for name, value in figures.items()}
 
 
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
-
-
-def _text(value: object) -> str | None:
-    return None if value is None else str(value)
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..support.arrays import Floats, Mask
-from ..terms.rendering import TEXT
+from ..terms.rendering import printable
 from .scales import Scale
 from .wording import shortened
 
@@ -25,7 +25,7 @@ _MOST_TICKS = {"x": 5, "y": 7}
 
 
 def column_label(name: str) -> str:
-    return shortened(TEXT.column(name), _LONGEST_NAME)
+    return shortened(printable(name), _LONGEST_NAME)
 
 
 def label_axes(ax: Axes, x: str, y: str = "") -> None:
@@ -49,13 +49,16 @@ def set_axis(ax: Axes, axis: str, scale: Scale, limits: tuple[float, float]) -> 
         ax.locator_params(axis=axis, numticks=_MOST_TICKS[axis] + 1)  # type: ignore[arg-type]
 
 
-def scatter(ax: Axes, x: Floats, y: Floats, discounted: Mask, colour: str = BLUE) -> None:
-    """Draw rows on axes whose limits are set: of very many a fixed sample, and the discounted ones marked."""
-    rows = np.flatnonzero(~discounted)
+def scatter(ax: Axes, x: Floats, y: Floats, discounted: Mask, colour: str = BLUE, crowd: int = 0) -> None:
+    """Draw rows on axes whose limits are set: of very many a fixed sample, and the discounted ones marked.
+
+    `crowd` is how many points the axes will hold in all, if more than these.
+    """
+    rows, crowd = np.flatnonzero(~discounted), crowd or len(x)
     if len(rows) > _MOST_POINTS:
         rows = np.random.default_rng(0).choice(rows, _MOST_POINTS, replace=False)
-    many = len(rows) > _MANY_POINTS
-    size, alpha = (6, 0.2) if many else (10, 0.3) if len(rows) > _FEW_POINTS else (18, 0.6)
+    many = crowd > _MANY_POINTS
+    size, alpha = (6, 0.2) if many else (10, 0.35) if crowd > _FEW_POINTS else (18, 0.6)
     ax.scatter(x[rows], y[rows], s=size, color=colour, alpha=alpha, linewidths=0, rasterized=many)
     x, y = x[discounted], y[discounted]
     held_x, held_y = np.clip(x, *ax.get_xlim()), np.clip(y, *ax.get_ylim())

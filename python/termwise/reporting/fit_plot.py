@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..discovery.base import Result
 from ..support.arrays import Floats
 from ..support.extras import require
 from .drawing import (
@@ -23,7 +24,7 @@ from .drawing import (
     set_axis,
     set_title,
 )
-from .profiles import BAND_LEVEL, Profile, Profiler, Trace
+from .profiles import Profile, Profiler, Trace
 from .scales import Scale
 from .wording import outcome, shortened
 
@@ -31,10 +32,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure, SubFigure
 
-    from ..discovery.result import FitResult
 
 _MOST_PANELS, _PANELS_ACROSS = 8, 4
 _LONGEST_LEVEL = 16
+_LEVEL_KEY = " "  # starts the keys of levels; Matplotlib would drop one that starts with an underscore
 _LEVEL_PADDING = 3  # pixels around a level's name; if names then touch, they are turned upright
 _LEVEL_WIDTH = 0.3  # to each side of a level's place
 _HEADROOM = 0.3  # of the points' range, that a curve may add on each side before it is cut off
@@ -44,7 +45,7 @@ _CALENDAR = (-719_162.0, 2_932_896.0)  # the days that a date axis can show, fro
 class FitPlot:
     """The profiles of a result's strongest features, and how to draw them."""
 
-    def __init__(self, result: FitResult) -> None:
+    def __init__(self, result: Result) -> None:
         self._result, self._profiler = result, Profiler(result)
         self._features = self._profiler.features[:_MOST_PANELS]
         number = max(len(self._features), 1)
@@ -64,6 +65,7 @@ class FitPlot:
         self._draw_panels(axes)
         figure.suptitle(self._title(len(axes)), x=0.01, ha="left", fontsize=11)
         keys = {label: key for ax in axes for key, label in zip(*ax.get_legend_handles_labels())}
+        keys = dict(sorted(keys.items(), key=lambda pair: not pair[0].startswith(_LEVEL_KEY)))
         if keys:
             style = {"ncols": 2 + self._across, "frameon": False, "fontsize": 9}
             keep_as_text(figure.legend(keys.values(), keys, loc="outside lower center", **style))
@@ -110,9 +112,10 @@ class FitPlot:
         """The scale and limits of the target's axis: all usual points, and the curves as far as they stay near."""
         points = np.concatenate([trace.points.y[~trace.points.discounted] for trace in traces])
         loss = self._result.loss
-        scale = Scale() if loss == "logistic" else Scale.of(points, signed=loss == "relative")
+        scale = Scale.of_target(points, loss)
         lines = np.concatenate([line for trace in traces for line in (trace.y, *(trace.band or ()))])
-        near = np.clip(lines[np.isfinite(scale.forward(lines))], *scale.span(points, _HEADROOM))
+        room = (0.0, 1.0) if loss == "logistic" else scale.span(points, _HEADROOM)
+        near = np.clip(lines[np.isfinite(scale.forward(lines))], *room)
         return scale, scale.span(np.concatenate([points, near]), 0.03)
 
     def _draw_curves(self, ax: Axes, profile: Profile) -> None:
@@ -129,11 +132,11 @@ class FitPlot:
         for trace, colour in zip(profile.traces, colours):
             x, ink, label = trace.x + shift, self._ink(colour), "equation"
             if trace.label and self._profiler.by is not None:
-                label = f" {column_label(self._profiler.by)}: {shortened(trace.label, _LONGEST_LEVEL)}"
+                label = f"{_LEVEL_KEY}{column_label(self._profiler.by)}: {shortened(trace.label, _LONGEST_LEVEL)}"
             ax.plot(x, np.where(trace.inside, trace.y, np.nan), color=ink, linewidth=1.6, label=label, zorder=3)
             ax.plot(x, trace.y, color=ink, linewidth=1.1, linestyle=(0, (3, 2)), zorder=3)
             if trace.band is not None:
-                key = f"{BAND_LEVEL:.0%} of new rows" if colour == COLOURS[0] else None
+                key = self._profiler.band_label if colour == COLOURS[0] else None
                 ax.fill_between(x, *trace.band, color=colour, alpha=0.13, linewidth=0, label=key)
             self._draw_points(ax, trace, shift, colour)
 
@@ -145,9 +148,8 @@ class FitPlot:
         boxes = [label.get_window_extent().padded(_LEVEL_PADDING) for label in ax.get_xticklabels()]
         if any(left.overlaps(right) for left, right in pairwise(boxes)):
             ax.tick_params(axis="x", labelrotation=90)
-        ax.hlines(
-            trace.y, trace.x - _LEVEL_WIDTH, trace.x + _LEVEL_WIDTH, color=self._ink(colour), linewidth=1.6, zorder=3
-        )
+        starts, ends = trace.x - _LEVEL_WIDTH, trace.x + _LEVEL_WIDTH
+        ax.hlines(trace.y, starts, ends, color=self._ink(colour), linewidth=1.6, zorder=3)
         if trace.band is not None:
             low, high = trace.band
             ax.bar(trace.x, high - low, 2 * _LEVEL_WIDTH, low, color=colour, alpha=0.13, linewidth=0)
@@ -164,4 +166,6 @@ class FitPlot:
             key = "mean of nearby rows" if colour == COLOURS[0] else None
             ax.scatter(points.x + shift, points.y, 26, "white", edgecolors=colour, label=key, zorder=4)
         else:
-            scatter(ax, points.x + shift, points.y, points.discounted, colour)
+            scatter(ax, points.x + shift, points.y, points.discounted, colour, self._result.n_searched_rows)
+        if points.errors is not None:
+            ax.vlines(points.x + shift, points.y - points.errors, points.y + points.errors, colour, linewidth=0.8)

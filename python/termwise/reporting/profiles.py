@@ -10,21 +10,21 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from ..discovery.base import Result
+from ..discovery.forms.result import FormResult
+from ..discovery.result import FitResult
 from ..support.arrays import Column, Floats, Mask
 from ..terms.rendering import level_text, printable
 from ..terms.tree import nodes
 from .rows import Rows, values_of
 from .scales import Scale
 
-if TYPE_CHECKING:
-    from ..discovery.result import FitResult
-
-BAND_LEVEL = 0.9
-MOST_CURVES = 6  # that colours tell apart
+_ROWS_LEVEL, _CURVE_LEVEL = 0.9, 0.95
+_MOST_CURVES = 6  # that colours tell apart
 _MOST_LEVELS = 14  # whose names fit under one panel
 _BEYOND = 0.1  # of the data's range, at each end
 _STEPS, _DATE_STEPS = 300, 1500  # dates need more, for their seasons
@@ -36,16 +36,17 @@ _ANY = object()  # the level of every cell that is no gap, for a column that is 
 
 @dataclass(frozen=True)
 class Points:
-    """Single rows, or means of neighbouring ones."""
+    """Single rows, with their standard deviations if those were given, or means of neighbouring rows."""
 
     x: Floats
     y: Floats
     discounted: Mask
+    errors: Floats | None
 
 
 @dataclass(frozen=True)
 class Trace:
-    """One curve with its points. `inside` marks the part within their range, and `band` holds most new rows."""
+    """One curve with its points. `inside` marks the part within their range."""
 
     label: str
     x: Floats
@@ -74,13 +75,14 @@ class Profiler:
         features: Those that get a profile, strongest first.
         by: The categorical feature whose levels get a curve each, if any.
         is_pooled: Whether points are means of rows, as outcomes and small counts must be to show anything.
+        band_label: What the band around a curve is.
     """
 
-    def __init__(self, result: FitResult) -> None:
+    def __init__(self, result: Result) -> None:
         self._result, self._equation, self._rows = result, result.equation, Rows(result)
         rows, terms = self._rows, result.equation.terms
         strengths: dict[str, float] = {}
-        for term, effect in zip(terms, result.effects):
+        for term, effect in zip(terms, result.effects if isinstance(result, FitResult) else [1.0] * len(terms)):
             for name in sorted(term.features):
                 strengths[name] = strengths.get(name, 0.0) + abs(effect) / len(term.features)
         ranked = sorted(strengths, key=lambda name: -strengths[name])
@@ -94,6 +96,12 @@ class Profiler:
         self.features = [name for name in ranked if name != self.by or len(axes) > 1]
         is_sparse = result.loss == "poisson" and np.median(rows.actual) < _SMALL_COUNT
         self.is_pooled = result.loss == "logistic" or bool(is_sparse)
+        # New rows have no one interval where exposures differ, and of a given form it is the curve that is wanted.
+        is_of_rows = isinstance(result, FitResult) and not self.is_pooled and self._equation.exposure is None
+        self._bounds_rows = is_of_rows and bool(np.isfinite(result.cv_r2))
+        self.band_label = f"{_CURVE_LEVEL:.0%} confidence band"
+        if self._bounds_rows:
+            self.band_label = f"{_ROWS_LEVEL:.0%} of new rows"
 
     def profile(self, feature: str) -> Profile:
         if feature in self._levels:
@@ -103,12 +111,9 @@ class Profiler:
         usual = x[known & ~self._rows.discounted]
         scale = Scale() if is_date else Scale.of(usual)
         grid = self._grid(feature, usual, scale, _DATE_STEPS if is_date else _STEPS)
-        parts: list[tuple[str, dict[str, Any], Mask]] = [("", {}, known)]
-        if self.by is not None and feature in self._divided:
-            levels = sorted(self._levels[self.by], key=lambda level: (level is None, level))
-            parts = [(_label(level), {self.by: level}, known & self._is_at(self.by, level)) for level in levels]
         traces = []
-        for label, held, chosen in parts:
+        for label, held, members in self._parts(feature, grid):
+            chosen = known & members
             own = x[chosen & ~self._rows.discounted]
             inside = (grid >= own.min(initial=np.inf)) & (grid <= own.max(initial=-np.inf))
             bins = equal_bins(x[chosen]) if self.is_pooled else None
@@ -116,6 +121,20 @@ class Profiler:
             curve, band = self._curve({**held, feature: grid}, len(grid))
             traces.append(Trace(label, grid, curve, inside, band, points))
         return Profile(feature, traces, scale, is_date)
+
+    def _parts(self, feature: str, grid: Floats) -> list[tuple[str, dict[str, Any], Mask]]:
+        """For each curve of a feature: its label, the level that it holds, and its rows. Levels may share a curve."""
+        by = self.by
+        if by is None or feature not in self._divided:
+            return [("", {}, np.ones(len(self._rows.actual), bool))]
+        alike: dict[bytes, list[Any]] = {}
+        for level in sorted(self._levels[by], key=lambda level: (level is None, level)):
+            curve = values_of(self._equation, self._table({by: level, feature: grid}, len(grid)), len(grid))
+            alike.setdefault(curve.tobytes(), []).append(level)
+        return [
+            (", ".join(map(_label, levels)), {by: levels[0]}, np.any([self._is_at(by, level) for level in levels], 0))
+            for levels in alike.values()
+        ]
 
     def _levels_of(self, name: str) -> list[Any]:
         """The levels of a feature that has no axis of its own, commonest first and with None for a gap."""
@@ -140,7 +159,7 @@ class Profiler:
         for name, levels in self._levels.items():
             partners = {other for term in self._equation.terms if name in term.features for other in term.features}
             divided = {axis for axis in axes if len(axes) == 1 or axis in partners}
-            if divided and len(levels) <= MOST_CURVES:
+            if divided and len(levels) <= _MOST_CURVES:
                 return name, divided
         return None, set()
 
@@ -184,11 +203,13 @@ class Profiler:
     def _curve(self, given: Mapping[str, Any], n_rows: int) -> tuple[Floats, tuple[Floats, Floats] | None]:
         table = self._table(given, n_rows)
         curve = values_of(self._equation, table, n_rows)
-        if self.is_pooled or self._equation.exposure is not None or not np.isfinite(self._result.cv_r2):
-            return curve, None
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Past the data the equation may be undefined, which the plot shows.
-            return curve, self._result.predict_interval(table, BAND_LEVEL)
+            if self._bounds_rows:
+                return curve, self._result.predict_interval(table, _ROWS_LEVEL)
+            # The errors of a discovered equation take the values of its lookups as given.
+            is_unknown = isinstance(self._result, FitResult) and given.keys() <= self._levels.keys()
+            return curve, None if is_unknown else self._result.confidence_band(table, _CURVE_LEVEL)
 
     def _points(self, chosen: Mask, x: Floats, given: Mapping[str, Any], bins: Column | None) -> Points:
         rows = self._rows
@@ -198,7 +219,9 @@ class Profiler:
             weights = rows.weights[chosen] * ~discounted
             x, actual, predicted, held = (bin_means(bins, values, weights) for values in (x, actual, predicted, held))
             discounted = np.zeros(len(x), bool)
-        return Points(x, self._moved(actual, predicted, held), discounted)
+        sigma = self._result.sigma if isinstance(self._result, FormResult) else None
+        errors = None if sigma is None else (sigma / rows.exposure)[chosen]
+        return Points(x, self._moved(actual, predicted, held), discounted, errors)
 
     def _moved(self, actual: Floats, predicted: Floats, held: Floats) -> Floats:
         """What `actual` becomes when its prediction moves to `held`: the same odds ratio, ratio or difference."""
@@ -208,7 +231,8 @@ class Profiler:
             if loss == "logistic":
                 yes, no = held * actual * (1 - predicted), (1 - held) * (1 - actual) * predicted
                 return np.where(yes + no > 0, yes / (yes + no), moved)
-            if loss == "poisson" or (loss == "relative" and (self._rows.predicted > 0).all()):
+            is_relative = loss == "relative" and (self._rows.predicted > 0).all()
+            if is_relative or loss == "poisson" or self._equation.exposure is not None:
                 return np.where(predicted > 0, actual * (held / predicted), moved)
         return np.where(np.isnan(predicted) & (len(self._typical) == 1), actual, moved)
 

@@ -8,19 +8,17 @@ import os
 import warnings
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING
 
 from .. import __version__
+from ..discovery.base import Result
+from ..discovery.result import FitResult
+from ..equations.equation import Equation
 from ..support.extras import require
 from ..support.files import write_atomically
 from ..terms.rendering import printable
 from . import plots
-from .tables import Section, constants_section, curve_section, left_out, outliers_section, terms_section
-from .verdict import headline, shorter_equation, verdict
-
-if TYPE_CHECKING:
-    from ..discovery.result import FitResult
-    from ..equations.equation import Equation
+from .tables import Section, constants_section, curve_section, left_out, outliers_section, sections, terms_section
+from .verdict import shorter_equation, statement, verdict
 
 _FRAGMENT_STYLE = """
 .termwise .equation { font-size: 1.25em; line-height: 2.6; overflow-x: auto; padding: .4em 0 }
@@ -48,14 +46,13 @@ footer { color: #667; margin-top: 2em; font-size: .87em }
 _CLASSES = "termwise tex2jax_ignore mathjax_ignore"
 
 
-def summary_html(result: FitResult) -> str:
+def summary_html(result: Result) -> str:
     """The typeset equation, its scores and its tables, as a fragment that needs no script."""
-    sections = (make(result) for make in (constants_section, outliers_section, terms_section, curve_section))
-    parts = [_equation(result.equation), _verdict(result), _shorter(result), *map(_table, sections)]
+    parts = [_statement(result), _verdict(result), _shorter(result), *map(_table, sections(result))]
     return f'<style>{_FRAGMENT_STYLE}</style><div class="{_CLASSES}">{"".join(parts)}{_left_out(result)}</div>'
 
 
-def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
+def write_report(result: Result, path: str | os.PathLike[str]) -> None:
     """Write one HTML file with the summary and every plot. It loads nothing from elsewhere and runs no script."""
     title = escape(f"An equation for {printable(result.equation.name)}")
     parts = [
@@ -64,8 +61,8 @@ def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title><style>{_PAGE_STYLE}{_FRAGMENT_STYLE}</style></head>",
         f'<body class="termwise"><h1>{title}</h1>',
-        _equation(result.equation),
-        f"<details><summary>As text</summary><pre>{escape(str(result.equation))}</pre></details>",
+        _statement(result),
+        f"<details><summary>The equation as text</summary><pre>{escape(str(result.equation))}</pre></details>",
         _verdict(result),
         f'<div class="fit">{_images(result, ["fit"])}</div>',
         _shorter(result),
@@ -73,33 +70,41 @@ def write_report(result: FitResult, path: str | os.PathLike[str]) -> None:
         _table(outliers_section(result)),
         _left_out(result),
         f'<div class="plots">{_images(result, plots.validation_kinds(result))}</div>',
+        *(_search(result) if isinstance(result, FitResult) else []),
+        f"<footer>termwise {__version__}</footer></body></html>\n",
+    ]
+    write_atomically(path, "\n".join(parts))
+
+
+def _search(result: FitResult) -> list[str]:
+    return [
         _table(terms_section(result)),
         _images(result, plots.BAR_KINDS),
         _table(curve_section(result)),
         "<details><summary>The equation of each length</summary>",
         *(f"<pre>{size}: {escape(str(equation))}</pre>" for size, equation in sorted(result.equations.items())),
-        f"</details><footer>termwise {__version__}</footer></body></html>\n",
+        "</details>",
     ]
-    write_atomically(path, "\n".join(parts))
+
+
+def _statement(result: Result) -> str:
+    return _equation(result.equation) if isinstance(result, FitResult) else f"<pre>{escape(statement(result))}</pre>"
 
 
 def _equation(equation: Equation) -> str:
     return f'<div class="equation">{equation.to_mathml()}</div>'
 
 
-def _shorter(result: FitResult) -> str:
+def _shorter(result: Result) -> str:
     shorter = shorter_equation(result)
-    if shorter is None:
-        return ""
-    score = headline(result, result.curve[shorter.n_terms])
-    return f"<h2>Much shorter and nearly as good ({score})</h2>{_equation(shorter)}"
+    return f"<h2>{escape(shorter.title)}</h2>{_equation(shorter.equation)}" if shorter else ""
 
 
-def _verdict(result: FitResult) -> str:
+def _verdict(result: Result) -> str:
     return _elements("p", verdict(result))
 
 
-def _left_out(result: FitResult) -> str:
+def _left_out(result: Result) -> str:
     lines = left_out(result)
     return f"<h2>Left out</h2><ul>{_elements('li', lines)}</ul>" if lines else ""
 
@@ -118,17 +123,17 @@ def _table(section: Section) -> str:
     return f"<h2>{escape(section.title)}</h2><table><tr>{_elements('th', section.header)}</tr>{''.join(rows)}</table>"
 
 
-def _images(result: FitResult, kinds: Iterable[str]) -> str:
+def _images(result: Result, kinds: Iterable[str]) -> str:
     encoded = {plots.TITLES[kind]: base64.b64encode(_svg(result, kind)).decode() for kind in kinds}
     return "".join(f'<img alt="{title}" src="data:image/svg+xml;base64,{data}">' for title, data in encoded.items())
 
 
-def _svg(result: FitResult, kind: str) -> bytes:
+def _svg(result: Result, kind: str) -> bytes:
     output = io.BytesIO()
     # The text stays text, so the browser's fonts supply whatever characters Matplotlib's lack.
-    with require("matplotlib", "plot").rc_context({"svg.fonttype": "none", "svg.hashsalt": "termwise"}):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            figure = plots.draw(result, kind, require("matplotlib.figure", "plot").Figure)
-            figure.savefig(output, format="svg", dpi=160, metadata={"Date": None})
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "termwise"}
+    with require("matplotlib", "plot").rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = plots.draw(result, kind, require("matplotlib.figure", "plot").Figure)
+        figure.savefig(output, format="svg", dpi=160, metadata={"Date": None})
     return output.getvalue()

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..discovery.base import Result
+from ..equations.equation import Equation
 from ..support.arrays import Column, Floats
 from ..terms.values import term_values
-
-if TYPE_CHECKING:
-    from ..discovery.result import FitResult
-    from ..equations.equation import Equation
 
 
 class Rows:
@@ -25,15 +22,16 @@ class Rows:
         discounted: Whether the fit discounted each row.
     """
 
-    def __init__(self, result: FitResult) -> None:
+    def __init__(self, result: Result) -> None:
         sample, self._equation = result.sample, result.equation
         self.actual = sample.target
         self.weights = np.ones(len(self.actual)) if sample.weights is None else sample.weights
         self.positions = np.arange(len(self.actual)) if sample.rows is None else sample.rows
         self.discounted = np.isin(self.positions, result.outliers)
         self.columns = {name: cells for name, cells in sample.columns.items() if name in self._equation.features}
-        if self._equation.exposure is not None and sample.exposure is not None:
-            self.columns[self._equation.exposure] = sample.exposure
+        self.exposure = np.ones(len(self.actual)) if sample.exposure is None else sample.exposure
+        if self._equation.exposure is not None:
+            self.columns[self._equation.exposure] = self.exposure
 
     @cached_property
     def predicted(self) -> Floats:

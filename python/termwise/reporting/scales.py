@@ -32,6 +32,13 @@ class Scale:
             return cls()
         return cls("log") if values.min() > 0 else cls("symlog", float(10 ** np.floor(np.log10(small))))
 
+    @classmethod
+    def of_target(cls, values: Floats, loss: str) -> Scale:
+        """The scale for a target's values. Where errors are relative, logarithms suit any wide range."""
+        if loss == "relative" and 0 < _DECADES * np.nanmin(values, initial=np.inf) < np.nanmax(values, initial=0):
+            return cls("log")
+        return cls() if loss == "logistic" else cls.of(values, signed=loss == "relative")
+
     def forward(self, values: ArrayLike) -> Floats:
         """Values as distances along the axis, near enough."""
         values = np.asarray(values, np.float64)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ..discovery.base import Result
+from ..discovery.forms.result import FormResult
+from ..discovery.result import FitResult
 from ..equations.formula import with_short_lookups
-from ..terms.rendering import TEXT
+from ..scoring.scores import CrossValidation
+from ..terms.rendering import TEXT, printable
 from ..terms.tree import Term
 from .rows import Rows
-from .wording import count, format_score, format_size
+from .wording import count, format_error, format_estimate, format_score, format_size
 
-if TYPE_CHECKING:
-    from ..discovery.result import FitResult
-    from ..scoring.scores import CrossValidation
-
+CONFIDENCE = 0.95
 _MOST_OUTLIERS = 10
 
 
@@ -36,6 +38,7 @@ class RankedTerm(NamedTuple):
     term: Term
     label: str
     weight: float
+    error: float
     effect: float
     stability: float
 
@@ -44,26 +47,59 @@ def ranked_terms(result: FitResult) -> list[RankedTerm]:
     """The chosen equation's terms, largest effect first."""
     equation = result.equation
     labels = [str(with_short_lookups(equation, term)) for term in equation.terms]
-    terms = map(RankedTerm, equation.terms, labels, equation.weights.tolist(), result.effects, result.stability)
+    weights, errors = equation.weights.tolist(), result.weight_errors[1:]
+    terms = map(RankedTerm, equation.terms, labels, weights, errors, result.effects, result.stability)
     return sorted(terms, key=lambda term: -abs(term.effect))
 
 
-def constants_section(result: FitResult) -> Section:
-    """The constants that the user left free."""
-    rows: list[tuple[str, ...]] = [(f"{value:.6g}", name) for name, value in result.constants.items()]
-    return Section("Your constants", ("value", "name"), rows)
+def sections(result: Result) -> list[Section]:
+    """All the tables of a result that have rows."""
+    found = [constants_section(result), outliers_section(result)]
+    if isinstance(result, FitResult):
+        found += [terms_section(result), curve_section(result)]
+    return [section for section in found if section.rows]
+
+
+def constants_section(result: Result) -> Section:
+    """The constants that the user left free, and those inside the terms of a law."""
+    labels, title = list(result.constants), "Constants"
+    remarks = dict.fromkeys(result.undetermined, " (not determined)")
+    if isinstance(result, FitResult):
+        title += " (the errors take the form as given)"
+        labels += _inner_constants(result) if result.is_law and not result.is_exact else []
+    if isinstance(result, FormResult):
+        remarks |= dict.fromkeys(result.at_bounds, " (at a bound)") | dict.fromkeys(result.fixed, " (fixed)")
+    rows: list[tuple[str, ...]] = []
+    values, errors, intervals = result.estimates, result.standard_errors, result.confidence_intervals(CONFIDENCE)
+    for label in labels:
+        error, name = errors[label], printable(label) + remarks.get(label, "")
+        ends = [format_estimate(end, error) for end in intervals[label]]
+        interval = " to ".join(ends) if 0 < error < math.inf and label not in result.undetermined else ""
+        rows.append((format_estimate(values[label], error), format_error(error), interval, name))
+    return Section(title, ("value", "error", f"{CONFIDENCE:.0%} interval", "name"), rows)
+
+
+def _inner_constants(result: FitResult) -> list[str]:
+    endings = tuple(f" in {term}" for term in result.equation.terms)
+    return [label for label in result.estimates if label.rstrip("'").endswith(endings)]
 
 
 def terms_section(result: FitResult) -> Section:
-    """The effect and stability of each term."""
+    """The weight, effect and stability of each term."""
+    rows: list[tuple[str, ...]] = [
+        (f"{term.weight:.6g}", format_error(term.error), format_size(term.effect), f"{term.stability:.0%}", term.label)
+        for term in ranked_terms(result)
+    ]
+    if rows and result.equation.intercept:
+        rows.append((f"{result.equation.intercept:.6g}", format_error(result.weight_errors[0]), "", "", "(intercept)"))
     return Section(
-        "Terms (effect: how far the term moves the sum over the data; folds: how many chose it)",
-        ("effect", "folds", "term"),
-        [(format_size(term.effect), f"{term.stability:.0%}", term.label) for term in ranked_terms(result)],
+        "Terms (error: takes the form as given; effect: how far the term moves the sum; folds: how many chose it)",
+        ("weight", "error", "effect", "folds", "term"),
+        rows,
     )
 
 
-def outliers_section(result: FitResult) -> Section:
+def outliers_section(result: Result) -> Section:
     """The rows that the fit discounted, with their values where the sample holds them."""
     shown, sample = result.outliers[:_MOST_OUTLIERS], Rows(result)
     rows: list[tuple[str, ...]] = []
@@ -96,7 +132,7 @@ def _figures(loss: str, scores: CrossValidation) -> dict[str, str]:
     return figures if loss == "squared" else {**figures, "loss explained": format_score(scores.score)}
 
 
-def left_out(result: FitResult) -> list[str]:
+def left_out(result: Result) -> list[str]:
     """One line for each reason why rows or columns were not used."""
     columns: dict[str, list[str]] = {}
     for name, reason in result.left_out_columns.items():

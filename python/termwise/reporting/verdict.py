@@ -4,57 +4,94 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
+from ..discovery.base import Result
+from ..discovery.forms.catalogue import curves
+from ..discovery.forms.result import FormResult
+from ..discovery.result import FitResult
+from ..equations.equation import Equation
+from ..tables.columns import list_names
+from ..terms.parsing import parse_term
 from ..terms.rendering import TEXT
-from ..terms.tree import Term
+from ..terms.tree import Term, column
 from .wording import count, format_score, format_size, outcome
-
-if TYPE_CHECKING:
-    from ..discovery.result import FitResult
-    from ..equations.equation import Equation
-    from ..scoring.scores import CrossValidation
 
 _LEAST_SKILL = 0.02  # a smaller share of the loss is of no use, however certain
 _FEW_FOLDS = 0.5  # below this share, most folds did without a term
 _MUCH_SHORTER = 0.6  # of the chosen equation's nodes
 _NEARLY_AS_GOOD = 0.1  # more of the loss left, which is about 5% more error; and less of it explained
+_UNLIKELY = 0.01  # the chance of a χ² so large, or so small, below which sigma or the form is wrong
+_MOST_NAMES = 8
 
 _MEANINGS = {
     "squared": "which takes the noise to be of one size",
     "relative": "which takes the noise to grow with the value",
     "robust": "which gives gross errors little or no weight",
     "logistic": "for a yes-or-no outcome",
-    "poisson": "for counts",
+    "poisson": "for counts and other values whose variance grows with their mean",
 }
 
 
-def verdict(result: FitResult) -> list[str]:
+class Shorter(NamedTuple):
+    """An equation to show beside the chosen one, and the words that introduce it."""
+
+    equation: Equation
+    title: str
+
+
+def statement(result: Result) -> str:
+    """The equation that was found, or the form that was given."""
+    if isinstance(result, FormResult):
+        form, exposure = parse_term(result.form), result.equation.exposure
+        return f"{TEXT.column(result.equation.name)} = {form if exposure is None else column(exposure) * form}"
+    return str(result.equation)
+
+
+def verdict(result: Result) -> list[str]:
     """The scores, how they were measured, and what else a reader should know before using the equation."""
-    lines = [_scores(result), _loss(result), _discounts(result), _folds(result), _sample(result), *_standing(result)]
-    if result.penalty:
-        lines.append(f"A ridge penalty of {result.penalty:.3g} shrinks the weights.")
-    if result.stopped_early:
-        lines.append("The search stopped at the time limit; a longer one may find a better equation.")
+    lines = [_scores(result), _loss(result), _discounts(result), _folds(result)]
+    if isinstance(result, FitResult):
+        lines += [_sample(result), *_standing(result)]
+        if result.penalty:
+            lines.append(f"A ridge penalty of {result.penalty:.3g} shrinks the weights.")
+        if result.stopped_early:
+            lines.append("The search stopped at the time limit; a longer one may find a better equation.")
+    if isinstance(result, FormResult):
+        lines.append(_agreement(result))
+        if not result.converged:
+            lines.append("The fit reached no minimum, so the constants and their errors are not to be trusted.")
+        if result.undetermined:
+            lines.append(f"The data cannot determine {list_names(result.undetermined, _MOST_NAMES)}.")
+    if result.curve_name is not None:
+        lines.append(f"The curve is {result.curve_name}: {curves()[result.curve_name].description}.")
     return [line for line in lines if line]
 
 
-def shorter_equation(result: FitResult) -> Equation | None:
+def shorter_equation(result: Result) -> Shorter | None:
     """The shortest of the equations that are much shorter than the chosen one and nearly as good."""
+    if not isinstance(result, FitResult) or not _has_skill(result):
+        return None
     score = result.cv_score
     least = score - _NEARLY_AS_GOOD * min(score, 1 - score)
     longest = _MUCH_SHORTER * _size(result.equation.terms)
     rivals = [
-        equation
-        for length, equation in result.equations.items()
-        if 0 < _size(equation.terms) <= longest
-        and result.curve[length].score >= least
+        result.equations[length]
+        for length, scores in result.curve.items()
+        if scores.score >= least
         # The score is that of the folds' own equations, so it must not come from larger terms.
-        and np.median(list(map(_size, result.curve[length].fold_terms))) <= longest
+        and 0 < np.median(list(map(_size, scores.fold_terms))) <= longest
+        and 0 < _size(result.equations[length].terms) <= longest
     ]
-    return min(rivals, key=lambda equation: _size(equation.terms)) if rivals and _has_skill(result) else None
+    if not rivals:
+        return None
+    shortest = min(rivals, key=lambda equation: _size(equation.terms))
+    scores = result.curve[shortest.n_terms]
+    is_squared = result.loss == "squared"
+    figure = f"R² {format_score(scores.r2)}" if is_squared else f"{format_score(scores.score)} of the loss explained"
+    return Shorter(shortest, f"Much shorter and nearly as good ({figure})")
 
 
 def is_one_of_many(result: FitResult) -> bool:
@@ -62,13 +99,6 @@ def is_one_of_many(result: FitResult) -> bool:
     effects = np.abs(result.effects)
     is_judged = math.isfinite(result.cv_r2) and not result.is_exact
     return is_judged and bool(np.dot(effects, result.stability) < _FEW_FOLDS * effects.sum())
-
-
-def headline(result: FitResult, scores: CrossValidation) -> str:
-    """The one figure by which to compare equations under the result's loss."""
-    if result.loss == "squared":
-        return f"R² {format_score(scores.r2)}"
-    return f"{format_score(scores.score)} of the loss explained"
 
 
 def _size(terms: Sequence[Term]) -> int:
@@ -79,41 +109,48 @@ def _has_skill(result: FitResult) -> bool:
     return result.cv_score > max(_LEAST_SKILL, result.cv_score_error)
 
 
-def _beside(rival: str, figures: str, result: FitResult) -> str:
-    return f" ({rival}: {figures})" if math.isfinite(result.linear_cv_r2) else ""
-
-
-def _scores(result: FitResult) -> str:
+def _scores(result: Result) -> str:
     scores = result.validation
     if not math.isfinite(scores.r2):
         return "The equation was not cross-validated."
+    linear = result.linear_validation if isinstance(result, FitResult) else None
     if result.loss == "logistic":
-        own, plain = scores.classification, result.linear_validation.classification
-        rival = _beside(
-            "a plain logistic model", f"{plain.log_loss:.4f}, {plain.auc:.4f}, {plain.accuracy:.1%}", result
-        )
-        return f"Cross-validated log loss {own.log_loss:.4f}, AUC {own.auc:.4f}, accuracy {own.accuracy:.1%}{rival}."
-    return (
-        f"Cross-validated R² {format_score(scores.r2, scores.r2_error)}"
-        f"{_beside('a linear model', format_score(result.linear_cv_r2), result)}, "
-        f"RMSE {format_size(scores.rmse)}, MAE {format_size(scores.mae)}."
-    )
+        figures = "log loss {:.4f}, AUC {:.4f}, accuracy {:.1%}".format(*scores.classification)
+        rival = " (a plain logistic model: {:.4f}, {:.4f}, {:.1%})".format(*linear.classification) if linear else ""
+        return f"Cross-validated {figures}{rival}."
+    rival = f" (a linear model: {format_score(linear.r2)})" if linear else ""
+    errors = f"RMSE {format_size(scores.rmse)}, MAE {format_size(scores.mae)}"
+    return f"Cross-validated R² {format_score(scores.r2, scores.r2_error)}{rival}, {errors}."
 
 
-def _loss(result: FitResult) -> str:
+def _loss(result: Result) -> str:
     equation, meaning = result.equation, _MEANINGS[result.loss]
     if result.loss == "logistic":
         meaning = f"for the probability that {outcome(equation)}"
-    elif equation.exposure is not None:
-        meaning += f" in proportion to {TEXT.column(equation.exposure)}"
+    elif result.loss == "poisson" and equation.exposure is not None:
+        meaning = f"for counts in proportion to {TEXT.column(equation.exposure)}"
+    elif isinstance(result, FormResult) and result.sigma is not None:
+        meaning = "with each error in units of its sigma"
     line = f"The loss is {'Poisson' if result.loss == 'poisson' else result.loss}, {meaning}."
     if result.loss == "squared" or not math.isfinite(result.cv_r2):
         return line
-    rival = _beside("a linear model", format_score(result.linear_cv_score), result)
-    return f"{line} Share of it explained: {format_score(result.cv_score, result.cv_score_error)}{rival}."
+    if not isinstance(result, FitResult):
+        return f"{line} Share of it explained: {format_score(result.cv_score)}."
+    rival = format_score(result.linear_cv_score) if result.linear_cv_score > 0 else "none"
+    share = format_score(result.cv_score, result.cv_score_error)
+    return f"{line} Share of it explained: {share} (a linear model: {rival})."
 
 
-def _discounts(result: FitResult) -> str:
+def _agreement(result: FormResult) -> str:
+    """How closely a form fits its own rows, and whether their scatter is what their error bars say."""
+    chance, freedom = result.chi_squared_p, count(result.degrees_of_freedom, "degree")
+    if chance is None or math.isnan(chance):
+        return f"On the fitted rows R² is {format_score(result.r2)}, with {freedom} of freedom."
+    size = "larger than" if chance < _UNLIKELY else "smaller than" if chance > 1 - _UNLIKELY else "in keeping with"
+    return f"χ² is {result.chi_squared:.4g} with {freedom} of freedom (p = {chance:.3g}): the scatter is {size} sigma."
+
+
+def _discounts(result: Result) -> str:
     if not len(result.outliers):
         return ""
     is_one = len(result.outliers) == 1
@@ -125,7 +162,7 @@ def _discounts(result: FitResult) -> str:
     return f"{line}: R² is {without} without {them}, and {format_score(scores.r2)} with {them}."
 
 
-def _folds(result: FitResult) -> str:
+def _folds(result: Result) -> str:
     scores, rows = result.validation, count(result.n_rows, "row")
     if not math.isfinite(scores.r2):
         return f"{rows}."
@@ -137,13 +174,14 @@ def _folds(result: FitResult) -> str:
         "groups": f"in {folds} that hold out whole groups",
         "given": f"in the {folds} that you gave",
     }[result.fold_scheme]
-    line = f"{rows}, {division}; each fold repeats the search."
-    if result.loss == "logistic" or is_row_by_row:
+    work = "repeats the search" if isinstance(result, FitResult) else "fits the constants again"
+    line = f"{rows}, {division}; each fold {work}."
+    if result.loss == "logistic" or is_row_by_row or len(result.outliers):
         return line
     return f"{line} Fold R²: median {format_score(scores.median_fold_r2)}, worst {format_score(scores.worst_fold_r2)}."
 
 
-def _sample(result: FitResult) -> str:
+def _sample(result: Result) -> str:
     if result.n_searched_rows >= result.n_rows:
         return ""
     return f"The terms and scores come from a sample of {count(result.n_searched_rows, 'row')}, the weights from all."

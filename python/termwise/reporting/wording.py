@@ -8,6 +8,8 @@ from ..equations.equation import Equation
 from ..terms.rendering import TEXT, level_text
 
 _MOST_DECIMALS = 6
+_FEWEST_DIGITS, _MOST_DIGITS = 2, 10
+_LARGEST_IN_FULL = 1e9
 
 
 def count(number: int, noun: str) -> str:
@@ -30,7 +32,25 @@ def format_size(value: float) -> str:
     """An error or an effect, in the target's units."""
     if not math.isfinite(value):
         return "n/a"
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < _LARGEST_IN_FULL else f"{value:#.4g}"
+
+
+def format_estimate(value: float, error: float) -> str:
+    """A fitted number, to the second digit of its standard error."""
+    if not (0 < error < math.inf and 0 < abs(value) < math.inf):
+        return f"{value:.6g}"
+    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + _FEWEST_DIGITS
+    return _to_digits(value, min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS))
+
+
+def format_error(error: float) -> str:
+    """A standard error."""
+    return _to_digits(error, _FEWEST_DIGITS) if math.isfinite(error) else "n/a"
+
+
+def _to_digits(value: float, digits: int) -> str:
+    text = f"{value:#.{digits}g}" if value else "0"
+    return f"{float(text):.0f}" if "e+" in text and abs(value) < _LARGEST_IN_FULL else text.removesuffix(".")
 
 
 def shortened(text: str, width: int) -> str:
