@@ -32,8 +32,8 @@ struct FormFit {
   std::vector<double> constants;
   // Infinite for a constant that others can make up for exactly, 0 for a fixed one, and NaN without `freedom`.
   std::vector<double> standard_errors;
-  // One or two matrices L, each with a row for each constant and stored by column, whose L L' estimates the
-  // covariance. The second allows for `groups`. An error is the larger of those that they give.
+  // Matrices L, each with a row for each constant and stored by column, whose L L' estimates the covariance. There are
+  // two where a few large `groups` give an estimate that cannot stand alone; an error is then the larger of the two.
   std::vector<std::vector<double>> covariance_roots;
   double deviance = 0;        // the weighted loss: the residual sum of squares, or with `sigma` chi-square
   double dispersion = 0;      // the rise in deviance that one standard error stands for

@@ -8,10 +8,11 @@
 namespace termwise {
 namespace {
 
-constexpr double kOverdispersed = 2;  // standard deviations by which counts must scatter more than Poisson's law says
-constexpr int kFewestGroups = 5;      // fewer cannot show how much groups differ
-constexpr double kWildError = 5;      // ordinary errors; the robust loss gives such a row a seventh of its weight
-constexpr double kSlopeStep = 1e-4;   // of an ordinary error, for a central difference
+constexpr double kOverdispersed = 2;   // standard deviations by which counts must scatter more than Poisson's law says
+constexpr int kFewestGroups = 5;       // fewer cannot show how much groups differ
+constexpr double kMostLeverage = 0.5;  // of a group, in constants
+constexpr double kWildError = 5;       // ordinary errors; the robust loss gives such a row a seventh of its weight
+constexpr double kSlopeStep = 1e-4;    // of an ordinary error, for a central difference
 constexpr double kAllowedExcess = 1e-6;  // beyond the range of a probability, or of the largest count
 
 // The deviation that gives the sandwich estimate for the robust loss, whose weights depend on the errors themselves.
@@ -21,26 +22,38 @@ double robust_deviation(const Objective& objective, const Targets& targets, cons
   const auto pull = [&](const Arr& at) -> Arr {
     return loss.error(targets.values, at, scale) / loss.variance(targets.values, at, scale);
   };
-  const double stiffness = (pull(mean - step) - pull(mean + step)).mean() / (2 * step);
-  const double trust = loss.variance(targets.values, mean, scale).inverse().mean();
-  return Strip{targets.weights.sqrt() * pull(mean)}.norm() * std::sqrt(trust / freedom) / std::abs(stiffness);
+  const Arr slopes = (pull(mean - step) - pull(mean + step)) / (2 * step);
+  const double stiffness = slopes.mean(), trust = loss.variance(targets.values, mean, scale).inverse().mean();
+  // Huber's correction for few rows.
+  const double correction = 1 + (1 - freedom / count(mean)) * (slopes / stiffness - 1).square().mean();
+  return correction * Strip{targets.weights.sqrt() * pull(mean)}.norm() * std::sqrt(trust / freedom) /
+         std::abs(stiffness);
 }
 
-// A triangle T for which T'T is the scatter of the groups' pulls on the basis; empty if there are too few groups.
-Mat scatter_between(const Arr& groups, const StripBasis& basis, const Arr& residual, int& group_count) {
+struct GroupScatter {
+  Mat triangle;  // T, for which T'T is the scatter of the groups' pulls on the basis; empty for too few groups
+  int groups = 0;
+  bool is_complete = false;  // false if some group all but sets a constant, and so cannot show its error
+};
+
+GroupScatter scatter_between(const Arr& groups, const StripBasis& basis, const Arr& residual) {
   std::map<double, int> numbers;
   Indices number_of;
   for (double id : groups) number_of.push_back(numbers.try_emplace(id, count(numbers)).first->second);
-  group_count = count(numbers);
-  if (group_count < kFewestGroups || basis.rank() == 0) return {};
-  Mat pulls = Mat::Zero(group_count, basis.rank());
+  if (count(numbers) < kFewestGroups || basis.rank() == 0) return {};
+  Mat pulls = Mat::Zero(count(numbers), basis.rank());
+  Arr leverages = Arr::Zero(count(numbers));
   for (int j = 0; j < basis.rank(); ++j) {
     const Strip& unit = basis.unit(j);
     for (Index row = unit.first; row < unit.end(); ++row) {
-      pulls(number_of[row], j) += unit.values[row - unit.first] * residual[row];
+      const double value = unit.values[row - unit.first];
+      pulls(number_of[row], j) += value * residual[row];
+      leverages[number_of[row]] += value * value;
     }
   }
-  return qr_triangle(view(pulls)) * std::sqrt(group_count / (group_count - 1.0));
+  // The fit has already given way to each group by its leverage.
+  pulls.array().colwise() /= (1 - leverages.min(kMostLeverage)).sqrt();
+  return {qr_triangle(view(pulls)), count(numbers), leverages.maxCoeff() < kMostLeverage};
 }
 
 }  // namespace
@@ -61,7 +74,7 @@ FormFit assess(Curve& curve, const FormRows& rows, const Box& box, const Vec& co
   free.erase(std::remove_if(free.begin(), free.end(), [&](int index) { return box.is_fixed(index); }), free.end());
   StripBasis basis(count(free));
   for (Strip& slope : curve.slopes(rows.columns, curve.reaches(rows.columns), free, roots)) {
-    if (!std::isfinite(slope.values.sum())) slope.values = slope.values.isFinite().select(slope.values, 0);
+    slope.zero_undefined();
     basis.add(std::move(slope));
   }
 
@@ -96,10 +109,10 @@ FormFit assess(Curve& curve, const FormRows& rows, const Box& box, const Vec& co
 
   const int rank = basis.rank();
   std::vector<Mat> directions{deviation * Mat::Identity(rank, rank)};
-  int group_count = 0;
-  if (const Mat scatter = scatter_between(noise.groups, basis, residual.values, group_count); scatter.size() > 0) {
-    directions.push_back(scatter.transpose());
-    fit.error_freedom = std::min<double>(fit.error_freedom, group_count - 1);
+  if (const GroupScatter scatter = scatter_between(noise.groups, basis, residual.values); scatter.groups > 0) {
+    if (scatter.is_complete) directions.clear();
+    directions.push_back(scatter.triangle.transpose());
+    fit.error_freedom = std::min<double>(fit.error_freedom, scatter.groups - 1);
   }
   fit.standard_errors.resize(curve.size());
   for (const Mat& direction : directions) {

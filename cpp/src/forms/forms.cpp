@@ -136,7 +136,8 @@ std::vector<double> form_spread(const Product& form, const FormFit& fit, const T
   for (Index first = 0; first < table.rows; first += kSpreadRows) {
     const Index size = std::min(kSpreadRows, table.rows - first);
     const Columns columns = reader.read(first, size);
-    const std::vector<Strip> slopes = curve.slopes(columns, curve.reaches(columns), all, Arr::Ones(size));
+    std::vector<Strip> slopes = curve.slopes(columns, curve.reaches(columns), all, Arr::Ones(size));
+    for (Strip& slope : slopes) slope.zero_undefined();
     Eigen::Map<Arr> spread(&result[first], size);
     for (const std::vector<double>& root : fit.covariance_roots) {
       require(root.size() % all.size() == 0, "a root of the covariance needs a row for each constant");

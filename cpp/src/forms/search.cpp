@@ -3,6 +3,7 @@
 #include "forms/search.hpp"
 
 #include "forms/guesses.hpp"
+#include "forms/parts.hpp"
 
 namespace termwise {
 namespace {
@@ -24,36 +25,6 @@ bool has_waves(const Product& form) {
   return found;
 }
 
-// The names within each outermost function, power or divisor.
-void collect_parts(const Product& product, const NameSet& guessed, std::vector<NameSet>& parts) {
-  for (const Factor& factor : product) {
-    if (factor.function == Function::identity && factor.power == 1 && factor.name < 0) {
-      for (const Addend& addend : factor.addends) collect_parts(addend.product, guessed, parts);
-      continue;
-    }
-    NameSet part(guessed.size());
-    const Product own{factor};
-    for_each_factor(own, [&](const Factor& inner) {
-      if (inner.name >= 0) part[inner.name] = guessed[inner.name];
-    });
-    if (contains(part, true) && !contains(parts, part)) parts.push_back(std::move(part));
-  }
-}
-
-bool is_within(const NameSet& part, const NameSet& whole) {
-  return std::equal(part.begin(), part.end(), whole.begin(), [](char a, char b) { return !a || b; });
-}
-
-std::vector<NameSet> parts_of(const Product& form, const NameSet& guessed) {
-  std::vector<NameSet> all, largest;
-  collect_parts(form, guessed, all);
-  for (const NameSet& part : all) {
-    const auto holds = [&](const NameSet& other) { return other != part && is_within(part, other); };
-    if (std::none_of(all.begin(), all.end(), holds)) largest.push_back(part);
-  }
-  return largest;
-}
-
 // For a curve with one constant for each name.
 class Search {
  public:
@@ -71,7 +42,7 @@ class Search {
       guessed_[curve.name_of(index)] = !tuner_.linear()[curve.name_of(index)];
       starts_[index] = 1;
     }
-    parts_ = parts_of(curve.form(), guessed_);
+    parts_ = parts_of(curve, guessed_);
   }
 
   // The distinct minima, best first.

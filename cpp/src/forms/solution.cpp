@@ -1,5 +1,6 @@
 #include "forms/solution.hpp"
 
+#include "forms/parts.hpp"
 #include "forms/search.hpp"
 
 namespace termwise {
@@ -7,7 +8,6 @@ namespace {
 
 // The constants are then within about a millionth of a standard error for each degree of freedom.
 constexpr Precision kFull{400, 1e-12};
-constexpr double kEqualLoss = 1e-9;
 constexpr int kRescalings = 5;  // of the robust loss, whose scale follows from the fit
 
 class Solver {
@@ -32,16 +32,15 @@ class Solver {
  private:
   Estimate least_squares(const Targets& targets, const Vec& starts) {
     FormTuner tuner(curve_, rows_.columns, targets, box_, monitor_);
-    bool is_started = true, has_starts = false;
-    for (int index = 0; index < curve_.size(); ++index) {
-      if (tuner.linear()[curve_.name_of(index)] || box_.is_fixed(index)) continue;
-      (std::isnan(starts[index]) ? is_started : has_starts) = !std::isnan(starts[index]);
-    }
+    const auto has_start = [&](int index) { return !std::isnan(starts[index]); };
+    const bool is_started = std::all_of(tuner.tuned().begin(), tuner.tuned().end(), has_start);
+    const bool has_starts = std::any_of(tuner.tuned().begin(), tuner.tuned().end(), has_start);
     Estimate best = is_started ? tuner.from(starts, kFull) : searched(tuner, targets, starts);
     if (has_starts && (!best.converged || best.degenerate)) {
       Estimate other = searched(tuner, targets, Vec::Constant(curve_.size(), std::nan("")));
-      if (other.loss < best.loss * (1 - kEqualLoss) - tuner.rounding()) best = std::move(other);
+      if (tuner.is_better(other, best)) best = std::move(other);
     }
+    if (best.is_defined()) follow_conventions(curve_, tuner, box_, starts, best);
     return best;
   }
 
@@ -50,17 +49,6 @@ class Solver {
     for (Vec& start : search_constants(curve_, rows_, targets, box_, starts, effort_, monitor_)) {
       Estimate found = tuner.from(std::move(start), kFull);
       if (found.loss < best.loss) best = std::move(found);
-    }
-    if (!best.is_defined()) return best;
-    // A constant whose sign is of no account, such as a width that is squared, is given as positive.
-    for (int index = 0; index < curve_.size(); ++index) {
-      const double value = best.constants[index];
-      if (value >= 0 || !std::isnan(starts[index]) || tuner.linear()[curve_.name_of(index)]) continue;
-      if (box_.clamp(index, -value) != -value) continue;
-      Vec flipped = best.constants;
-      flipped[index] = -value;
-      Estimate same = tuner.at(std::move(flipped));
-      if (same.loss <= best.loss * (1 + kEqualLoss) + tuner.rounding()) best.constants = std::move(same.constants);
     }
     return best;
   }

@@ -88,11 +88,8 @@ class FormTuner::Descent {
     degenerate_ = point_.basis.rank() < count(tuner_.solved_) && !tuner_.has_linear_bounds_;
     for (int i = 0; i < count(slopes); ++i) {
       Strip& slope = slopes[i];
-      double plain = slope.norm();
-      if (!std::isfinite(plain)) {  // as at the foot of a root
-        slope.values = slope.values.isFinite().select(slope.values, 0);
-        plain = slope.norm();
-      }
+      slope.zero_undefined();
+      const double plain = slope.norm();
       point_.basis.reduce(slope);
       const double own = point_.basis.rank() > 0 ? slope.norm() : plain;
       const int index = tuner_.tuned_[i];
@@ -229,6 +226,10 @@ void FormTuner::solve_within_bounds(Point& point, const std::vector<Strip>& slop
       }
     }
   }
+}
+
+bool FormTuner::is_better(const Estimate& first, const Estimate& second) const {
+  return first.loss * (1 + kEqualLoss) + std::sqrt(rounding_ * first.loss) + rounding_ < second.loss;
 }
 
 Estimate FormTuner::from(Vec constants, const Precision& precision) {

@@ -18,6 +18,8 @@ struct Estimate {
   bool is_defined() const { return loss < kInfinity; }
 };
 
+constexpr double kEqualLoss = 1e-9;  // losses that differ by less than this share are equal
+
 struct Precision {
   int steps;
   double gain;  // the share of the loss that is not worth another step
@@ -31,6 +33,10 @@ class FormTuner {
             const Objective& objective = {}, bool project = true);
 
   const NameSet& linear() const { return linear_; }
+  // The other constants, but for fixed ones.
+  const Indices& tuned() const { return tuned_; }
+  // Whether the first has the lower loss, by more than rounding.
+  bool is_better(const Estimate& first, const Estimate& second) const;
   // The loss of a fit that is exact but for rounding.
   double rounding() const { return rounding_; }
 

@@ -23,6 +23,10 @@ double Strip::norm() const {
   return largest == 0 ? 0 : largest * std::sqrt((values / largest).square().sum());
 }
 
+void Strip::zero_undefined() {
+  if (!std::isfinite(values.sum())) values = values.isFinite().select(values, 0);
+}
+
 void Strip::subtract(double times, const Strip& other) {
   if (other.first < first || other.end() > end()) {
     const Index from = std::min(first, other.first);

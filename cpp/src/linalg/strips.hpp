@@ -15,6 +15,8 @@ struct Strip {
   double dot(const Strip& other) const;
   // Safe from overflow and underflow.
   double norm() const;
+  // For a derivative, which may be undefined where its function is not, as at the foot of a root.
+  void zero_undefined();
   void subtract(double times, const Strip& other);
 };
 
