@@ -30,7 +30,15 @@ Interval exceeds_range(const Interval& first, const Interval& second) {
   return {first.low >= second.high ? 1.0 : 0.0, first.high > second.low || first.low >= second.high ? 1.0 : 0.0};
 }
 
-Arr power_of(const A& a) { return a.u.pow(a.v) + 0 * (a.u + a.v); }
+// Through the logarithm, which is several times as quick, except where that is undefined or a whole power is exact.
+Arr power_of(const Arr& u, const Arr& v) {
+  Arr result = (v * u.log()).exp();
+  const bool is_plain = u.size() == 0 || (u.minCoeff<Eigen::PropagateNaN>() > 0 && (v - v.rint()).abs().minCoeff() > 0);
+  for (Index i = 0; i < u.size() && !is_plain; ++i) {
+    if (!(u[i] > 0) || v[i] == std::rint(v[i])) result[i] = std::pow(u[i], v[i]) + 0 * (u[i] + v[i]);
+  }
+  return result;
+}
 
 void look_up(A& a) {
   const LevelValues& levels = a.factor.levels.at(0);
@@ -126,9 +134,9 @@ const std::vector<Operator>& operators() {
        [](const R& r) { return Interval{std::max(r.u.low, r.v.low), std::max(r.u.high, r.v.high)}; },
        {[](const R& r) { return exceeds_range(r.u, r.v); }, [](const R& r) { return exceeds_range(r.v, r.u); }}},
       {F::power, "power", "power", 6, D::needs_none, S::none, true, kWholeLine,
-       [](A& a) { a.u = power_of(a); },
-       {[](const A& a) -> Arr { return a.v * a.u.pow(a.v - 1); },
-        [](const A& a) -> Arr { return (a.u == 0).select(0, power_of(a) * a.u.log()); }},
+       [](A& a) { a.u = power_of(a.u, a.v); },
+       {[](const A& a) -> Arr { return a.v * power_of(a.u, a.v - 1); },
+        [](const A& a) -> Arr { return (a.u == 0).select(0, power_of(a.u, a.v) * a.u.log()); }},
        power_range,
        {[](const R& r) { return power_range(r) * r.v * raised(r.u, -1); },
         [](const R& r) { return power_range(r) * log_range(r.u); }}},
