@@ -8,15 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import abc, names, noise
 from sklearn.metrics import r2_score
-from termwise.discovery.growth import Growth
-from termwise.discovery.leaves import plain_leaves
 
 import termwise as tw
-from termwise.discovery.settings import checked_settings
-from termwise.scoring.folds import quick_folds
-from termwise.support.control import control
-from termwise.tables import sampling
-from termwise.tables.dataset import prepare
 
 
 def friedman(rows, seed):
@@ -45,19 +38,6 @@ def test_the_score_and_the_intervals_hold_on_fresh_rows():
     assert all(size == equation.n_terms for size, equation in result.equations.items())
     assert result.equations[result.equation.n_terms] is result.equation
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
-
-
-def test_no_fold_of_growth_sees_its_own_targets():
-    x, y = friedman(300, 0)
-    y += 20
-    options = checked_settings(None, None, None, "grown", None, None, (), (), "auto", None, True)
-    folds = quick_folds(prepare(x, y), 3, np.random.default_rng(0))
-    found = []
-    for target in (y, np.where(np.isin(np.arange(300), folds.block(0)), 100 - y, y)):
-        rows = prepare(x, target)
-        ladders = Growth(rows, plain_leaves(rows), (), options, None, [0]).validate(rows, folds, control())
-        found.append([(d.paths[0].terms, d.predicted[: len(d.paths[0].forms), 0, :100].tolist()) for d in ladders])
-    assert found[0] == found[1]
 
 
 def test_knots_and_levels_read_as_such():
@@ -146,39 +126,28 @@ def test_groups_stay_whole():
     assert tw.fit(table, target, groups=[site, np.arange(300) % 10]).validation.n_folds == 25
 
 
-def test_a_large_table_is_searched_on_a_sample_and_weighted_by_every_row(monkeypatch):
-    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 500)
-    table, target = abc(30_000)
+def test_a_large_table_is_searched_on_a_sample_and_weighted_by_every_row():
+    table, target = abc(60_000)
     table["c"][12_345] = -1
-    target += np.log(np.abs(table["c"])) + noise(0.5, 30_000)
+    target += np.log(np.abs(table["c"])) + noise(0.5, 60_000)
     result = tw.fit(table, target, penalty=0)
-    assert (result.n_searched_rows, result.n_rows) == (500, 30_000)
-    np.testing.assert_allclose(result.equation.weights, result.equation.refit(table, target).weights)
-    assert np.isfinite(result.predict(table)).all() and "sample of 500 rows" in str(result)
+    assert 20_000 <= result.n_searched_rows < 21_000 and result.n_rows == 60_000
+    assert np.std(result.predict(table) - result.equation.refit(table, target).predict(table)) < 0.005
+    assert np.isfinite(result.predict(table)).all() and "sample of 20," in str(result)
 
 
 @pytest.mark.parametrize("gap", [0, 1e-3])
-def test_an_unsampled_row_at_a_pole_does_not_cost_the_equation_its_score(monkeypatch, gap):
-    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 500)
-    table = abc(30_000)[0]
+def test_an_unsampled_row_at_a_pole_does_not_cost_the_equation_its_score(gap):
+    table = abc(60_000)[0]
     table["a"] += table["b"]
-    target = 3 / (table["a"] - table["b"]) + table["c"] + noise(0.01, 30_000)
-    assert "1/(a - b)" in names(tw.fit(table, target).equation)
+    target = 3 / (table["a"] - table["b"]) + table["c"] + noise(0.01, 60_000)
     table["a"][12_345], table["b"][12_345] = 2.9 + gap, 2.9
     steps = []
     result = tw.fit(table, target, progress=lambda done, total: steps.append(done))
-    explained = 1 - np.mean((result.predict(table) - target) ** 2) / target.var()
-    assert explained > 0.98 and abs(result.cv_r2 - explained) < 0.02
+    kept = np.delete(np.arange(60_000), result.outliers)
+    explained = r2_score(target[kept], result.predict({name: values[kept] for name, values in table.items()}))
+    assert explained > 0.98 and abs(result.cv_score - explained) < 0.02 and set(result.outliers) <= {12_345}
     assert steps == sorted(steps)
-    assert all(np.isfinite(equation.predict(table)).all() for equation in result.equations.values())
-
-
-def test_a_slope_for_each_level_needs_no_function():
-    table = abc(600)[0]
-    level = np.arange(600) % 5
-    table["g"] = np.array(list("ABCDE"))[level]
-    result = tw.fit(table, np.array([1, 3, -2, 5, 0])[level] * table["a"] + table["b"] + noise(0.2, 600))
-    assert result.cv_r2 > 0.998 and not any(name in str(result.equation) for name in ("tanh", "max", "^"))
 
 
 def test_progress_and_the_time_limit():

@@ -1,0 +1,147 @@
+"""The score is true of the equation returned, and the equation holds on new rows."""
+
+import numpy as np
+import pytest
+from oracles import abc, names, noise
+from sklearn.metrics import r2_score
+
+import termwise as tw
+
+
+def rows_of(table, rows):
+    return {name: values[rows] for name, values in table.items()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_score_is_that_of_calling_fit_in_each_fold(seed):
+    rng = np.random.default_rng(seed)
+    table = dict(zip("abcd", rng.lognormal(0, 0.8, (4, 60))))
+    target = table["a"] * np.sqrt(table["b"]) + rng.standard_t(4, 60)
+    folds = [(np.arange(60) % 3 != f, np.arange(60) % 3 == f) for f in range(3)]
+    predicted = np.empty(60)
+    for train, test in folds:
+        predicted[test] = tw.fit(rows_of(table, train), target[train], cv=2).predict(rows_of(table, test))
+    assert tw.fit(table, target, cv=folds).cv_r2 == pytest.approx(r2_score(target, predicted), abs=0.01)
+
+
+def test_no_fold_sees_its_own_targets():
+    table, target = abc(150)
+    target, fold = target + noise(1, 150), np.arange(150) % 3
+    folds = [(fold != f, fold == f) for f in range(3)]
+    first, second = (
+        tw.fit(table, values, cv=folds).validation.predictions[fold == 0]
+        for values in (target, np.where(fold == 0, 30 - target, target))
+    )
+    np.testing.assert_allclose(first, second, rtol=1e-6)
+
+
+def test_the_score_has_its_uncertainty():
+    results = [tw.fit(abc(80, seed)[0], abc(80, seed)[1] + noise(2, 80, seed + 99), cv=3) for seed in range(12)]
+    spread = np.std([result.cv_r2 for result in results])
+    assert 0.5 * spread < np.mean([result.cv_r2_error for result in results]) < 2 * spread
+    assert results[0].cv_score_error == pytest.approx(results[0].cv_r2_error)
+
+
+@pytest.mark.parametrize("slip", ["a", "y"])
+def test_one_wild_row_of_a_large_table_is_named_and_scored(slip):
+    table = abc(100_000)[0]
+    table["y"] = 2 * table["a"] + noise(0.1, 100_000)
+    table[slip][54_321] = -9999 if slip == "a" else 999_999
+    result = tw.fit(table, "y")
+    assert (names(result.equation), result.outliers.tolist(), result.loss) == (["a"], [54_321], "robust")
+    assert result.cv_r2 == pytest.approx(r2_score(table["y"], result.predict(table)), rel=0.05, abs=0.01)
+    low, high = result.predict_interval(table)
+    assert result.cv_score > 0.99 and 0.88 < np.mean((low <= table["y"]) & (table["y"] <= high)) < 0.92
+
+
+def test_a_rare_level_of_a_large_table_is_found_and_scored():
+    table = {"a": abc(300_000)[0]["a"], "kind": np.tile(np.array(["u", "v"], object), 150_000)}
+    table["kind"][5::15_000] = "rare"
+    target = 2 * table["a"] + 1000 * (table["kind"] == "rare") + noise(0.1, 300_000)
+    result = tw.fit(table, target)
+    assert r2_score(target, result.predict(table)) > 0.999 and result.cv_r2 > 0.999
+
+
+def test_copies_stay_in_one_fold():
+    rng = np.random.default_rng(0)
+    result = tw.fit(np.tile(rng.normal(size=(30, 5)), (3, 1)), np.tile(rng.normal(size=30), 3))
+    assert result.equation.n_terms == 0 and result.cv_r2 < 0.05
+
+
+def test_weights_of_a_discrete_target_count_observations():
+    table = {"sex": np.repeat(["f", "m"], 4), "deck": np.tile(["upper", "upper", "lower", "lower"], 2)}
+    survived, counts = np.tile([1, 0], 4), np.array([140, 10, 100, 100, 60, 120, 90, 420])
+    weighted = tw.fit(table, survived, sample_weight=counts)
+    rows = np.repeat(np.arange(8), counts)
+    written_out = tw.fit(rows_of(table, rows), survived[rows])
+    np.testing.assert_allclose(weighted.predict(table), written_out.predict(table), atol=0.005)
+    assert weighted.equation.n_terms >= 2 and weighted.cv_score == pytest.approx(written_out.cv_score)
+
+
+@pytest.mark.parametrize("scale", [1000, 1e-200])
+def test_the_scale_of_the_weights_changes_nothing(scale):
+    table, target = abc(60)
+    target = target + noise(3, 60)
+    plain, scaled = tw.fit(table, target), tw.fit(table, target, sample_weight=np.full(60, scale))
+    assert plain.equation.terms == scaled.equation.terms and plain.cv_r2 == pytest.approx(scaled.cv_r2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_units_change_no_form(seed):
+    rng = np.random.default_rng(seed)
+    table = dict(zip("ab", rng.lognormal(0, 1, (2, 200))))
+    target = 2 * np.log1p(table["a"]) + np.sqrt(table["b"]) + rng.normal(0, 0.3, 200)
+    other = {"a": 1000 * table["a"], "b": table["b"] / 7}
+    first, second = tw.fit(table, target, cv=2), tw.fit(other, target / 30, cv=2)
+    np.testing.assert_allclose(30 * second.predict(other), first.predict(table), atol=0.1)
+    assert first.equation.n_terms == second.equation.n_terms
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.filterwarnings("ignore:.*training range")
+def test_heavy_tails_get_a_form_that_stays_tame(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_t(3, (5060, 2))
+    y = x[:, 0] + 2 * np.tanh(x[:, 1]) + rng.normal(0, 0.3, 5060)
+    assert r2_score(y[60:], tw.fit(x[:60], y[:60], cv=2).predict(x[60:])) > 0.5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_few_noisy_rows_give_terms_defined_on_their_whole_box(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(1, 5, (15, 4))
+    result = tw.fit(x, x[:, 0] * x[:, 1] / x[:, 2] + rng.normal(0, 0.5, 15), cv=2)
+    assert np.isfinite(result.predict(rng.uniform(x.min(axis=0), x.max(axis=0), (2000, 4)))).all()
+
+
+def test_intervals_follow_the_noise():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, (6000, 2))
+    y = 3 * x[:, 1] - 15 + rng.normal(0, 0.1 + 0.4 * x[:, 0]) + x[:, 0]
+    low, high = tw.fit(x[:1000], y[:1000]).predict_interval(x[1000:])
+    covered = (low <= y[1000:]) & (y[1000:] <= high)
+    assert covered[x[1000:, 0] > 8].mean() > 0.84 and covered[x[1000:, 0] < 2].mean() < 0.97
+
+
+def test_many_folds_share_searches_and_still_test_every_row():
+    table, target = abc(100)
+    result = tw.fit(table, target + noise(0.5, 100), cv="loo")
+    assert result.validation.n_folds == 100 and np.isfinite(result.validation.predictions).all()
+    assert result.validation.rmse == pytest.approx(0.5, rel=0.2)
+
+
+@pytest.mark.parametrize("options", [{}, {"vocabulary": "classic"}, {"cv": "loo"}])
+def test_a_search_cut_short_scores_what_it_returns(options):
+    table, target = abc(600)
+    target = target + np.sin(3 * table["c"]) + noise(0.3, 600)
+    result = tw.fit(table, target, time_limit=0, **options)
+    assert result.stopped_early and result.equation.n_terms >= 1
+    scored = np.isfinite(result.validation.predictions)
+    error = np.sqrt(np.mean((result.predict(table) - target)[scored] ** 2))
+    assert result.validation.rmse == pytest.approx(error, rel=0.2)
+
+
+def test_a_random_state_of_the_old_kind_seeds_the_folds():
+    table, target = abc(60)
+    first, second = (tw.fit(table, target + noise(1, 60), random_state=np.random.RandomState(0)) for _ in range(2))
+    assert first.cv_r2 == second.cv_r2
