@@ -9,32 +9,47 @@ double log_choose(double all, double some) {
   return std::lgamma(all + 1) - std::lgamma(some + 1) - std::lgamma(all - some + 1);
 }
 
+// A sum within a product reads as one term for each of its addends.
+int count_parts(const Product& product) {
+  int parts = 1;
+  for (const Factor& factor : product) {
+    const bool is_sum = factor.function == Function::identity && factor.power == 1 && !factor.addends.empty();
+    parts += std::max(count(factor.addends) + (is_sum && factor.offset != 0) - 1, 0);
+  }
+  return parts;
+}
+
 // A law must be plain. An approximation is judged by how it predicts, so its columns cost only what choosing them
 // gains by chance, which is nothing if all are taken.
 double choice_cost(const Regression& regression, const Model& model) {
   if (regression.shows_law(model.rss)) return model.cost;
+  const SearchSample& sample = regression.sample;
+  const double evidence = regression.evidence, choices = sample.columns.size();
+  // The more the model explains, the less a slight gain is worth another term to read.
+  const double clutter = std::min(KNOB(delta, 3), -evidence * std::log(model.rss) / KNOB(deltas, 100)) +
+      !regression.objective.function().is_of_chance() * KNOB(worth, 0.0002) * evidence / model.rss;
   double cost = 0;
-  int plain = 0, searched = 0;
+  Product chosen;
+  bool is_curved = false;
   for (const TermPtr& term : model.terms) {
     if (term->origin.required >= 0) continue;
-    ++searched;
-    if (!is_plain(regression.sample, term->product) ||
-        (term->origin.levels_cost > 0 && regression.sample.features[columns_of(term->product)[0]].number)) {
-      cost += term->origin.levels_cost + KNOB(kappa, 0.8) * (term->cost - term->origin.levels_cost);
-      continue;
-    }
-    ++plain;
-    cost += KNOB(delta, 0.0) + std::max(term->cost - statement_cost(regression, term->product), 0.0);
-    if (term->product[0].function == Function::is_zero) {
-      cost += KNOB(gamma, 0.6) *
-              std::log(std::max(regression.sample.leaf(columns_of(term->product)[0]).info.levels - 1, 1));
+    chosen = times(std::move(chosen), term->product);
+    const double own = term->cost - term->origin.levels_cost;
+    cost += clutter * count_parts(term->product) + term->origin.levels_cost;
+    const int column = is_plain(sample, term->product) ? columns_of(term->product)[0] : -1;
+    if (column < 0 || (term->origin.levels_cost > 0 && sample.features[column].number)) {
+      cost += KNOB(kappa, 0.7) * own;
+      is_curved = true;
+    } else {
+      cost += std::max(own - statement_cost(regression, term->product), 0.0);
+      if (term->product[0].function == Function::is_zero) cost += std::log(std::max(sample.leaf(column).info.levels - 1, 1));
     }
   }
-  cost += !regression.objective.function().is_of_chance() * searched * KNOB(worth, 0.0002) * regression.evidence /
-          std::max(model.rss, kPolicy.law_error);
-  const double choices = regression.columns.size();
-  return cost + KNOB(gamma, 0.6) * log_choose(choices, std::min<double>(plain, choices / 2)) +
-         KNOB(first, 2) * (searched > 0);
+  if (chosen.empty()) return 0;
+  // Among many columns and few rows, each chance gain makes the next look larger.
+  const double crowding = KNOB(gamma, 0.6) + KNOB(crowd, 1.4) * std::min(1.0, 2 * choices / evidence);
+  const double named = std::min<double>(count(columns_of(chosen)), choices / 2);
+  return cost + is_curved * KNOB(curved, 4) + crowding * log_choose(choices, named) + KNOB(first, 1.2) * std::log(4 * choices);
 }
 
 double criterion(const Regression& regression, const Model& model, double score) {

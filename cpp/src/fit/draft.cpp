@@ -42,6 +42,15 @@ Coefficients fit_draft(const Draft& draft, const Blocks& blocks, double toleranc
   }
 }
 
+Arr settle_draft(const SearchSample& sample, Draft& draft) {
+  constexpr double kRoughTolerance = 1e-4;
+  BlockCache cache(sample.columns, sample.targets);
+  const Block& block = cache(draft.terms);
+  const WeightOptions options{draft.intercept, draft.own_shrinkage.array() + draft.shrinkage, kRoughTolerance};
+  draft.start = fit_weights_and_scale(only(block), draft.objective, options, &draft.start);
+  return draft.start.predictor(block);
+}
+
 Arr predict_draft(const Draft& draft, const Coefficients& coefficients, const Block& block) {
   const Arr predictor = coefficients.predictor(block);
   const Arr mean = untransformed(draft.objective.transform, predictor + (predictor - predictor));

@@ -25,6 +25,9 @@ struct Draft {
 
 // The draft's weights on these rows. A term whose weight would go against a monotone column gets none.
 Coefficients fit_draft(const Draft& draft, const Blocks& blocks, double tolerance);
+// Moves the draft's start to its weights on the sample, roughly, and fits the scale of a robust loss to its errors.
+// Returns the predictor.
+Arr settle_draft(const SearchSample& sample, Draft& draft);
 // The prediction for a block of rows, with the problem's sign not yet applied.
 Arr predict_draft(const Draft& draft, const Coefficients& coefficients, const Block& block);
 

@@ -6,12 +6,6 @@
 #include "runtime/checks.hpp"
 
 namespace termwise {
-namespace {
-
-constexpr int kRobustRounds = 5;
-
-}  // namespace
-
 Equation refit(const Observations& data, Equation equation, Loss loss, double penalty, bool intercept,
                Monitor& monitor) {
   require_valid(data);
@@ -21,32 +15,12 @@ Equation refit(const Observations& data, Equation equation, Loss loss, double pe
   require_suitable(survey, loss, equation.transform, equation.sign);
   const Indices none;
   const Blocks blocks = table_blocks(data, equation.terms, equation.sign, none, monitor);
-  const Index rows = data.table.rows;
-  Targets targets{Arr(rows), Arr(rows), Arr(rows)};
-  Arr mean(rows);
-  const auto gather = [&](const auto& per_block) {
-    Index first = 0;
-    blocks([&](const Block& block) {
-      per_block(block, Eigen::seqN(first, count(block.targets.values)));
-      first += count(block.targets.values);
-    });
-  };
-  gather([&](const Block& block, const auto& at) {
+  blocks([](const Block& block) {
     for (const Arr& values : block.terms) require(values.allFinite(), "a term is undefined on some rows");
-    targets.values(at) = block.targets.values;
-    targets.weights(at) = block.targets.weights;
-    targets.exposure(at) = block.targets.exposure;
   });
   const WeightOptions options{intercept, Vec::Constant(count(equation.terms), penalty / survey.total_weight)};
-  Objective objective = make_objective(loss, equation.transform, targets);
-  Coefficients fitted = fit_weights(blocks, objective, options);
-  // The robust loss learns the size of an ordinary error from the fit itself.
-  for (int round = 0; loss == Loss::robust && round < kRobustRounds; ++round) {
-    gather(
-        [&](const Block& block, const auto& at) { mean(at) = objective.mean(block.targets, fitted.predictor(block)); });
-    objective = make_objective(loss, equation.transform, targets, mean);
-    fitted = fit_weights(blocks, objective, options, &fitted);
-  }
+  Objective objective{loss, equation.transform};
+  Coefficients fitted = fit_weights_and_scale(blocks, objective, options);
   calibrate(blocks, objective, options, fitted);
   equation.intercept = fitted.intercept;
   equation.weights.assign(fitted.weights.begin(), fitted.weights.end());

@@ -27,6 +27,7 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
 
 Draft finished(const Regression& regression, const Model& model) {
   Draft draft(regression, model, shrinkage_of(regression, model));
+  if (draft.objective.loss == Loss::robust) settle_draft(regression.sample, draft);
   if (regression.objective.transform == Transform::log && !regression.suggests_law(model.rss) && model.size() > 1) {
     Interval reach{draft.start.intercept, draft.start.intercept};
     for (int t = 0; t < model.size(); ++t)

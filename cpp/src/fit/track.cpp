@@ -9,7 +9,6 @@ namespace {
 
 constexpr int kPilotTerms = 12;          // enough to see the noise
 constexpr int kUsualLinearTerms = 30;    // a longer search is made only if nearly all of these pay
-constexpr double kStepTolerance = 1e-4;  // of the weights from which growth goes on
 
 }  // namespace
 
@@ -37,20 +36,16 @@ void Track::start(const Objective& objective, const Arr& predictor) {
 }
 
 void Track::linearise_at(const Model& model) {
-  const Draft draft(*regression_, model, shrinkage_of(*regression_, model));
-  BlockCache cache(sample_.columns, sample_.targets);
-  const Block& block = cache(draft.terms);
-  const WeightOptions options{draft.intercept, draft.own_shrinkage.array() + draft.shrinkage, kStepTolerance};
-  const Arr predictor = fit_weights(block, draft.objective, options, &draft.start).predictor(block);
-  const Arr mean = draft.objective.mean(sample_.targets, predictor);
-  if (!mean.allFinite()) return;
+  Draft draft(*regression_, model, shrinkage_of(*regression_, model));
+  const Arr predictor = draft.objective.is_linear_enough() ? predictor_of(*regression_, model) : settle_draft(sample_, draft);
+  if (!draft.objective.is_linear_enough() && !draft.objective.mean(sample_.targets, predictor).allFinite()) return;
 
   std::vector<Terms> earlier;
   for (const Model* kept : grower_->archive.models()) earlier.push_back(kept->terms);
   earlier.push_back(dense_ ? dense_->terms : Terms{});
   earlier.push_back(linear_.terms);
   const int longest = grower_->archive.longest;
-  start(make_objective(draft.objective.loss, draft.objective.transform, sample_.targets, mean), predictor);
+  start(draft.objective, predictor);
   grower_->archive.longest = longest;
   std::map<const Term*, Terms> known;
   for (const Terms& terms : earlier) {
@@ -79,7 +74,7 @@ void Track::grow(Vocabulary vocabulary, double share) {
     const double before = criterion(*regression_, chosen());
     grow_stage(*grower_, vocabulary, linear_, share);
     const double gain = before - criterion(*regression_, chosen());
-    if (regression_->objective.is_linear() || !(gain > 0) || chosen().is_exact()) return;
+    if (regression_->objective.is_linear_enough() || !(gain > 0) || chosen().is_exact()) return;
     linearise_at(Model(chosen()));
     // A large step leaves the view from which it was taken.
     if (gain < KNOB(again, 0.05) * regression_->evidence) return;

@@ -49,7 +49,7 @@ Archive::Archive(const Regression& regression, Monitor& monitor)
     origin.required = r;
     terms.push_back(make_term(regression, regression.problem.required[r], origin));
     require(!terms.back() || terms.back()->allowed,
-            "an included term rises and falls with a column that must be monotone");
+            "an included term is undefined within the domain, or rises and falls with a column that must be monotone");
     if (!fit_model(regression, terms)) terms.pop_back();
   }
   const Model root = tuned(regression, *fit_model(regression, terms), 50);
@@ -164,8 +164,9 @@ std::vector<Model> Archive::search(int most, bool allow_collinear) {
   }
   const Design design(units_of(pool), regression_.target);
   const Gram gram(design, iota(count(pool)), groups, {0, allow_collinear ? 1 : max_correlation(regression_.problem)});
+  Monitor quiet(&monitor_);  // the search would report its own progress
   std::vector<Model> fresh;
-  for (const Subset& subset : termwise::search(gram, options, monitor_).best) {
+  for (const Subset& subset : termwise::search(gram, options, quiet).best) {
     Terms terms = pick(pool, subset.indices);
     if (offered_.count(key_of(terms))) continue;
     if (MaybeModel model = fit_model(regression_, std::move(terms))) offer(*model), fresh.push_back(std::move(*model));

@@ -10,7 +10,7 @@ constexpr int kMostIndicators = 12;
 constexpr int kOvertones = 5;
 constexpr double kLeastSeasons = 0.7;
 
-std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabulary vocabulary) {
+std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabulary vocabulary, bool is_law) {
   const Feature& feature = sample.features[column];
   const Product x{column_factor(column)};
   std::vector<Factor> result;
@@ -30,6 +30,7 @@ std::vector<Factor> law_factors(const SearchSample& sample, int column, Vocabula
     }
   } else if (vocabulary == kPeriodic) {
     // An angle in radians or in degrees, and its double.
+    if (!is_law) return result;
     for (double rate : {1.0, 2.0, kPi / 180, kPi / 90}) {
       if (rate * feature.spread < 0.2 || rate * feature.spread > 8) continue;
       result.insert(result.end(), {applied(Function::sin, kNone, rate, x), applied(Function::cos, kNone, rate, x)});
@@ -100,7 +101,7 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
   // A date's zero means nothing, and so neither do its powers.
   const bool is_date = !regression_.sample.leaf(column).info.periods.empty();
   std::vector<Factor> result =
-      is_date ? seasons(regression_.sample, column, vocabulary) : law_factors(regression_.sample, column, vocabulary);
+      is_date ? seasons(regression_.sample, column, vocabulary) : law_factors(regression_.sample, column, vocabulary, regression_.aim == Aim::law);
   if (vocabulary == kPlain) add_log_ratios(regression_, column, result);
   if (scope_ == Scope::laws) {
     const bool from_zero = feature.low >= 0 && feature.low < 1 && feature.mean > 1;

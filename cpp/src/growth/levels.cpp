@@ -8,7 +8,8 @@ namespace {
 constexpr int kMostCode = 10000;    // of a whole number that may serve as a label
 constexpr int kLeastRepeats = 4;    // rows for each such value, on average
 constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
-constexpr double kMergeCost = 0.7;  // in chi-square: two sets of levels closer than this share a value
+constexpr double kClusterCost = 8, kClusterGap = 5;
+constexpr double kMergeCost = 1.0;  // in chi-square: two sets of levels closer than this share a value
 
 // The sums over each level from which a lookup is solved, with the other terms free to adjust.
 class LevelSums {
@@ -62,14 +63,21 @@ Vec merged(Vec values, const Vec& sizes, double noise) {
     const Run &a = runs[r], &b = runs[r + 1];
     return std::pow(a.value - b.value, 2) * a.size * b.size / (a.size + b.size);
   };
-  while (count(runs) > 2) {
-    int best = 0;
-    for (int r = 1; r + 1 < count(runs); ++r) best = loss(r) < loss(best) ? r : best;
-    if (loss(best) > kMergeCost * noise) break;
-    const Run a = runs[best], b = runs[best + 1];
-    runs[best] = {(a.value * a.size + b.value * b.size) / (a.size + b.size), a.size + b.size, b.end};
-    runs.erase(runs.begin() + best + 1);
-  }
+  // Returns what the next join would lose.
+  const auto join_below = [&](double limit) {
+    while (count(runs) > 2) {
+      int best = 0;
+      for (int r = 1; r + 1 < count(runs); ++r) best = loss(r) < loss(best) ? r : best;
+      if (loss(best) > limit * noise) return loss(best) / noise;
+      const Run a = runs[best], b = runs[best + 1];
+      runs[best] = {(a.value * a.size + b.value * b.size) / (a.size + b.size), a.size + b.size, b.end};
+      runs.erase(runs.begin() + best + 1);
+    }
+    return loss(0) / noise;
+  };
+  join_below(kMergeCost);
+  const std::vector<Run> cautious = runs;
+  if (join_below(kClusterCost) < kClusterGap * kClusterCost) runs = cautious;
   int at = 0;
   for (const Run& run : runs) {
     while (at < run.end) values[order[at++]] = run.value;

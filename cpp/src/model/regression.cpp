@@ -7,7 +7,7 @@ namespace termwise {
 Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, WorkMeter& meter, const Arr& predictor)
     : sample(rows), problem(rows.problem), columns(rows.columns), objective(goal), aim(purpose), work(meter) {
   const bool has_model = predictor.size() > 0;
-  WorkingProblem working = objective.linearise(sample.targets, has_model ? predictor : objective.start(sample.targets));
+  WorkingProblem working = objective.linearise(sample.targets, has_model && !objective.is_linear_enough() ? predictor : objective.start(sample.targets));
   if (has_model && objective.function().is_of_chance()) {
     // A row that the model is sure of has almost no weight, and if the model is wrong there, a wild response. More
     // weight and a nearer response keep its pull, and stop it from passing for all of the error.

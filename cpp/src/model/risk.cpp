@@ -68,6 +68,11 @@ void charge_risk(const Regression& regression, const Interval& seen, Term& term)
     term.cost += 30 * leverage;
   }
   term.cost += term.origin.levels_cost;
+  bool has_domain = false;
+  for_each_factor(term.product, [&](const Factor& factor) {
+    has_domain |= factor.column >= 0 && !sample.leaf(factor.column).info.domain.empty();
+  });
+  if (term.origin.is_given() && has_domain) term.allowed = tight_range(sample, term.product, sample.box).is_finite();
   if (plain || term.origin.is_given()) return;
 
   if (const Interval reach = tight_range(sample, term.product, sample.wide_box); reach.is_finite()) {
@@ -77,7 +82,7 @@ void charge_risk(const Regression& regression, const Interval& seen, Term& term)
     term.cost += is_law ? 2 * kPolicy.constant_cost : regression.evidence;
   } else {
     term.cost += 30 + 0.5 * regression.law_evidence;
-    term.allowed = term.allowed && is_law;
+    term.allowed = term.allowed && is_law && !has_domain;
   }
 }
 

@@ -31,6 +31,11 @@ struct Objective {
            (loss == Loss::relative && transform == Transform::log);
   }
 
+  // Whether the target itself is near enough to the answer for the working problem there to serve every model.
+  bool is_linear_enough() const {
+    return is_linear() || loss == Loss::relative || (loss == Loss::squared && transform != Transform::log);
+  }
+
   Arr mean(const Targets& targets, const Arr& predictor) const;
   Arr deviance(const Targets& targets, const Arr& mean) const {
     return function().deviance(targets.values, mean, scale);

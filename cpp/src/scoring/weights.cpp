@@ -9,6 +9,7 @@ namespace termwise {
 namespace {
 
 constexpr int kMostSteps = 60;  // Newton's method needs about six; separable classes never converge
+constexpr int kRobustRounds = 6;  // of fitting the weights and then the size of an ordinary error
 // Rounding alone may raise the loss by this share, which is no reason to shorten a step.
 constexpr double kLossNoise = 1e-12;
 // After a step that changes the loss by less than this share, a linear problem is solved to full precision.
@@ -156,6 +157,27 @@ Coefficients fit_weights(const Blocks& blocks, const Objective& objective, const
 Coefficients fit_weights(const Block& rows, const Objective& objective, const WeightOptions& options,
                          const Coefficients* start) {
   return fit_weights(only(rows), objective, options, start);
+}
+
+Coefficients fit_weights_and_scale(const Blocks& blocks, Objective& objective, const WeightOptions& options,
+                                   const Coefficients* start) {
+  std::optional<Coefficients> fitted;
+  if (start) fitted = *start;
+  const bool has_scale = objective.loss == Loss::robust || objective.loss == Loss::relative;
+  for (int round = 0; round < (objective.loss == Loss::robust ? kRobustRounds : 1); ++round) {
+    std::vector<double> values, weights, means;
+    const auto append = [](std::vector<double>& to, const Arr& from) { to.insert(to.end(), from.begin(), from.end()); };
+    if (has_scale) {
+      blocks([&](const Block& block) {
+        append(values, block.targets.values);
+        append(weights, block.targets.weights);
+        if (fitted) append(means, objective.mean(block.targets, fitted->predictor(block)));
+      });
+      objective = make_objective(objective.loss, objective.transform, {as_vector(values), as_vector(weights), {}}, as_vector(means));
+    }
+    fitted = fit_weights(blocks, objective, options, fitted ? &*fitted : nullptr);
+  }
+  return *fitted;
 }
 
 void calibrate(const Blocks& blocks, const Objective& objective, const WeightOptions& options, Coefficients& fitted) {

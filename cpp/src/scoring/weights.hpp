@@ -36,6 +36,10 @@ Coefficients fit_weights(const Blocks& blocks, const Objective& objective, const
 Coefficients fit_weights(const Block& rows, const Objective& objective, const WeightOptions& options,
                          const Coefficients* start = nullptr);
 
+// The same, with the objective's scale fitted too: to the targets, and for the robust loss to the errors that are left.
+Coefficients fit_weights_and_scale(const Blocks& blocks, Objective& objective, const WeightOptions& options,
+                                   const Coefficients* start = nullptr);
+
 // The relative loss fits the median. This scales the predictions to the mean, and leaves other losses' alone.
 void calibrate(const Blocks& blocks, const Objective& objective, const WeightOptions& options, Coefficients& fitted);
 
