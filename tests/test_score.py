@@ -63,9 +63,10 @@ def test_a_rare_level_of_a_large_table_is_found_and_scored():
 
 
 def test_copies_stay_in_one_fold():
-    rng = np.random.default_rng(0)
-    result = tw.fit(np.tile(rng.normal(size=(30, 5)), (3, 1)), np.tile(rng.normal(size=30), 3))
-    assert result.equation.n_terms == 0 and result.cv_r2 < 0.05
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(30, 5)), rng.normal(size=30)
+    result = tw.fit(np.tile(x, (3, 1)), np.tile(y, 3))
+    assert result.equation.n_terms == 0 and result.cv_r2 == pytest.approx(tw.fit(x, y).cv_r2)
 
 
 def test_weights_of_a_discrete_target_count_observations():

@@ -41,6 +41,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("intercept", &FitOptions::intercept)
       .def_readwrite("include", &FitOptions::include)
       .def_readwrite("extra_terms", &FitOptions::extra_terms)
+      .def_readwrite("started", &FitOptions::started)
       .def_readwrite("grow", &FitOptions::grow)
       .def_readwrite("operators", &FitOptions::operators)
       .def_readwrite("max_term_size", &FitOptions::max_term_size)
@@ -79,6 +80,8 @@ void bind_outcome(py::module_& module) {
       .def_readonly("is_law", &Fit::is_law)
       .def_readonly("is_exact", &Fit::is_exact)
       .def_property_readonly("sample", as_array(&Fit::sample))
+      .def_property_readonly("sample_weights", as_array(&Fit::sample_weights))
+      .def_property_readonly("drawn", as_array(&Fit::drawn))
       .def_readonly("stopped_early", &Fit::stopped_early);
 }
 

@@ -98,6 +98,7 @@ class FitOptions:
     intercept: bool
     include: list[tuple[Any, ...]]
     extra_terms: list[tuple[Any, ...]]
+    started: list[int]
     grow: bool
     operators: list[str]
     max_term_size: int
@@ -136,6 +137,8 @@ class Fit:
     is_law: bool
     is_exact: bool
     sample: Indices
+    sample_weights: Floats
+    drawn: Indices
     stopped_early: bool
 
 class Form:

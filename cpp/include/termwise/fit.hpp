@@ -19,7 +19,7 @@ struct Score {
 // The held-out rows, fold after fold.
 struct HeldOut {
   std::vector<int> rows, folds;
-  std::vector<double> weights;  // a row of a sample stands for those that were not drawn
+  std::vector<double> weights;          // a row of a sample stands for those that were not drawn
   std::vector<double> lowest, highest;  // of each fold's training targets
 };
 
@@ -38,7 +38,11 @@ struct Fit {
   std::vector<int> outliers;  // rows that the fit discounted, ascending; `explained` leaves them out
   bool is_law = false;        // what the equation leaves is small, and looks like noise
   bool is_exact = false;
-  std::vector<int> sample;  // the rows, ascending, from which the terms and the scores come
+  // The observations from which the terms and the scores come, in an order that does not depend on the table's: a row
+  // for each, and its weight. Copies of a row are one observation, and a count of discrete outcomes is so many.
+  std::vector<int> sample;
+  std::vector<double> sample_weights;
+  std::vector<int> drawn;  // all the rows that those stand for, ascending
   bool stopped_early = false;
 };
 

@@ -30,6 +30,7 @@ struct FitOptions {
   bool intercept = true;
   std::vector<Product> include;      // terms that every equation holds; their free constants are fitted
   std::vector<Product> extra_terms;  // further candidates
+  std::vector<int> started;          // the names of those free constants whose values are starts; the others need none
   bool grow = true;                  // if not, the terms are the plain columns and the given terms alone
   std::vector<std::string> operators{"product", "power", "log", "exp", "hinge", "sin", "tanh"};
   int max_term_size = 30;                // nodes

@@ -96,6 +96,16 @@ Indices columns_of(const Product& product) {
   return sorted(std::move(columns));
 }
 
+Indices columns_in(const Form& form) {
+  Indices columns;
+  for (const Product& product : form) {
+    for (int column : columns_of(product)) {
+      if (!contains(columns, column)) columns.push_back(column);
+    }
+  }
+  return sorted(std::move(columns));
+}
+
 int count_free_constants(const Product& product) {
   int constants = 0;
   for_each_factor(product, [&](const Factor& factor) {

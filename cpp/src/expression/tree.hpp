@@ -58,6 +58,7 @@ void for_each_factor(ProductType& product, const Visit& visit) {
 }
 
 Indices columns_of(const Product& product);  // ascending
+Indices columns_in(const Form& form);
 int count_free_constants(const Product& product);
 // Nodes in the expression as it is written out.
 int size_of(const Product& product);

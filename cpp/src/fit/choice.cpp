@@ -22,18 +22,19 @@ int count_parts(const Product& product) {
 // A law must be plain. An approximation is judged by how it predicts, so its columns cost only what choosing them
 // gains by chance, which is nothing if all are taken.
 double choice_cost(const Regression& regression, const Model& model) {
-  if (regression.shows_law(model.rss)) return model.cost;
   const SearchSample& sample = regression.sample;
   const double evidence = regression.evidence, choices = sample.columns.size();
   // The more the model explains, the less a slight gain is worth another term to read.
   const double clutter = std::min(KNOB(delta, 3), -evidence * std::log(model.rss) / KNOB(deltas, 100)) +
-      !regression.objective.function().is_of_chance() * KNOB(worth, 0.0002) * evidence / model.rss;
-  double cost = 0;
-  Product chosen;
+                         !regression.objective.function().is_of_chance() * KNOB(worth, 0.0002) * evidence /
+                             std::max(model.rss, kPolicy.law_error);
+  double cost = 0, parameters = 0;
+  Form chosen;
   bool is_curved = false;
   for (const TermPtr& term : model.terms) {
     if (term->origin.required >= 0) continue;
-    chosen = times(std::move(chosen), term->product);
+    chosen.push_back(term->product);
+    parameters += 1 + term->constants;
     const double own = term->cost - term->origin.levels_cost;
     cost += clutter * count_parts(term->product) + term->origin.levels_cost;
     const int column = is_plain(sample, term->product) ? columns_of(term->product)[0] : -1;
@@ -42,14 +43,19 @@ double choice_cost(const Regression& regression, const Model& model) {
       is_curved = true;
     } else {
       cost += std::max(own - statement_cost(regression, term->product), 0.0);
-      if (term->product[0].function == Function::is_zero) cost += std::log(std::max(sample.leaf(column).info.levels - 1, 1));
+      if (term->product[0].function == Function::is_zero)
+        cost += std::log(std::max(sample.leaf(column).info.levels - 1, 1));
     }
   }
   if (chosen.empty()) return 0;
   // Among many columns and few rows, each chance gain makes the next look larger.
   const double crowding = KNOB(gamma, 0.6) + KNOB(crowd, 1.4) * std::min(1.0, 2 * choices / evidence);
-  const double named = std::min<double>(count(columns_of(chosen)), choices / 2);
-  return cost + is_curved * KNOB(curved, 4) + crowding * log_choose(choices, named) + KNOB(first, 1.2) * std::log(4 * choices);
+  const double named = std::min<double>(count(columns_in(chosen)), choices / 2);
+  const double naming = crowding * log_choose(choices, named);
+  cost += is_curved * KNOB(curved, 4) + naming + KNOB(first, 1.2) * std::log(4 * choices);
+  if (regression.shows_law(model.rss)) cost = std::max(model.cost, naming);
+  // As the rows to spare run out, chance explains ever more of what is left.
+  return cost / std::max(1 - KNOB(spare, 1.0) * std::max(parameters - 2, 0.0) / sample.observations, 0.1);
 }
 
 double criterion(const Regression& regression, const Model& model, double score) {

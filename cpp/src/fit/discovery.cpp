@@ -4,6 +4,7 @@
 #include "fit/finishing.hpp"
 #include "fit/objectives.hpp"
 #include "fit/outliers.hpp"
+#include "fit/starts.hpp"
 #include "fit/track.hpp"
 #include "model/tuning.hpp"
 
@@ -130,6 +131,18 @@ Indices strays_of(const SearchSample& sample) {
   return seeks_outliers(sample.problem) && !is_of_chance ? stray_rows(sample) : Indices{};
 }
 
+// 1 for each of the sample's rows that is among these of the problem.
+Arr marks_of(const SearchSample& sample, const Indices& rows) {
+  Arr marks = Arr::Zero(sample.length());
+  for (int i = 0; i < sample.size(); ++i) marks[i] = std::binary_search(rows.begin(), rows.end(), sample.rows[i]);
+  return marks;
+}
+
+double share_of_loss(const SearchSample& sample, const Arr& errors, const Indices& rows) {
+  const Arr losses = errors.isFinite().select(sample.targets.weights * errors.square(), 0);
+  return (losses * marks_of(sample, rows)).sum() / losses.sum();
+}
+
 // The errors on all the rows of a search that saw only the `kept` ones.
 Arr errors_on(const SearchSample& all, const SearchSample& kept, const Outcome& outcome) {
   const Draft& draft = outcome.discovery.best();
@@ -152,13 +165,17 @@ Indices rows_without(const Indices& rows, const Indices& others) {
   return result;
 }
 
-Law first_law(const Problem& problem, const Indices& rows, Monitor& monitor) {
+Law first_law(const Problem& given, const Indices& rows, Monitor& monitor) {
+  const std::optional<Problem> started = with_starts(given, rows, monitor);
+  const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kGrowthRows);
   const Indices strays = strays_of(all);
   return strays.empty() ? law_of(all, monitor) : law_of({problem, rows_without(rows, strays), kGrowthRows}, monitor);
 }
 
-Discovery discover(const Problem& problem, const Indices& rows, const Law* law, bool polish_all, Monitor& monitor) {
+Discovery discover(const Problem& given, const Indices& rows, const Law* law, bool polish_all, Monitor& monitor) {
+  const std::optional<Problem> started = with_starts(given, rows, monitor);
+  const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kGrowthRows);
   std::vector<Discovery> found;
   Indices set_aside = strays_of(all);
@@ -175,22 +192,20 @@ Discovery discover(const Problem& problem, const Indices& rows, const Law* law, 
     latest.ordinary = ordinary_errors(draft.objective, all.targets, errors, problem.table_rows);
     if (!seeks_outliers(problem) || draft.objective.function().is_of_chance()) return latest;
 
-    Product whole;
-    for (const Product& term : draft.terms) whole = times(std::move(whole), term);
-    set_aside = gross_rows(all, errors, latest.ordinary, columns_of(whole));
+    const Indices columns = columns_in(draft.terms);
+    set_aside = gross_rows(all, errors, latest.ordinary, columns);
+    if (found.size() == 1 && latest.outliers.empty()) {
+      // A gross error bends the first search towards itself, and so looks smaller than it is.
+      const Indices suspects = gross_rows(all, errors, 0.5 * latest.ordinary, columns);
+      if (share_of_loss(all, errors, suspects) > KNOB(suspect, 0.4)) set_aside = suspects;
+    }
     for (const Discovery& earlier : found) {
       if (earlier.outliers == set_aside) return earlier;
     }
     // Errors that hold little of the loss have not bent the form, and need only be left out of the weights.
-    const Arr losses = all.targets.weights * errors.square();
-    double gross = 0;
-    for (int i = 0; i < all.size(); ++i) {
-      if (std::binary_search(set_aside.begin(), set_aside.end(), all.rows[i]) !=
-          std::binary_search(latest.outliers.begin(), latest.outliers.end(), all.rows[i]))
-        gross += losses[i];
-    }
-    if (gross < KNOB(bent, 0.1) * latest.ordinary.is_finite() *
-                    (errors.abs() < latest.ordinary.width() / 2).select(losses, 0).sum()) {
+    const Arr seen = errors * (1 - marks_of(all, latest.outliers));
+    const bool readmits = !rows_without(latest.outliers, set_aside).empty();
+    if (!readmits && share_of_loss(all, seen, set_aside) < KNOB(bent, 0.1)) {
       latest.outliers = set_aside;
       return latest;
     }

@@ -89,6 +89,17 @@ void add_equations(const Observations& data, const Problem& problem, const Disco
   }
 }
 
+void add_sample(const Problem& problem, Fit& result) {
+  result.drawn = united(sorted(problem.sources), {});
+  for (int row = 0; row < problem.size(); ++row) {
+    if (row == 0 || problem.originals[row] != problem.originals[row - 1]) {
+      result.sample.push_back(problem.sources[row]);
+      result.sample_weights.push_back(0);
+    }
+    result.sample_weights.back() += problem.targets.weights[row];
+  }
+}
+
 }  // namespace
 
 Fit fit(const Observations& data, const FitOptions& options, const Folds& folds, Monitor& monitor) {
@@ -133,7 +144,7 @@ Fit fit(const Observations& data, const FitOptions& options, const Folds& folds,
   result.penalty = options.penalty.value_or(found.best().shrinkage * survey.total_weight);
   result.is_law = found.is_law;
   result.is_exact = found.is_exact;
-  result.sample = united(sorted(problem.sources), {});
+  add_sample(problem, result);
   validation->score(objective, result);
   result.stopped_early = monitor.stopped_early();
   monitor.finish();

@@ -30,7 +30,8 @@ double reach_above(const Arr& errors, const Arr& weights, double typical, double
   const double share = std::clamp(2.5 / seen, 0.05, 0.2), outer = normal_deviate(share);
   const double near = std::max(weighted_quantile(errors, weights, 0.75), typical / 2);
   const double far = std::max(weighted_quantile(errors, weights, 1 - share), typical * outer / kQuartile);
-  const double bend = std::clamp(2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile), 1e-6, 3.0);
+  const double bend =
+      std::clamp(seen / (seen + 30) * 2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile), 1e-6, 3.0);
   return kGrossMargin * (1 + 10 / seen) * far * std::expm1(bend * normal_deviate(kFalseAlarms / rows)) /
          std::expm1(bend * outer);
 }

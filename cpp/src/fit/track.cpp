@@ -7,8 +7,8 @@
 namespace termwise {
 namespace {
 
-constexpr int kPilotTerms = 12;          // enough to see the noise
-constexpr int kUsualLinearTerms = 30;    // a longer search is made only if nearly all of these pay
+constexpr int kPilotTerms = 12;        // enough to see the noise
+constexpr int kUsualLinearTerms = 30;  // a longer search is made only if nearly all of these pay
 
 }  // namespace
 
@@ -26,7 +26,8 @@ Track::Track(const SearchSample& sample, const Objective& objective, Aim aim, Mo
   grower_->grow_linear(usual);
   if (usual < limit && choose_model(*grower_).size() > 0.8 * usual) grower_->grow_linear(limit);
   linear_ = choose_model(*grower_);
-  if (const Model& longest = *grower_->archive.models().back(); longest.size() < usual) dense_ = longest;
+  const Model& longest = *grower_->archive.models().back();
+  if (count(columns_in(products_of(longest.terms))) >= 0.75 * sample.columns.size()) dense_ = longest;
 }
 
 void Track::start(const Objective& objective, const Arr& predictor) {
@@ -37,7 +38,8 @@ void Track::start(const Objective& objective, const Arr& predictor) {
 
 void Track::linearise_at(const Model& model) {
   Draft draft(*regression_, model, shrinkage_of(*regression_, model));
-  const Arr predictor = draft.objective.is_linear_enough() ? predictor_of(*regression_, model) : settle_draft(sample_, draft);
+  const Arr predictor =
+      draft.objective.is_linear_enough() ? predictor_of(*regression_, model) : settle_draft(sample_, draft);
   if (!draft.objective.is_linear_enough() && !draft.objective.mean(sample_.targets, predictor).allFinite()) return;
 
   std::vector<Terms> earlier;

@@ -100,8 +100,9 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
   if (!feature.number) return {};
   // A date's zero means nothing, and so neither do its powers.
   const bool is_date = !regression_.sample.leaf(column).info.periods.empty();
-  std::vector<Factor> result =
-      is_date ? seasons(regression_.sample, column, vocabulary) : law_factors(regression_.sample, column, vocabulary, regression_.aim == Aim::law);
+  std::vector<Factor> result = is_date
+                                   ? seasons(regression_.sample, column, vocabulary)
+                                   : law_factors(regression_.sample, column, vocabulary, regression_.aim == Aim::law);
   if (vocabulary == kPlain) add_log_ratios(regression_, column, result);
   if (scope_ == Scope::laws) {
     const bool from_zero = feature.low >= 0 && feature.low < 1 && feature.mean > 1;
@@ -115,7 +116,7 @@ std::vector<Factor> Dictionary::factors(int column, Vocabulary vocabulary) const
 
   if (vocabulary == kPlain) {
     result.push_back(shifted(column, -mean - 1e-3 * spread, 2));
-    if (regression_.sample.wide_box[column].low <= 0 && feature.high - mean > 3 * (mean - feature.low)) {
+    if (!is_date && feature.high - mean > 3 * (mean - feature.low)) {
       result.push_back(applied(Function::log, 0.3 * (mean - feature.low) - feature.low, kNone, x));
     }
     double previous = feature.low;

@@ -32,11 +32,22 @@ def assemble(
         raise ValueError("an included term cannot be fitted: it is constant, undefined, or goes against monotone")
     read = {name for equation in ladder for term in equation.terms for name in translate(term)[1].features}
     rows = _with_features(rows, read)
-    sample = rows if len(found.sample) == len(rows.target) else rows.take(found.sample)
-    kept = rows.take(np.setdiff1d(found.sample, found.outliers)) if len(found.outliers) else sample
+    sample = rows if len(found.drawn) == len(rows.target) else rows.take(found.drawn)
+    ordinary = ~np.isin(found.sample, found.outliers)
+    kept = replace(rows.take(found.sample[ordinary]), weights=found.sample_weights[ordinary])
+    n_observations = len(found.sample) * len(rows.target) // len(found.drawn)
     required = tuple(translate(term)[1] for term in found.equation.terms[: len(settings.include)])
     is_constrained = bool(settings.monotone or settings.domain)
-    finisher = Finisher(kept, len(rows.target), translate, found.loss.name, units, required, is_constrained)
+    finisher = Finisher(
+        kept,
+        n_observations,
+        translate,
+        found.loss.name,
+        units,
+        required,
+        is_constrained,
+        settings.one_term_per_combination,
+    )
     lengths = (
         range(length, length + 1) if settings.n_terms else range(max(settings.max_terms or MAX_LENGTH, length) + 1)
     )

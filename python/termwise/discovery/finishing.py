@@ -33,8 +33,8 @@ class Finisher:
     """What the equations of one fit share.
 
     Attributes:
-        sample: The rows that were searched, without the outliers.
-        n_rows: How many rows the weights come from.
+        sample: The observations that were searched, without the outliers.
+        n_rows: How many observations the weights come from.
         required: The user's terms, which stay as they are.
         is_constrained: Whether the core has proved something of the equation, which no rounding may then undo.
     """
@@ -46,6 +46,7 @@ class Finisher:
     units: Units | None = None
     required: tuple[Term, ...] = ()
     is_constrained: bool = False
+    one_term_per_combination: bool = True
 
     def translated(self, found: _core.Equation) -> Equation:
         """The core's equation in simplified terms."""
@@ -77,7 +78,12 @@ class Finisher:
         if not self.is_constrained and equation.n_terms > len(self.required):
             noise = self._noise(equation)
             written = as_written(equation, columns, self.required, lengths[-1])
-            if written is not equation and written.n_terms in lengths and (has_intercept or written.intercept == 0):
+            is_allowed = written.n_terms in lengths and (has_intercept or written.intercept == 0)
+            if (
+                written is not equation
+                and is_allowed
+                and not (self.one_term_per_combination and _repeats_features(written))
+            ):
                 equation = self._without_idle_intercept(written, noise)
             short = rounded(equation, columns, noise, self.n_rows)
             keeps_required = set(self.required).intersection(equation.terms) <= set(short.terms)
@@ -121,6 +127,11 @@ class Finisher:
         return bool(
             self.sample.target.min() >= 0 and self._predicted(short).min() < 0 <= self._predicted(equation).min()
         )
+
+
+def _repeats_features(equation: Equation) -> bool:
+    combinations = [term.features for term in equation.terms if len(term.features) > 1]
+    return len(set(combinations)) < len(combinations)
 
 
 def _strongest_first(equation: Equation) -> Equation:

@@ -14,6 +14,7 @@ from ..tables.dataset import Dataset
 from ..terms.constants import bind, free_constants
 from ..terms.tree import Term, free, match, total
 from ..terms.values import defined_values
+from .forms.given import label_of
 
 _CLASSIC_ROWS = 20_000
 _CLASSIC_CELLS = 1 << 25  # 256 MiB of term values
@@ -48,7 +49,7 @@ def checked_terms(rows: Dataset, terms: Sequence[Term], independent: bool) -> li
         if by is not None and by not in rows.levels:
             raise ValueError(f"the constant {{{name}:{by}}} needs levels; pass categorical=[{by!r}]")
         if by is not None:
-            by_level[name] = total(free(f"{name}[{level}]", start) * match(by, level) for level in rows.levels[by])
+            by_level[name] = total(free(label_of(name, level), start) * match(by, level) for level in rows.levels[by])
     return [bind(term, by_level) for term in terms] if by_level else list(terms)
 
 

@@ -45,6 +45,7 @@ def core_options(rows: Dataset, settings: FitSettings, units: Units | None) -> t
     options.intercept = bool(settings.intercept)
     options.include = list(map(layout.to_core, include))
     options.extra_terms = list(map(layout.to_core, dict.fromkeys(extra)))
+    options.started = [name for name, constant in enumerate(layout.constants) if constant.start is not None]
     options.grow = settings.vocabulary == "grown"
     if settings.operators is not None:
         options.operators = list(settings.operators)
