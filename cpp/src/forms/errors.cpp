@@ -13,6 +13,7 @@ constexpr int kFewestGroups = 5;       // fewer cannot show how much groups diff
 constexpr double kMostLeverage = 0.5;  // of a group, in constants
 constexpr double kWildError = 5;       // ordinary errors; the robust loss gives such a row a seventh of its weight
 constexpr double kSlopeStep = 1e-4;    // of an ordinary error, for a central difference
+constexpr double kCertainVariance = 1e-6;
 constexpr double kAllowedExcess = 1e-6;  // beyond the range of a probability, or of the largest count
 
 // The deviation that gives the sandwich estimate for the robust loss, whose weights depend on the errors themselves.
@@ -68,7 +69,13 @@ FormFit assess(Curve& curve, const FormRows& rows, const Box& box, const Vec& co
   fit.constants.assign(constants.begin(), constants.end());
 
   const Targets working = working_targets(objective, targets, values);
-  const Arr roots = working.weights.sqrt();
+  Arr roots = working.weights.sqrt();
+  const bool is_of_chance = objective.function().is_of_chance();
+  if (is_of_chance) {  // A row whose outcome is called certain holds the fit as a bound does, and tells nothing.
+    const Arr mean = allowed_values(objective.loss, values) * targets.exposure;
+    const Arr variance = objective.function().variance(targets.values, mean, objective.scale);
+    roots = (variance < kCertainVariance * std::min(variance.maxCoeff(), 1.0)).select(0, roots);
+  }
   const Strip residual{roots * (working.values - values)};
   Indices free = curve.constants_of(NameSet(curve.names(), true));
   free.erase(std::remove_if(free.begin(), free.end(), [&](int index) { return box.is_fixed(index); }), free.end());
@@ -79,7 +86,6 @@ FormFit assess(Curve& curve, const FormRows& rows, const Box& box, const Vec& co
   }
 
   // Weights repeat outcomes of chance, and otherwise give each row's precision.
-  const bool is_of_chance = objective.function().is_of_chance();
   const bool is_discrete = is_of_chance && (targets.values == targets.values.round()).all();
   const bool repeats = (is_discrete || noise.is_known) && (targets.weights == targets.weights.round()).all();
   fit.freedom = std::max((repeats ? targets.weights.sum() : static_cast<double>(rows.length())) - basis.rank(), 0.0);

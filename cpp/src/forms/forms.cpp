@@ -8,7 +8,8 @@
 namespace termwise {
 namespace {
 
-constexpr int kMostConstants = 2000;  // a step takes a time that grows as their cube
+constexpr int kMostConstants = 2000;      // a step takes a time that grows as their cube
+constexpr double kLargestTarget = 1e110;  // beyond this, or below its inverse, squares of errors overflow or vanish
 constexpr Index kSpreadRows = 1024;
 
 void require_readable(const Product& form, const Table& table) {
@@ -22,6 +23,9 @@ void require_suited(const Targets& targets, Loss loss) {
   require(targets.values.size() > 0, "no row has a positive weight");
   require(std::isfinite((0 * targets.values + 0 * targets.weights + 0 * targets.exposure).sum()),
           "the target, the weights and the exposure must be finite");
+  const double size = targets.values.abs().maxCoeff();
+  require(size == 0 || (size < kLargestTarget && size > 1 / kLargestTarget),
+          "the target's values are too large or too small; rescale them to between 1e-100 and 1e100");
   require(targets.exposure.minCoeff() > 0, "an exposure must be positive");
   require(loss != Loss::logistic || (targets.values.minCoeff() >= 0 && targets.values.maxCoeff() <= 1),
           "the logistic loss needs a target between 0 and 1");

@@ -145,14 +145,17 @@ void Guesser::aim(const Product& product, Goal goal) {
 
   const Arr rest = columns_.evaluate(product, carrier);
   if (goal.is_point() || reads_columns(*carrier)) return aim(*carrier, goal.over(rest[goal.row]));
-  double size = near_one(kNarrow) / typical_gap(rest);
   if (goal.kind == Goal::frequency) {
     const std::vector<double>& found = leads_->frequencies(carrier, rest);
     int rank = 0;
     while (rank + 1 < count(found) && chance(kEvenChance)) ++rank;
-    if (!found.empty() && !chance(kBlindFrequencyChance)) size = found[rank];
+    if (!found.empty() && !chance(kBlindFrequencyChance)) {
+      // An amplitude can take up the sign.
+      const Goal::Kind kind = has_linear(curve_.form()) ? Goal::value : Goal::size;
+      return aim(*carrier, {kind, std::abs(goal.amount) * found[rank], goal.row});
+    }
   }
-  aim(*carrier, {Goal::size, goal.amount * size, goal.row});
+  aim(*carrier, {Goal::size, goal.amount * near_one(kNarrow) / typical_gap(rest), goal.row});
 }
 
 void Guesser::aim(const Factor& factor, Goal goal) {

@@ -1,10 +1,13 @@
 #include "forms/leads.hpp"
 
+#include "linalg/fourier.hpp"
+
 namespace termwise {
 namespace {
 
-constexpr double kPhaseStep = 1.3;  // radians over the whole range; a peak of the spectrum is about five steps wide
-constexpr int kMostFrequencies = 16384;
+constexpr double kStepsPerCycle = 3;   // of frequency, for each cycle more over the whole range
+constexpr double kCellsPerCycle = 3;   // of the grid, at the highest frequency
+constexpr Index kMostCells = 1 << 20;  // which resolve about 100,000 cycles
 constexpr int kKeptFrequencies = 6;
 
 // Half a turn for each gap between rows, beyond which rows on a grid show only aliases. Uneven rows resolve more, so
@@ -24,17 +27,20 @@ double highest_frequency(Arr phase) {
 std::vector<double> strongest_frequencies(const Arr& residual, const Arr& phase) {
   const double range = phase.maxCoeff() - phase.minCoeff();
   if (!phase.allFinite() || !(range > 0 && range < kInfinity)) return {};
-  const double step = kPhaseStep / range;
-  const int steps = static_cast<int>(std::min<double>(highest_frequency(phase) / step, kMostFrequencies));
-  const Arr angle = step * (phase - phase.minCoeff()), cosine = angle.cos(), sine = angle.sin();
-  Arr real = residual, imaginary = Arr::Zero(residual.size()), turned(residual.size());
-  std::vector<double> power(steps + 2);
-  for (int m = 1; m <= steps; ++m) {
-    turned = real * cosine - imaginary * sine;
-    imaginary = real * sine + imaginary * cosine;
-    real.swap(turned);
-    power[m] = std::pow(real.sum(), 2) + std::pow(imaginary.sum(), 2);
+  const double step = 2 * kPi / (kStepsPerCycle * range), wanted = std::ceil(highest_frequency(phase) / step);
+  Index cells = 16;
+  while (cells < kMostCells && cells < kCellsPerCycle * wanted) cells *= 2;
+  const int steps = static_cast<int>(std::min(wanted, cells / kCellsPerCycle));
+  // Each row is shared between the two nearest points of an even grid.
+  const Arr places = (phase - phase.minCoeff()) / range * (cells / kStepsPerCycle);
+  Arr grid = Arr::Zero(cells);
+  for (Index row = 0; row < places.size(); ++row) {
+    const auto cell = static_cast<Index>(places[row]);
+    grid[cell] += residual[row] * (cell + 1 - places[row]);
+    grid[cell + 1] += residual[row] * (places[row] - cell);
   }
+  Arr power = power_spectrum(grid);
+  power[0] = 0;
   std::vector<double> heights, peaks;
   for (int m = 1; m <= steps; ++m) {
     if (!(power[m] > power[m - 1] && power[m] >= power[m + 1])) continue;

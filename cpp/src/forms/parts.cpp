@@ -32,6 +32,20 @@ void take_if_same(FormTuner& tuner, const Box& box, Vec other, Estimate& estimat
   if (!tuner.is_better(estimate, found)) estimate.constants = std::move(found.constants);
 }
 
+// Any constant may be a phase; it is one if a turn, or half a turn, leaves the curve as it is.
+void turn_phase(FormTuner& tuner, const Box& box, int index, Estimate& estimate) {
+  const auto turned = [&](double angle) {
+    Estimate other{estimate.constants, estimate.loss, {}};
+    Vec constants = estimate.constants;
+    constants[index] = std::remainder(constants[index] + angle, 2 * kPi);
+    take_if_same(tuner, box, std::move(constants), other);
+    return other.constants;
+  };
+  const auto negatives = [&](const Vec& constants) { return (constants.array() < 0).count() - (constants[index] < 0); };
+  const Vec opposite = turned(kPi);
+  estimate.constants = negatives(opposite) < negatives(estimate.constants) ? opposite : turned(0);
+}
+
 }  // namespace
 
 std::vector<NameSet> parts_of(const Curve& curve, const NameSet& names) {
@@ -44,12 +58,29 @@ std::vector<NameSet> parts_of(const Curve& curve, const NameSet& names) {
   return largest;
 }
 
+int wave_column(const Product& form) {
+  int column = -1;
+  for_each_factor(form, [&](const Factor& factor) {
+    if (!is_wave(factor.function) || column >= 0) return;
+    const Product wave{factor};
+    bool is_fitted = false;
+    for_each_factor(wave, [&](const Factor& inner) { is_fitted |= inner.name >= 0; });
+    if (const Indices read = columns_of(wave); is_fitted && !read.empty()) column = read[0];
+  });
+  return column;
+}
+
 void follow_conventions(const Curve& curve, FormTuner& tuner, const Box& box, const Vec& starts, Estimate& estimate) {
   for (int index : tuner.tuned()) {
     if (estimate.constants[index] >= 0 || starts[index] <= 0) continue;
     Vec flipped = estimate.constants;
     flipped[index] = -flipped[index];
     take_if_same(tuner, box, std::move(flipped), estimate);
+  }
+  if (starts(tuner.tuned()).eval().hasNaN() && wave_column(curve.form()) >= 0) {
+    for (int index : tuner.tuned()) {
+      if (std::isnan(starts[index])) turn_phase(tuner, box, index, estimate);
+    }
   }
   if (count(tuner.tuned()) < 2) return;
   NameSet tuned(curve.names());

@@ -8,8 +8,12 @@ namespace termwise {
 // For each outermost function, power or divisor, those of these names that it holds. No part lies within another.
 std::vector<NameSet> parts_of(const Curve& curve, const NameSet& names);
 
+// A column inside a sine or a cosine that holds a named constant; -1 if there is none.
+int wave_column(const Product& form);
+
 // Where it leaves the curve as it is, makes a constant positive unless its start is not, and puts parts that can change
-// places in the order of their starts, or else in rising order. `starts` is NaN for each constant that has none.
+// places in the order of their starts, or else in rising order. A phase is kept within half a turn, and makes its
+// amplitude positive. `starts` is NaN for each constant that has none.
 void follow_conventions(const Curve& curve, FormTuner& tuner, const Box& box, const Vec& starts, Estimate& estimate);
 
 }  // namespace termwise

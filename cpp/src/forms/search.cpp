@@ -9,7 +9,7 @@ namespace termwise {
 namespace {
 
 constexpr Index kSearchedRows = 400;  // more rows sharpen a minimum, but seldom change which is best
-constexpr Index kSearchedRowsWithWaves = 1500;
+constexpr Index kSearchedRowsWithWaves = 1000;
 constexpr int kGuesses = 6;          // defined ones, for each round
 constexpr int kTriesForAGuess = 12;  // since many guesses may be undefined
 constexpr double kSameLoss = 1e-3;
@@ -18,12 +18,6 @@ constexpr int kMostPatiences = 5;   // in the whole search
 constexpr int kConfirmations = 2;   // fresh rounds that end at the best minimum, besides one for each constant
 constexpr int kMostRivals = 3;      // minima that a sample of the rows hands on
 constexpr double kRivalLoss = 1.3;  // and how much worse than the best they may be
-
-bool has_waves(const Product& form) {
-  bool found = false;
-  for_each_factor(form, [&](const Factor& factor) { found |= is_wave(factor.function); });
-  return found;
-}
 
 // For a curve with one constant for each name.
 class Search {
@@ -119,7 +113,8 @@ class Search {
   int confirmations_ = 0;
 };
 
-// A random sample, with the ends of every column, since a form is undefined there first.
+// A random sample, with the ends of every column, since a form is undefined there first. For a wave, each row brings
+// its neighbour, so that the sample shows every frequency that the table does.
 Indices sampled_rows(const Product& form, const Columns& columns, const Arr& target, Index size) {
   Indices rows;
   const auto add_ends = [&](const auto& values) {
@@ -128,9 +123,17 @@ Indices sampled_rows(const Product& form, const Columns& columns, const Arr& tar
   };
   add_ends(target);
   for (int column : columns_of(form)) add_ends(columns[column]);
+  const int wave = wave_column(form);
+  Indices order = iota(columns.length());
+  if (wave >= 0) {
+    const Arr places = columns[wave].isNaN().select(kInfinity, columns[wave]);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return places[a] < places[b]; });
+  }
   for (Index stratum = 0; stratum < size; ++stratum) {
     const Index first = stratum * columns.length() / size, end = (stratum + 1) * columns.length() / size;
-    rows.push_back(static_cast<int>(first + static_cast<Index>(scramble(stratum) % (end - first))));
+    const Index drawn = first + static_cast<Index>(scramble(stratum) % (end - first));
+    rows.push_back(order[drawn]);
+    if (wave >= 0 && drawn > 0) rows.push_back(order[drawn - 1]);
   }
   std::sort(rows.begin(), rows.end());
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
@@ -141,9 +144,10 @@ Indices sampled_rows(const Product& form, const Columns& columns, const Arr& tar
 
 std::vector<Vec> search_plain(Curve& curve, const FormRows& rows, const Targets& targets, const Box& box,
                               const Vec& starts, double effort, Monitor& monitor) {
-  const double wanted = std::max(effort, 1.0) * (has_waves(curve.form()) ? kSearchedRowsWithWaves : kSearchedRows);
+  const double wanted =
+      std::max(effort, 1.0) * (wave_column(curve.form()) >= 0 ? kSearchedRowsWithWaves : kSearchedRows);
   std::vector<Vec> result;
-  if (rows.length() > 1.5 * wanted) {
+  if (rows.length() > 2 * wanted) {
     const FormRows sample =
         rows.subset(targets, sampled_rows(curve.form(), rows.columns, targets.values, static_cast<Index>(wanted)));
     const std::vector<Estimate> minima =

@@ -6,9 +6,9 @@ namespace termwise {
 namespace {
 
 constexpr double kRounding = 4 * std::numeric_limits<double>::epsilon();  // of a residual, relative to its target
-constexpr double kLeastDamping = 1e-15;
+constexpr double kLeastDamping = 1e-15;   // on top of any other, as a share of each slope's present curvature
 constexpr int kAttempts = 30;             // enough to go from the least damping to a step too short to fail
-constexpr double kLeastOwnSlope = 1e-10;  // a slope with less than this share outside the linear ones is one of them
+constexpr double kLeastOwnSlope = 1e-13;  // a slope with less than this share outside the linear ones is one of them
 constexpr double kDegeneratePivot = 1e-13;
 constexpr double kIdleEffect = 1e-7;     // a constant that moves the curve by less than this share of the residual
 constexpr double kConvergedGain = 1e-7;  // the share of the loss that a converged fit may still promise
@@ -44,7 +44,7 @@ class FormTuner::Descent {
     for (int i = 0; i < size; ++i) {
       for (int j = 0; j <= i; ++j) curvature_(j, i) = slopes[moving_[i]].dot(slopes[moving_[j]]);
     }
-    promised_ = solve(kLeastDamping);
+    promised_ = solve(0);
     if (pivot_ < kDegeneratePivot) degenerate_ = true;
     return !(promised_ <= std::max(gain_ * loss(), noise()) && promised_ >= 0);
   }
@@ -112,7 +112,7 @@ class FormTuner::Descent {
   double solve(double damping) {
     const int size = count(moving_);
     factor_ = curvature_;
-    factor_.diagonal().array() += damping;
+    factor_.diagonal().array() += damping + kLeastDamping * curvature_.diagonal().array();
     step_.resize(size);
     pivot_ = factor_ldlt(factor_.data(), size, step_.data());
     step_ = descent_.head(size);
@@ -239,7 +239,8 @@ Estimate FormTuner::from(Vec constants, const Precision& precision) {
   DescentOptions options;
   options.steps = precision.steps;
   options.attempts = kAttempts;
-  options.least_damping = options.least_after_failure = kLeastDamping;
+  options.least_damping = 0;
+  options.least_after_failure = kLeastDamping;
   descend(descent, options);
   return std::move(descent).finish();
 }

@@ -122,7 +122,9 @@ class EquationErrors:
         found = read(self._printed[0])
         first = [label for label in (_INTERCEPT, *self._weight_labels) if label in found]
         named = read(self._named) if self._constants else {}
-        return {**{label: named[label] for label in self._constants}, **dict.fromkeys(first), **found}
+        values, theirs = self._printed[0].estimates, set(map(abs, self._constants.values()))
+        inner = [label for label in found if label not in first and values[label] not in theirs]
+        return {label: named[label] for label in self._constants} | {label: found[label] for label in first + inner}
 
     @property
     def estimates(self) -> dict[str, float]:

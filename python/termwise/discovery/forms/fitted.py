@@ -112,7 +112,7 @@ class FittedForm:
         asked = [index for index, label in enumerate(labels) if label in names]
         doubtful = [index for index in asked if _DOUBTFUL * abs(values[index]) < errors[index] < math.inf]
         doubtful.sort(key=lambda index: abs(values[index]) / errors[index])
-        runaways = set(filter(self._runs_away, doubtful[:_MOST_PROFILES]))
+        runaways = set(filter(self._runs_away, doubtful[:_MOST_PROFILES]) if self.outcome.converged else doubtful)
         return tuple(labels[index] for index in asked if errors[index] == math.inf or index in runaways)
 
     def _runs_away(self, index: int) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...equations.equation import Equation
 from ...equations.measures import measured
+from ...equations.rounding import rounded
 from ...scoring.distributions import chi_squared_tail
 from ...scoring.folds import Folds, make_folds, search_folds
 from ...scoring.scores import CrossValidation, HeldOut
@@ -173,6 +174,17 @@ class FormResult(Result):
             loss=self.loss,
         )
         return measured(equation, rows.columns, rows.target, rows.weights)
+
+    @cached_property
+    def rounded_equation(self) -> Equation:
+        """`equation`, with only the digits that the data support. It is for reading, and predicts almost the same."""
+        rows = self.sample
+        columns = rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
+        sizes = np.abs(self._residuals)
+        noise = np.median(sizes / np.abs(rows.target).clip(np.finfo(float).tiny)) * np.abs(rows.target)
+        return rounded(
+            self.equation, columns, noise if self.loss == "relative" else float(np.median(sizes)), self.n_rows
+        )
 
     @cached_property
     def validation(self) -> CrossValidation:

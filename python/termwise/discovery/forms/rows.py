@@ -13,7 +13,17 @@ import numpy as np
 from ...equations.fitting import with_classes
 from ...support.arrays import Column, Floats
 from ...tables.cells import Levels
-from ...tables.columns import Table, as_numbers, is_name, list_names, require_finite, resolve, row_name, select_columns
+from ...tables.columns import (
+    NUMERIC_KINDS,
+    Table,
+    as_numbers,
+    is_name,
+    list_names,
+    require_finite,
+    resolve,
+    row_name,
+    select_columns,
+)
 from ...tables.dataset import MIN_ROWS, Dataset, prepare
 from ...tables.roles import take
 from ...terms import tree
@@ -24,11 +34,17 @@ from .given import Form
 
 
 def complete_rows(names: list[str], table: Any, target: Any) -> Dataset | None:
-    """The quick way to read a target column and columns of numbers. None if they need more: a row must be left out."""
-    if not isinstance(target, str):
+    """The quick way to read a target and columns of numbers. None if they need more, as they do with a gap."""
+    if isinstance(target, str):
+        columns, n_rows = select_columns(table, [*names, target])
+        cells = np.array(list(columns.values()), np.float64)
+    elif type(target) is np.ndarray and target.dtype.kind in NUMERIC_KINDS:
+        columns, n_rows = select_columns(table, names)
+        if target.shape != (n_rows,):
+            return None
+        cells, target = np.array([*columns.values(), target], np.float64), "y"
+    else:
         return None
-    columns, n_rows = select_columns(table, [*names, target])
-    cells = np.array(list(columns.values()), np.float64)
     if n_rows < MIN_ROWS or not math.isfinite(np.vdot(cells, cells)):
         return None
     return Dataset(dict(zip(names, cells)), {}, {}, cells[-1], target, None, (), None, n_rows, {}, {})
