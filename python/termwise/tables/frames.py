@@ -20,11 +20,10 @@ if TYPE_CHECKING:
 class Frame(Mapping[Any, Any]):
     """A data frame as a mapping to its own series."""
 
-    def __init__(self, frame: nw.DataFrame[Any]) -> None:
-        self._native, self._names = frame.to_native(), frame.columns
-        self.n_rows = len(frame)
-        self.row_labels = row_labels(self._native)
-        self.index_columns = index_columns(self._native.schema) if frame.implementation.is_pyarrow() else []
+    def __init__(self, native: Any, names: list[Any], n_rows: int, is_arrow: bool = False) -> None:
+        self._native, self._names, self.n_rows = native, names, n_rows
+        self.row_labels = row_labels(native)
+        self.index_columns = index_columns(native.schema) if is_arrow else []
 
     def __getitem__(self, key: Any) -> Any:
         return self._native[key]
@@ -38,6 +37,13 @@ class Frame(Mapping[Any, Any]):
 
 def as_frame(table: Any) -> Frame | None:
     """`table` as a frame, or None if it is none. A lazy frame is computed."""
+    # The commonest frames need nothing of narwhals, which takes longer to wrap one than a small fit takes.
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if polars and type(table) is polars.DataFrame:
+        return Frame(table, table.columns, len(table))
+    if pandas and type(table) is pandas.DataFrame and table.columns.is_unique:
+        return Frame(table, table.columns.tolist(), len(table))
+
     import narwhals.stable.v2 as nw
     from narwhals.exceptions import DuplicateError
 
@@ -51,7 +57,9 @@ def as_frame(table: Any) -> Frame | None:
         raise ValueError(f"the table has more than one column named {names}; give each its own name") from None
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
-    return Frame(frame) if isinstance(frame, nw.DataFrame) else None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return Frame(frame.to_native(), frame.columns, len(frame), frame.implementation.is_pyarrow())
 
 
 def row_labels(values: Any) -> Any:
@@ -101,7 +109,7 @@ def series_name(values: Any) -> str | None:
 def series_values(values: Any) -> Any:
     """A series as an array, or as `Cells` if it holds text or categories. Anything else is returned as it is."""
     if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "fiub":
-        return np.asarray(values)
+        return values.to_numpy() if row_labels(values) is not None else np.asarray(values)
     import narwhals.stable.v2 as nw
 
     series = _as_series(values)
