@@ -4,8 +4,7 @@ namespace termwise {
 
 Interval bounds_of(const Problem& problem, const Draft& draft, const Coefficients& coefficients, const Blocks& blocks) {
   constexpr double kRounding = 1e-13;  // of the largest target: what an exact law may stray below zero
-  if (draft.bounds.high < kInfinity) return draft.bounds;
-  if (draft.objective.transform != Transform::identity || problem.options.loss == Loss::squared) return kWholeLine;
+  if (draft.objective.transform != Transform::identity || problem.options.loss == Loss::squared) return draft.bounds;
   Interval targets{kInfinity, -kInfinity};
   double least = kInfinity;
   blocks([&](const Block& block) {
@@ -14,7 +13,8 @@ Interval bounds_of(const Problem& problem, const Draft& draft, const Coefficient
         hull(targets, {counts.select(block.targets.values, kInfinity).minCoeff(), block.targets.values.maxCoeff()});
     if (targets.low >= 0) least = std::min(least, coefficients.predictor(block).minCoeff());
   });
-  return targets.low >= 0 && least < -kRounding * targets.high ? Interval{0, kInfinity} : kWholeLine;
+  const bool has_floor = least < -kRounding * targets.high || draft.bounds.low > -kInfinity;
+  return {targets.low >= 0 && has_floor ? std::max(draft.bounds.low, 0.0) : draft.bounds.low, draft.bounds.high};
 }
 
 }  // namespace termwise

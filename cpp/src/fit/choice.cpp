@@ -145,7 +145,7 @@ Verdict::Verdict(const Regression& regression, const Model& model)
   const double variance = average((y - usual).square());
   // The extended quasi-likelihood, in which a count of 0 is taken as a sixth.
   const Arr at = objective.loss == Loss::poisson ? Arr(y + 1.0 / 6) : y;
-  const double deviance = average(objective.deviance(targets, predictions));
+  deviance = average(objective.deviance(targets, predictions));
   likelihood = std::log(deviance / variance) + average(objective.function().variance(y, at, objective.scale).log());
   if (model.is_exact() || likelihood < std::log(kPolicy.exact_error)) likelihood = std::log(kPolicy.exact_error);
   const double factor = objective.loss == Loss::relative ? 1 + std::min(deviance, 1.0) / 2 : 1;
@@ -159,7 +159,9 @@ bool is_preferred(const SearchSample& sample, const Verdict& rival, const Verdic
   const double likelier = plainer.likelihood - rival.likelihood - price;
   if (!(likelier > 0)) return false;
   // Where the errors span decades, squared error speaks for the largest rows alone.
-  if (rival.objective.loss == Loss::relative && likelier > KNOB(decisive, 1.5)) return true;
+  if (rival.objective.loss == Loss::relative && likelier > KNOB(decisive, 1.5) &&
+      rival.deviance < (rival.objective.transform == Transform::log ? 1 : 0.25))
+    return true;
   if (plainer.objective.loss != Loss::squared || plainer.squared_error < kPolicy.exact_error) return true;
   const double closer = std::log(plainer.squared_error / rival.squared_error) - price;
   (void)sample;

@@ -25,6 +25,7 @@ struct Verdict {
   Arr predictions;           // of each row when it is left out
   double likelihood = 0;     // -2 log of it, for each unit of evidence
   double squared_error = 0;  // as a share of the target's variance
+  double deviance = 0;
   double cost = 0, evidence = 0;
 };
 

@@ -34,10 +34,14 @@ Track& best_of(const SearchSample& sample, const Tracks& tracks) {
   return *best;
 }
 
-void grow_richer(Track& track, double share) {
-  if (KNOB(wavefirst, 1)) track.grow(kPeriodic, share);
-  track.grow(kDeep, share);
-  if (!KNOB(wavefirst, 1)) track.grow(kPeriodic, share);
+void grow_richer(Track& track) {
+  const Regression& regression = track.regression();
+  // Where neither a curve nor a product has shown, nothing richer will.
+  const double gain = criterion(regression, track.linear()) - criterion(regression, track.chosen());
+  const double error = track.chosen().rss;
+  if (gain > KNOB(gate, 10) || track.grower().least_terms() > 0 || error < KNOB(gaterss, 0.1))
+    track.grow(Stage::nestings);
+  if (track.regression().suggests_law(KNOB(rewave, 0.5) * track.chosen().rss)) track.grow(Stage::waves);
 }
 
 // The first track is under the plainest objective.
@@ -51,16 +55,30 @@ Tracks grow_tracks(const SearchSample& sample, const Law& law, Monitor& monitor)
     Track& track = *tracks.emplace_back(std::make_unique<Track>(sample, objective, Aim::approximation, monitor));
     if (!options.grow || is_settled) continue;
     if (objective == law.objective) track.offer(law.forms);
-    track.grow(kPlain);
+    track.grow(Stage::curves);
   }
-  if (options.grow && !is_settled) grow_richer(best_of(sample, tracks), 1);
+  if (options.grow && !is_settled) {
+    // An objective is given up once it has clearly lost.
+    Track& leader = best_of(sample, tracks);
+    const auto verdict = [](const Track& track) { return Verdict(track.regression(), track.chosen()); };
+    const Verdict lead = verdict(leader);
+    for (const std::unique_ptr<Track>& track : tracks) {
+      const Verdict own = verdict(*track);
+      if (track.get() != &leader && own.likelihood > lead.likelihood + KNOB(race, 0.0) &&
+          own.squared_error > KNOB(racesq, 1.0) * lead.squared_error)
+        continue;
+      if (track.get() != &leader && KNOB(raceall, 0)) continue;
+      track->grow(Stage::waves);
+      track->grow(Stage::products);
+    }
+    grow_richer(best_of(sample, tracks));
+  }
   if (!has_law) return tracks;
 
   Track& lawful = *tracks.emplace_back(std::make_unique<Track>(sample, law.objective, Aim::law, monitor));
   lawful.offer(law.forms);
   if (is_settled) return tracks;
-  lawful.grow(kPlain);
-  grow_richer(lawful, 1);
+  lawful.grow(Stage::products, KNOB(lawshare, 0.5));
   return tracks;
 }
 

@@ -8,7 +8,7 @@
 namespace termwise {
 
 // The most rows on which terms are grown.
-constexpr int kGrowthRows = 7000;
+constexpr int kGrowthRows = 5000;
 
 struct Discovery {
   const Draft& best() const { return drafts[chosen]; }

@@ -12,7 +12,7 @@ constexpr double kMostLeastCount = 5;
 constexpr double kLeastDispersion = 0.5;  // variance over mean; it is 1 for chance events, and far less for ratings
 
 // Every row is held out alone up to the first count. Up to the second there are ten folds, and from the third three.
-constexpr int kLeaveOneOutRows = 12, kTenFoldRows = 240, kThreeFoldRows = 5000;
+constexpr int kLeaveOneOutRows = 12, kTenFoldRows = 60, kThreeFoldRows = 2000;
 
 // One row from each of equal stretches of the table, so that none of it is missed.
 Indices sample_rows(const Observations& data, const Survey& survey, const Indices& certain, const FitOptions& options) {

@@ -23,18 +23,35 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
   return rise <= std::min(kInterceptErrors * kInterceptErrors * noise, kInterceptLoss) + kRoundingError;
 }
 
+// Where columns that have never been extreme together would take an approximation far beyond any target, it is held
+// near their range. A law is left to extrapolate, as is a plain sum, and a curve that the data follow to its ends.
+Interval ceiling_of(const Regression& regression, const Model& model, const Draft& draft) {
+  const SearchSample& sample = regression.sample;
+  const Transform transform = regression.objective.transform;
+  const auto is_curved = [&](const Product& term) { return !is_plain(sample, term); };
+  const bool may_run_off = transform == Transform::log
+                               ? model.size() > 1
+                               : transform == Transform::identity && KNOB(capid, 1) &&
+                                     std::any_of(draft.terms.begin(), draft.terms.end(), is_curved);
+  if (!may_run_off || regression.suggests_law(model.rss) || !regression.problem.required.empty()) return kWholeLine;
+  Interval reach{draft.start.intercept, draft.start.intercept};
+  for (int t = 0; t < model.size(); ++t)
+    reach = reach + draft.start.weights[t] * range_of(draft.terms[t], sample.wide_box);
+  const Arr rates = sample.targets.values / sample.targets.exposure;
+  const Interval seen{rates.minCoeff(), rates.maxCoeff()};
+  if (transform == Transform::log) reach = {seen.low, std::exp(reach.high)};
+  const double far = (transform == Transform::log ? KNOB(reach, 2) : KNOB(reachid, 2)) * seen.width(),
+               margin = KNOB(cap, 0.1) * seen.width();
+  return {reach.low < seen.low - far ? seen.low - margin : -kInfinity,
+          reach.high > seen.high + far ? seen.high + margin : kInfinity};
+}
+
 }  // namespace
 
 Draft finished(const Regression& regression, const Model& model) {
   Draft draft(regression, model, shrinkage_of(regression, model));
   if (draft.objective.loss == Loss::robust) settle_draft(regression.sample, draft);
-  if (regression.objective.transform == Transform::log && !regression.suggests_law(model.rss) && model.size() > 1) {
-    Interval reach{draft.start.intercept, draft.start.intercept};
-    for (int t = 0; t < model.size(); ++t)
-      reach = reach + draft.start.weights[t] * range_of(draft.terms[t], regression.sample.wide_box);
-    const double highest = (regression.sample.targets.values / regression.sample.targets.exposure).maxCoeff();
-    if (!(reach.high < std::log(KNOB(reach, 3) * highest))) draft.bounds.high = KNOB(cap, 1.1) * highest;
-  }
+  draft.bounds = ceiling_of(regression, model, draft);
   if (draft.intercept && is_intercept_idle(regression, model, draft)) draft.intercept = false;
   return draft;
 }

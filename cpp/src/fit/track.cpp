@@ -2,7 +2,6 @@
 
 #include "fit/choice.hpp"
 #include "fit/draft.hpp"
-#include "growth/stages.hpp"
 
 namespace termwise {
 namespace {
@@ -70,11 +69,11 @@ void Track::offer(const std::vector<Form>& forms) {
   grower_->shorten_exact();
 }
 
-void Track::grow(Vocabulary vocabulary, double share) {
+void Track::grow(Stage stage, double share) {
   if (regression_->target_spread == 0) return;
-  for (int pass = 0; pass < KNOB(passes, 3); ++pass) {
+  for (int pass = 0; pass < KNOB(passes, 2); ++pass) {
     const double before = criterion(*regression_, chosen());
-    grow_stage(*grower_, vocabulary, linear_, share);
+    grow_stage(*grower_, stage, linear_, pass == 0 ? share : share / 2);
     const double gain = before - criterion(*regression_, chosen());
     if (regression_->objective.is_linear_enough() || !(gain > 0) || chosen().is_exact()) return;
     linearise_at(Model(chosen()));

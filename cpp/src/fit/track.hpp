@@ -1,7 +1,7 @@
 // Growth under one objective. Where that is not plain least squares, it is linearised again as the model improves.
 #pragma once
 
-#include "growth/grower.hpp"
+#include "growth/stages.hpp"
 
 namespace termwise {
 
@@ -12,7 +12,7 @@ class Track {
 
   void offer(const std::vector<Form>& forms);
   // With this share of the usual work.
-  void grow(Vocabulary vocabulary, double share = 1);
+  void grow(Stage stage, double share = 1);
 
   const Regression& regression() const { return *regression_; }
   Grower& grower() const { return *grower_; }

@@ -5,7 +5,7 @@
 namespace termwise {
 namespace {
 
-constexpr double kStageWorkPerRow = 5000;
+constexpr double kStageWorkPerRow = 2500;
 
 // A step or a peak, once tuned, may stand for all the terms that piece it together.
 void try_shapes(Grower& grower) {
@@ -37,22 +37,20 @@ void try_shapes(Grower& grower) {
   }
 }
 
-void grow_periodic(Grower& grower, const Model& linear, double work) {
+void grow_waves(Grower& grower, double work) {
   const Regression& regression = grower.regression;
-  const Model start = grower.best();
-  const double before = grower.archive.best_score();
-  const auto gain = [&] { return (before - grower.archive.best_score()) / regression.evidence; };
-  seek_waves(grower, start, true);
-  seek_waves(grower, start, false);
-  seek_waves(grower, linear, true);
-  seek_waves(grower, linear, false, 0);
-  // Where neither a peak nor a law shows, one round settles whether waves matter.
-  grower.allow(work);
-  if (gain() > 0 || start.rss < KNOB(waveround, 0.15)) grower.run_rounds(kPeriodic, 1);
-  if (gain() > 0.05 || regression.suggests_law(grower.best().rss)) grower.run_rounds(kPeriodic, 5);
-  if (gain() > 0.3 && !grower.is_spent()) {
-    seek_waves(grower, Model(grower.best()), false);
-    grower.run_rounds(kPeriodic, 2);
+  for (int found = 0; found < 3; ++found) {
+    const Model start = grower.best();
+    const double before = grower.archive.best_score();
+    grower.allow(work);
+    seek_waves(grower, start, true);
+    seek_waves(grower, start, false, start.rss < KNOB(pairagain, 0.2) ? 6 : 0);
+    const double gain = (before - grower.archive.best_score()) / regression.evidence;
+    if (!(gain > 0)) return;
+    grower.multiplies = false;
+    grower.run_rounds(kPlain, 1);
+    grower.multiplies = true;
+    if (gain < KNOB(waveagain, 0.3) || grower.best().rss < 0.3 * start.rss) return;
   }
 }
 
@@ -68,26 +66,25 @@ void seek_waves(Grower& grower, const Model& model, bool afresh, int paired) {
       propose_waves(regression, model, leading_columns(regression, model, 12, varies), paired, afresh, 4));
 }
 
-void grow_stage(Grower& grower, Vocabulary vocabulary, const Model& linear, double share) {
+void grow_stage(Grower& grower, Stage stage, const Model& linear, double share) {
   const Regression& regression = grower.regression;
+  const Problem& problem = regression.problem;
   const double rows = regression.length();
-  const double work = share * KNOB(work, kStageWorkPerRow) * (rows + 400) * std::clamp(rows / 1000, 1.0, 1.5);
-  grower.allow(vocabulary == kDeep ? work / 2 : work);
+  const double work = share * KNOB(work, kStageWorkPerRow) * (rows + 400);
+  grower.allow(stage == Stage::nestings ? work * KNOB(deepwork, 0.5) : work);
   if (grower.best().is_exact() && grower.best().size() >= grower.least_terms()) return grower.shorten_exact();
-  if (vocabulary == kPlain) {
-    if (regression.aim == Aim::approximation && KNOB(additive, 2) > 0) {
-      grower.multiplies = false;
-      grower.run_rounds(kPlain, KNOB(additive, 2));
-      grower.multiplies = true;
-      grower.allow(work);
-    }
+  if (stage == Stage::curves && problem.takes("curves")) {
+    grower.multiplies = false;
+    grower.run_rounds(kPlain, KNOB(additive, 2));
+    grower.multiplies = true;
+  } else if (stage == Stage::waves && problem.allows("sin")) {
+    grow_waves(grower, work);
+  } else if (stage == Stage::products) {
     grower.run_rounds(kPlain, 8);
-  } else if (vocabulary == kDeep) {
-    if (regression.problem.takes("nestings")) grower.run_trials(propose_nestings(regression, linear, {}, 0));
-    if (regression.problem.takes("shapes")) try_shapes(grower);
+  } else if (stage == Stage::nestings) {
+    if (problem.takes("nestings")) grower.run_trials(propose_nestings(regression, linear, {}, 0));
+    if (problem.takes("shapes")) try_shapes(grower);
     grower.run_rounds(kDeep, 5);
-  } else if (regression.problem.allows("sin")) {
-    grow_periodic(grower, linear, work);
   }
   grower.shorten_exact();
 }

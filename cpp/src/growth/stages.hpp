@@ -1,12 +1,19 @@
-// The order of the steps within each vocabulary.
+// The stages of growth, from the plainest terms to the richest.
 #pragma once
 
 #include "growth/grower.hpp"
 
 namespace termwise {
 
-// Grows the archive over a vocabulary, with this share of the usual work. `linear` is the best model of plain columns.
-void grow_stage(Grower& grower, Vocabulary vocabulary, const Model& linear, double share);
+enum class Stage {
+  curves,    // functions of one column, which a greedy search for products would otherwise piece together
+  waves,     // sines of a column, a sum or a product
+  products,  // of the terms so far with further factors
+  nestings,  // steps, peaks, and functions of sums and products
+};
+
+// Grows the archive by one stage, with this share of the usual work. `linear` is the best model of plain columns.
+void grow_stage(Grower& grower, Stage stage, const Model& linear, double share);
 
 // Tries the waves that periodograms find in the model's residual; see `propose_waves`.
 void seek_waves(Grower& grower, const Model& model, bool afresh, int paired = 6);

@@ -156,7 +156,7 @@ class WaveSearch {
   // A peak is ranked by the share of the residual that it explains, if that is more than noise would give.
   void note(double power, const Model& rest, Factor wave) {
     const double share = 2 * power / rest.rss;
-    if (share * std::min<double>(length_, regression_.evidence) > 12)
+    if (share * std::min<double>(length_, regression_.evidence) > 12 && share > KNOB(waveshare, 0.05))
       peaks_.push_back({share, rest.terms, std::move(wave)});
   }
 
