@@ -18,7 +18,7 @@ import pandas as pd  # noqa: E402
 def arguments(description, **options):
     """Parse the data folder, and an option for each keyword with that default."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder with meta_dataset.csv, feynman.json and pmlb/")
+    parser.add_argument("data", type=Path, help="the folder of public data that docs/benchmarks.md lists")
     for name, default in options.items():
         kind = {"action": "store_true"} if default is False else {"type": type(default), "default": default}
         parser.add_argument(f"--{name.replace('_', '-')}", **kind)

@@ -6,7 +6,6 @@ import json
 
 import numpy as np
 import numpy_baseline as baseline
-from sklearn.metrics import r2_score
 
 import termwise as tw
 
@@ -60,30 +59,7 @@ def speed(data):
     print(f"  clipped R² {curve[17].r2:.4f} at 17 terms, at best {max(scores.r2 for scores in curve.values()):.4f}")
 
 
-def signal(rng, rows):
-    x = rng.uniform(1, 5, (rows, 6))
-    return x, x[:, 0] * x[:, 1] / x[:, 2] + 2 * np.log(x[:, 3]) + np.maximum(x[:, 4] - 3, 0) + rng.normal(0, 1.5, rows)
-
-
-def honesty():
-    generators = map(np.random.default_rng, range(20))
-    fits = [tw.fit(rng.normal(size=(70, 14)), rng.normal(size=70)) for rng in generators]
-    lengths = [result.equation.n_terms for result in fits]
-    print(f"noise: mean cv_r2 {np.mean([r.cv_r2 for r in fits]):.3f}; {lengths.count(0)} of 20 have no terms")
-    for rows in (100, 300, 1000):
-        gaps, covered = [], []
-        for rng in map(np.random.default_rng, range(20)):
-            result, (x, y) = tw.fit(*signal(rng, rows)), signal(rng, 5000)
-            low, high = result.predict_interval(x, 0.9)
-            gaps.append(result.cv_r2 - r2_score(y, result.predict(x)))
-            covered.append(np.mean((low <= y) & (y <= high)))
-        print(
-            f"signal, {rows} rows: cv_r2 less fresh R² {np.mean(gaps):+.3f}; 90% intervals cover {np.mean(covered):.1%}"
-        )
-
-
 if __name__ == "__main__":
     folder = arguments(__doc__).data
     published(folder)
     speed(folder)
-    honesty()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .estimators import EquationClassifier as EquationClassifier
     from .estimators import EquationRegressor as EquationRegressor
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CrossValidation", "Equation", "FitResult", "FormResult", "Library", "SearchResult", "Selector", "Subset", "Term",
     "build_library", "cross_validate_fixed_form", "cross_validate_search", "curves", "fit", "fit_form", "fit_terms",

@@ -1,0 +1,114 @@
+"""Whether the score is true, whether equations hold on new rows, and whether units or gross errors change them."""
+
+import warnings
+
+import common  # isort: skip
+import numpy as np
+import pandas as pd
+import real_tables
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+
+import termwise as tw
+
+SMALL_TABLE = 700
+
+
+def against_nested_fits(data):
+    gaps = []
+    for entry in real_tables.listing(data).query(f"rows <= {SMALL_TABLE}").itertuples():
+        for shuffle in (1, 2):
+            features, target = real_tables.load(entry, shuffle)
+            folds, predicted = real_tables.splits(len(target)), np.empty(len(target))
+            for train, test in folds:
+                values = tw.fit(features.iloc[train], target[train]).predict(features.iloc[test])
+                predicted[test] = np.where(np.isfinite(values), values, target[train].mean())
+            gaps.append(max(tw.fit(features, target, cv=folds).cv_r2, 0) - max(r2_score(target, predicted), 0))
+    gaps = np.array(gaps)
+    print(
+        f"cv_r2 less the R² of calling fit in each fold, {len(gaps)} cases: mean {gaps.mean():+.4f}, "
+        f"over 0.05 in {np.mean(gaps > 0.05):.0%}, from {gaps.min():+.3f} to {gaps.max():+.3f}"
+    )
+
+
+def awkward_problem(rng, rows):
+    """Heavy-tailed, lognormal or plain columns, with noise that is uneven half of the time."""
+    kind = rng.integers(3)
+    x = [rng.standard_t(3, (rows, 4)), rng.lognormal(0, 1, (rows, 4)), rng.uniform(1, 5, (rows, 4))][kind]
+    a, b, c = x.T[:3]
+    centred = b - np.median(b)
+    shapes = [a + 2 * np.tanh(centred), np.sqrt(abs(a)) + np.log1p(abs(b)), a + 0.5 * b - c, a * np.tanh(centred) + c]
+    truth = [*shapes, np.minimum(a, np.median(a)) + b, a * b][rng.integers(6)]
+    uneven = 0.3 + abs(a - np.median(a)) / a.std() if kind == 2 or rng.random() < 0.5 else 1
+    return x, truth + rng.normal(size=rows) * uneven * rng.uniform(0.1, 0.5) * truth.std()
+
+
+def on_fresh_rows(first_seed, count=400):
+    useful = broken = 0
+    for rng in map(np.random.default_rng, range(first_seed, first_seed + count)):
+        rows = int(rng.integers(20, 101))
+        x, y = awkward_problem(rng, rows + 1000)
+        result = tw.fit(x[:rows], y[:rows])
+        if result.cv_r2 > 0.5:
+            predicted = result.predict(x[rows:])
+            useful += 1
+            broken += not np.isfinite(predicted).all() or r2_score(y[rows:], predicted) < 0
+    print(f"{count} small awkward problems: {useful} have cv_r2 above 0.5; {broken} of those fail on fresh rows")
+
+
+def coverage():
+    everywhere, noisiest = [], []
+    for rng in map(np.random.default_rng, range(20)):
+        rows = [100, 300, 1000][len(noisiest) % 3]
+        x = rng.uniform(0, 10, (rows + 4000, 3))
+        y = 2 * x[:, 0] + 3 * np.sqrt(x[:, 1]) + rng.normal(0, 0.1 + 0.3 * x[:, 0])
+        low, high = tw.fit(x[:rows], y[:rows]).predict_interval(x[rows:])
+        covered = (low <= y[rows:]) & (y[rows:] <= high)
+        everywhere.append(covered.mean())
+        noisiest.append(covered[x[rows:, 0] > 8].mean())
+    print(f"90% intervals cover {np.mean(everywhere):.1%}, and {np.mean(noisiest):.1%} of the noisiest fifth")
+
+
+def pure_noise():
+    fits = [tw.fit(rng.normal(size=(70, 14)), rng.normal(size=70)) for rng in map(np.random.default_rng, range(50))]
+    empty = sum(result.equation.n_terms == 0 for result in fits)
+    print(f"pure noise: mean cv_r2 {np.mean([result.cv_r2 for result in fits]):.3f}; {empty} of 50 have no terms")
+
+
+def units(count=60):
+    same = np.zeros(3, int)
+    for rng in map(np.random.default_rng, range(count)):
+        x, y = awkward_problem(rng, 150)
+        weights = rng.uniform(0.5, 2, 150)
+
+        def form(x, y, weights):
+            return sorted(term.shape for term in tw.fit(x, y, sample_weight=weights, cv=2).equation.terms)
+
+        others = form(x * [1000, 1 / 7, 1, 3.3], y, weights), form(x, y / 30, weights), form(x, y, 1000 * weights)
+        same += [other == form(x, y, weights) for other in others]
+    print(f"of {count} forms, the same in other units of the columns, the target and the weights: {same.tolist()}")
+
+
+def gross_errors(data):
+    published = pd.read_csv(data / "pmlb" / "published.csv", index_col="dataset")
+    losses = []
+    for name in published.index[published.kind == "friedman"]:
+        train, test, known, truth = train_test_split(*common.pmlb(data, name), test_size=0.25, random_state=0)
+        rng = np.random.default_rng(0)
+        wrong = rng.choice(len(known), round(0.02 * len(known)), replace=False)
+        spoilt = known.copy()
+        spoilt[wrong] += rng.choice([-1, 1], len(wrong)) * rng.uniform(3, 30, len(wrong)) * known.std()
+        clean, dirty = (r2_score(truth, tw.fit(train, y, cv=2).predict(test)) for y in (known, spoilt))
+        losses.append(clean - dirty)
+    print(f"gross errors in 2% of the Friedman targets cost {np.mean(losses):.4f} of R², and at most {max(losses):.4f}")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    options = common.arguments(__doc__, first_seed=1000)
+    against_nested_fits(options.data)
+    on_fresh_rows(options.first_seed)
+    coverage()
+    pure_noise()
+    units()
+    gross_errors(options.data)
