@@ -1,6 +1,6 @@
 """Fitting given forms: NIST's nonlinear problems, speed against SciPy, other curves, and the intervals' coverage.
 
-python benchmarks/forms.py DATA [nist] [speed] [curves] [coverage]
+python benchmarks/forms.py DATA [nist] [speed] [length] [curves] [coverage]
 """
 
 import argparse
@@ -115,39 +115,22 @@ def speed(problems):
         )
 
 
-# Forms with the range of x and of each constant, from which problems are drawn.
-CURVES = {
-    "dose_response": ((0, 100), {"bottom": (-1, 1), "top": (-9, 9), "EC50": (2, 60), "n": (0.7, 4)}),
-    "substrate_inhibition": ((0.1, 50), {"Vmax": (1, 9), "K": (0.5, 5), "Ki": (5, 50)}),
-    "sigmoid": ((1950, 2020), {"bottom": (0, 1), "top": (2, 9), "midpoint": (1965, 2005), "width": (0.5, 9)}),
-    "gompertz": ((0, 30), {"top": (1, 9), "rate": (0.1, 1), "inflection": (4, 20)}),
-    "richards": ((0, 30), {"top": (1, 9), "shape": (0.3, 4), "rate": (0.3, 1), "inflection": (8, 20)}),
-    "weibull": ((0, 10), {"top": (1, 9), "scale": (1, 7), "shape": (0.6, 5)}),
-    "double_exponential": ((0, 10), {"A1": (1, 9), "rate1": (0.05, 0.4), "A2": (-9, 9), "rate2": (1, 4)}),
-    "stretched_exponential": ((0, 10), {"initial": (1, 9), "tau": (0.5, 6), "beta": (0.4, 2)}),
-    "bateman": ((0, 24), {"A": (1, 9), "ke": (0.03, 0.3), "ka": (0.6, 3)}),
-    "gaussian_on_baseline": (
-        (400, 700), {"baseline": (0, 9), "height": (-9, 9), "center": (420, 680), "sigma": (4, 50)}),
-    "lorentzian_on_baseline": ((-5, 5), {"baseline": (0, 9), "height": (-9, 9), "center": (-4, 4), "gamma": (0.1, 2)}),
-    "lognormal_peak": ((0.1, 50), {"height": (1, 9), "mode": (2, 30), "sigma": (0.1, 1)}),
-    "arrhenius": ((280, 400), {"A": (1e9, 1e12), "Ea": (2e4, 1e5)}),
-    "antoine": ((0, 100), {"A": (6, 9), "B": (1000, 2000), "C": (200, 260)}),
-    "sine": ((0, 100), {"offset": (-9, 9), "amplitude": (1, 5), "period": (6, 90), "phase": (-3, 3)}),
-    "damped_sine": (
-        (0, 20), {"offset": (0, 1), "amplitude": (1, 9), "rate": (0, 0.3), "period": (1.5, 9), "phase": (-3, 3)}),
-    "broken_line": ((0, 10), {"intercept": (0, 9), "slope": (-1, 1), "change": (1, 3), "knot": (1, 9)}),
-    "{a}*sin({u}*x + {p}) + {b}*cos({v}*x + {q})": (
-        (0, 50), {"a": (1, 3), "u": (0.2, 0.8), "p": (-3, 3), "b": (1, 3), "v": (1, 2), "q": (-3, 3)}),
-    "{a}*exp(-((x - {c})/{s})^2) + {b}/(1 + ((x - {d})/{t})^2) + {m}*x": (
-        (0, 100), {"a": (2, 9), "c": (10, 90), "s": (3, 9), "b": (2, 9), "d": (10, 90), "t": (2, 9), "m": (0, 0.05)}),
-    "{K}/(1 + ({K} - {N})/{N}*exp(-{r}*x))": ((0, 40), {"K": (100, 900), "N": (1, 30), "r": (0.15, 0.8)}),
-    "{b} + ({t} - {b})/(1 + 10^(({c} - x)*{h}))": (
-        (-10, -3), {"b": (0, 9), "t": (50, 99), "c": (-8, -5), "h": (0.5, 2)}),
-    "exp({a} + {b}*x + {c}*x^2)": ((0, 10), {"a": (-9, 9), "b": (-1, 1), "c": (-0.1, 0.05)}),
-    "{a}*({c} - x)^{b}": ((200, 300), {"a": (1, 9), "c": (301, 330), "b": (0.2, 0.7)}),
-    "{a}*log({b}*x + 1) + {c}*tanh((x - {d})/{e})": (
-        (0, 9), {"a": (1, 4), "b": (1, 9), "c": (1, 4), "d": (3, 7), "e": (0.2, 1)}),
-}  # fmt: skip
+def length(_):
+    """Speed from a start on longer tables."""
+
+    def decay(x, plateau, excess, rate):
+        return plateau + excess * np.exp(-rate * x)
+
+    start = {"plateau": 1, "excess": 3, "rate": 1}
+    for n_rows in (1000, 30_000, 1_000_000):
+        x = np.linspace(0, 10, n_rows)
+        y = decay(x, 2, 5, 0.4) + 0.1 * np.random.default_rng(0).normal(size=n_rows)
+        theirs = seconds(lambda x=x, y=y: curve_fit(decay, x, y, list(start.values())), 3)
+        ours = [
+            seconds(lambda x=x, y=y, s=given: tw.fit_form("decay_to_plateau(x)", {"x": x}, y, start=s), 3)
+            for given in (start, None)
+        ]
+        print(f"{n_rows:9,} rows: curve_fit {theirs:.5f} s; fit_form {ours[0]:.5f}, with no start {ours[1]:.5f}")
 
 
 def planted(form, values, x):
@@ -156,13 +139,15 @@ def planted(form, values, x):
 
 
 def curves(_, draws=25, seed=0):
-    """How often a search from nothing does as well as a fit that starts at the truth."""
+    """How often a search from nothing does as well as a fit that starts at the truth, on draws from forms.json."""
     random = np.random.default_rng(seed)
-    total = 0
-    for form, (span, ranges) in CURVES.items():
+    total, cases = 0, json.loads(Path(__file__).with_suffix(".json").read_text())
+    for case in cases:
+        form, ranges = case["form"], case["constants"]
         found, started = 0, time.process_time()
         for _ in range(draws):
-            x = np.sort(random.uniform(*span, random.choice([60, 150, 1000])))
+            (low, high), shares = case["x"], random.random(random.choice([60, 150, 1000]))
+            x = low * (high / low) ** shares if case.get("spacing") == "log" else low + (high - low) * shares
             values = {name: float(random.uniform(*ends)) for name, ends in ranges.items()}
             y = planted(form, values, x)
             table = {"x": x, "y": y + random.choice([0.01, 0.1]) * y.std() * random.normal(size=len(x))}
@@ -170,7 +155,7 @@ def curves(_, draws=25, seed=0):
             found += blind <= guided * 1.001
         total += found
         print(f"{found:3} of {draws}  {(time.process_time() - started) / draws * 1e3:5.1f} ms  {form}")
-    print(f"{total} of {draws * len(CURVES)} in all")
+    print(f"{total} of {draws * len(cases)} in all")
 
 
 def noisy(kind, mean, random):
@@ -227,7 +212,7 @@ def coverage(_, draws=2000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (nist, speed, curves, coverage)}
+    parts = {part.__name__: part for part in (nist, speed, length, curves, coverage)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds nist.json")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")

@@ -123,6 +123,14 @@ def test_bounds_match_scipy(seed):
     assert result.at_bounds == tuple(name for name, active in zip("abcd", best.active_mask) if active)
 
 
+@pytest.mark.parametrize("unit", np.linspace(1, 2, 12))
+def test_a_fit_at_the_edge_of_its_domain_predicts_every_row(unit):
+    table = {"x": unit * X, "y": np.sqrt(np.maximum(1 - X / 8, 0))}
+    result = tw.fit_form("{a}*sqrt(1 - x/{c})", table, "y")
+    assert result.constants["c"] == pytest.approx(10 * unit, rel=1e-6)
+    assert np.isfinite(result.predict(table)).all()
+
+
 def test_equal_bounds_fix_a_constant():
     result = tw.fit_form(SATURATION, TABLE, "y", bounds={"K": (1.5, 1.5)})
     written = tw.fit_form("{Vmax}*x/(1.5 + x)", TABLE, "y")
@@ -276,6 +284,12 @@ def test_a_long_series_shows_its_short_period():
     x = np.random.default_rng(5).permutation(30_000).astype(float)
     result = tw.fit_form("sine", {"x": x}, np.sin(2 * np.pi * x / 7 + 1) + np.resize(NOISE, len(x)))
     assert result.constants["period"] == pytest.approx(7, rel=1e-5)
+
+
+def test_a_search_for_too_many_constants_is_refused():
+    form = " + ".join(f"exp(-{{k{index}}}*x)" for index in range(61))
+    with pytest.raises(ValueError, match="at most 60 constants"):
+        tw.fit_form(form, {"x": np.linspace(0, 1, 99)}, np.ones(99))
 
 
 def test_a_result_is_saved_and_shown(tmp_path):

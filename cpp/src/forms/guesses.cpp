@@ -9,7 +9,8 @@ constexpr double kEvenChance = 0.5;
 constexpr double kCancellingChance = 0.75;         // that an offset marks a place among the rows, such as a centre
 constexpr double kCancellingChanceAtPoles = 0.12;  // the same where a sum of zero may be undefined
 constexpr double kBlindFrequencyChance = 0.15;     // of ignoring the spectrum, which cannot show less than a cycle
-constexpr double kBoxChance = 0.25;                // of drawing evenly between two bounds, whatever the data say
+constexpr double kHarmonicChance = 0.15;  // that a plain wave shows at twice its frequency, or a power of one does not
+constexpr double kBoxChance = 0.25;       // of drawing evenly between two bounds, whatever the data say
 // The usual size of the logarithm of a random factor.
 constexpr double kWide = 1.3, kNarrow = 0.6;
 constexpr double kJitter = 0.01;  // of a typical gap, so that a centre never lies exactly on a row
@@ -234,7 +235,9 @@ void Guesser::aim_argument(const Factor& factor, const Goal& goal) {
     inner = goal_in_exponent(goal, varies);
   } else if (is_wave(factor.function)) {
     const double phase = kPi * (2 * uniform() - 1);
-    inner = varies ? Goal{Goal::frequency, 1, any_row(), phase} : Goal{Goal::value, phase, 0};
+    // A power of a wave, or its size, turns twice as fast as the wave.
+    const double share = chance(factor.power != 1 ? 1 - kHarmonicChance : kHarmonicChance) ? 0.5 : 1;
+    inner = varies ? Goal{Goal::frequency, share, any_row(), phase} : Goal{Goal::value, phase, 0};
   } else if (function.dimensions == DimensionRule::needs_none) {
     const bool takes_any = function.domain.low == -kInfinity;
     const double size = std::min(near_one(kWide), function.domain.high * uniform());

@@ -4,6 +4,7 @@
 
 #include "forms/guesses.hpp"
 #include "forms/parts.hpp"
+#include "runtime/checks.hpp"
 
 namespace termwise {
 namespace {
@@ -42,6 +43,7 @@ class Search {
   // The distinct minima, best first.
   std::vector<Estimate> run(double effort) {
     const auto size = static_cast<int>(std::count(guessed_.begin(), guessed_.end(), true));
+    require(size <= kMostGuessed, "at most 60 constants that are not linear can be searched for; give some a start");
     if (size == 0) note(tuner_.from(starts_, kRough));
     const double patience = effort * kPatience * (size + (size > 0));
     for (int round = 0, idle = 0; idle < patience && round < kMostPatiences * patience; ++round) {

@@ -5,6 +5,7 @@
 
 namespace termwise {
 
+constexpr int kMostGuessed = 60;       // names; the search's time grows as about their fourth power
 constexpr Precision kRough{30, 1e-5};  // enough to tell minima apart
 
 // `starts` is NaN for each constant that has none. Returns near-minima to be tuned on all the rows, the likeliest

@@ -8,7 +8,8 @@ namespace {
 
 // The constants are then within about a millionth of a standard error for each degree of freedom.
 constexpr Precision kFull{400, 1e-12};
-constexpr int kRescalings = 5;  // of the robust loss, whose scale follows from the fit
+constexpr double kEdgeMargin = 1e-12;  // of a constant; far more than rounding, and far less than any error
+constexpr int kRescalings = 5;         // of the robust loss, whose scale follows from the fit
 
 class Solver {
  public:
@@ -26,17 +27,33 @@ class Solver {
     } else {
       under_loss(starts);
     }
+    if (best_.estimate.is_defined() && (!best_.estimate.converged || best_.estimate.degenerate)) leave_edges();
     return std::move(best_);
   }
 
  private:
+  // A fit may end pressed against the edge of the form's domain, where any other order of arithmetic falls outside it.
+  void leave_edges() {
+    Vec& constants = best_.estimate.constants;
+    for (int index = 0; index < curve_.size(); ++index) {
+      const double value = constants[index];
+      const auto is_defined_at = [&](double share) {
+        constants[index] = box_.clamp(index, value * (1 + share));
+        return values_at(constants).allFinite();
+      };
+      const bool below = is_defined_at(-kEdgeMargin), above = is_defined_at(kEdgeMargin);
+      constants[index] = below == above ? value : box_.clamp(index, value * (1 + (above ? kEdgeMargin : -kEdgeMargin)));
+    }
+  }
+
   Estimate least_squares(const Targets& targets, const Vec& starts) {
     FormTuner tuner(curve_, rows_.columns, targets, box_, monitor_);
     const auto has_start = [&](int index) { return !std::isnan(starts[index]); };
     const bool is_started = std::all_of(tuner.tuned().begin(), tuner.tuned().end(), has_start);
     const bool has_starts = std::any_of(tuner.tuned().begin(), tuner.tuned().end(), has_start);
     Estimate best = is_started ? tuner.from(starts, kFull) : searched(tuner, targets, starts);
-    if (has_starts && (!best.converged || best.degenerate)) {
+    const bool can_search = std::count(tuner.linear().begin(), tuner.linear().end(), false) <= kMostGuessed;
+    if (has_starts && can_search && (!best.converged || best.degenerate)) {
       Estimate other = searched(tuner, targets, Vec::Constant(curve_.size(), std::nan("")));
       if (tuner.is_better(other, best)) best = std::move(other);
     }
