@@ -117,6 +117,7 @@ def test_the_messy_table(recipes):
     assert list(result.left_out_columns) == ["receipt_id"]
     assert list(result.left_out_rows) == ["no target value"]
     assert all(part in str(result.equation) for part in ("A[shop]", "fill(rain, ", "365.25"))
+    assert result.equation.n_terms <= 5
     assert str(result.equation) in recipes.printed  # The command finds the same.
     day = 1917  # from the first day of 2020 to the forecast's
     truth = 200 + 0.04 * day + 30 * np.sin(2 * np.pi * day / 365.25) - 2.5 * 6 + 60

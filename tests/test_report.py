@@ -230,6 +230,14 @@ def test_the_users_constants_and_the_name_of_the_curve():
     assert "The curve is michaelis_menten" in str(found)
 
 
+def test_the_constants_inside_a_law_have_errors():
+    x = np.linspace(0.1, 8, 80)
+    found = tw.fit({"x": x}, np.random.default_rng(0).normal(5 * np.exp(-0.637 * x), 0.005))
+    [label] = [label for label in found.estimates if " in exp(" in label]
+    value, error, _, _ = cells(str(found), label)
+    assert abs(value - 0.637) < 3 * error < 0.01
+
+
 def test_the_summary_of_a_form(form, tmp_path):
     text = str(form)
     assert tw.parse_term(text.splitlines()[0].removeprefix("rate = ")) == tw.parse_term(form.form)

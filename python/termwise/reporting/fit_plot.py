@@ -113,7 +113,9 @@ class FitPlot:
         points = np.concatenate([trace.points.y[~trace.points.discounted] for trace in traces])
         loss = self._result.loss
         scale = Scale.of_target(points, loss)
-        lines = np.concatenate([line for trace in traces for line in (trace.y, *(trace.band or ()))])
+        lines = np.concatenate(
+            [line for trace in traces for line in (trace.y, *(trace.band or ()), *trace.points.bars)]
+        )
         room = (0.0, 1.0) if loss == "logistic" else scale.span(points, _HEADROOM)
         near = np.clip(lines[np.isfinite(scale.forward(lines))], *room)
         return scale, scale.span(np.concatenate([points, near]), 0.03)
@@ -168,4 +170,5 @@ class FitPlot:
         else:
             scatter(ax, points.x + shift, points.y, points.discounted, colour, self._result.n_searched_rows)
         if points.errors is not None:
-            ax.vlines(points.x + shift, points.y - points.errors, points.y + points.errors, colour, linewidth=0.8)
+            low, high = points.bars
+            ax.vlines(points.x + shift, low, high, colour, linewidth=0.8)

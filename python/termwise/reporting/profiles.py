@@ -43,6 +43,11 @@ class Points:
     discounted: Mask
     errors: Floats | None
 
+    @property
+    def bars(self) -> list[Floats]:
+        """The lower and upper ends of the error bars, if there are any."""
+        return [] if self.errors is None else [self.y - self.errors, self.y + self.errors]
+
 
 @dataclass(frozen=True)
 class Trace:

@@ -11,6 +11,7 @@ from html import escape
 
 from .. import __version__
 from ..discovery.base import Result
+from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..equations.equation import Equation
 from ..support.extras import require
@@ -88,7 +89,9 @@ def _search(result: FitResult) -> list[str]:
 
 
 def _statement(result: Result) -> str:
-    return _equation(result.equation) if isinstance(result, FitResult) else f"<pre>{escape(statement(result))}</pre>"
+    if isinstance(result, FormResult):
+        return f"{_equation(result.rounded_equation)}<pre>{escape(statement(result))}</pre>"
+    return _equation(result.equation)
 
 
 def _equation(equation: Equation) -> str:

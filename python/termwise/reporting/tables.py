@@ -62,26 +62,34 @@ def sections(result: Result) -> list[Section]:
 
 def constants_section(result: Result) -> Section:
     """The constants that the user left free, and those inside the terms of a law."""
-    labels, title = list(result.constants), "Constants"
+    names, title = {label: printable(label) for label in result.constants}, "Constants"
     remarks = dict.fromkeys(result.undetermined, " (not determined)")
     if isinstance(result, FitResult):
         title += " (the errors take the form as given)"
-        labels += _inner_constants(result) if result.is_law and not result.is_exact else []
+        names |= _inner_constants(result) if result.is_law and not result.is_exact else {}
     if isinstance(result, FormResult):
         remarks |= dict.fromkeys(result.at_bounds, " (at a bound)") | dict.fromkeys(result.fixed, " (fixed)")
     rows: list[tuple[str, ...]] = []
     values, errors, intervals = result.estimates, result.standard_errors, result.confidence_intervals(CONFIDENCE)
-    for label in labels:
-        error, name = errors[label], printable(label) + remarks.get(label, "")
+    for label, name in names.items():
+        error = errors[label]
         ends = [format_estimate(end, error) for end in intervals[label]]
         interval = " to ".join(ends) if 0 < error < math.inf and label not in result.undetermined else ""
-        rows.append((format_estimate(values[label], error), format_error(error), interval, name))
+        rows.append(
+            (format_estimate(values[label], error), format_error(error), interval, name + remarks.get(label, ""))
+        )
     return Section(title, ("value", "error", f"{CONFIDENCE:.0%} interval", "name"), rows)
 
 
-def _inner_constants(result: FitResult) -> list[str]:
-    endings = tuple(f" in {term}" for term in result.equation.terms)
-    return [label for label in result.estimates if label.rstrip("'").endswith(endings)]
+def _inner_constants(result: FitResult) -> dict[str, str]:
+    """The label of each constant inside a term, and the same with lookups by their short names."""
+    endings = {f" in {term.term}": f" in {term.label}" for term in ranked_terms(result)}
+    return {
+        label: label.replace(ending, short)
+        for ending, short in endings.items()
+        for label in result.estimates
+        if label.rstrip("'").endswith(ending)
+    }
 
 
 def terms_section(result: FitResult) -> Section:
