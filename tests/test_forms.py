@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -290,6 +291,14 @@ def test_a_search_for_too_many_constants_is_refused():
     form = " + ".join(f"exp(-{{k{index}}}*x)" for index in range(61))
     with pytest.raises(ValueError, match="at most 60 constants"):
         tw.fit_form(form, {"x": np.linspace(0, 1, 99)}, np.ones(99))
+
+
+def test_a_constant_named_twice_is_rounded_alike():
+    table = {"x": X, "g": ["a", "b"] * 20}
+    for seed in range(10):
+        y = 100 * X**1.38 / (np.tile([2, 5], 20) ** 1.38 + X**1.38) + np.random.default_rng(seed).normal(size=len(X))
+        (term,) = tw.fit_form("{top}*x^{n}/({K:g}^{n} + x^{n})", table, y).rounded_equation.terms
+        assert len(set(re.findall(r"\^([0-9.]+)", str(term)))) == 1
 
 
 def test_a_result_is_saved_and_shown(tmp_path):

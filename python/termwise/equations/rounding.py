@@ -190,12 +190,16 @@ def _count_constants(term: Term) -> int:
 
 
 def _with_digits(term: Term, digits: Iterator[int]) -> Term | None:
-    """The term with so many digits in each constant that `_count_constants` counts; None if that is no term."""
+    """The term with so many digits in each constant that `_count_constants` counts; None if that is no term.
+
+    A number that occurs twice is one constant, and keeps the digits of its first place.
+    """
+    firsts: dict[float, int] = {}
 
     def number(value: float, is_rate: bool = False) -> float:
         if _is_exact_constant(value):
             return value
-        own = next(digits)
+        own = firsts.setdefault(abs(value), next(digits))
         plain, scale = _to_digits(value, own), _to_digits(1 / value, own)
         reads_better = is_rate and abs(value) < _SLOWEST_RATE and len(decimal(scale)) + 1 < len(decimal(plain))
         return 1 / scale if reads_better and as_ratio(abs(1 / scale)) else plain
