@@ -1,110 +1,78 @@
-"""How many laws the default fit recovers: Feynman and textbook formulas, and random sums of two power laws."""
+"""How many known laws the fit recovers, by suite. A suite's name may end in `:noise`, as in `feynman:0.01`."""
 
-import json
-import warnings
-from itertools import combinations
+import time
 
 import common  # isort: skip
+import law_cases
 import numpy as np
-import textbook
+import textbook_laws
+from random_formulas import random_formula
 
-import termwise as tw
+from termwise.discovery.fit import fit_rows
+from termwise.discovery.settings import FitSettings
+from termwise.equations.text import one_line
+from termwise.tables.dataset import prepare
 
-ROWS = 2000
-FUNCTIONS = {name: getattr(np, name) for name in ["sqrt", "exp", "sin", "cos", "tanh", "arcsin", "arccos", "pi", "log"]}
-FUNCTIONS |= {"ln": np.log, "asin": np.arcsin, "acos": np.arccos}
-# The target's unit is under "y".
-UNITS = {
-    "feynman_I_10_7": {"m_0": "kg", "v": "m/s", "c": "m/s", "y": "kg"},
-    "feynman_I_13_4": {"m": "kg", "v": "m/s", "u": "m/s", "w": "m/s", "y": "J"},
-    "feynman_I_15_3t": {"t": "s", "u": "m/s", "x": "m", "c": "m/s", "y": "s"},
-    "feynman_I_16_6": {"u": "m/s", "v": "m/s", "c": "m/s", "y": "m/s"},
-    "feynman_I_18_14": {"m": "kg", "r": "m", "v": "m/s", "theta": "radian", "y": "J*s"},
-    "feynman_I_44_4": {"n": "", "kb": "J/K", "T": "K", "V1": "m^3", "V2": "m^3", "y": "J"},
-    "feynman_I_48_2": {"m": "kg", "v": "m/s", "c": "m/s", "y": "J"},
-    "feynman_II_24_17": {"omega": "1/s", "c": "m/s", "d": "m", "y": "1/m"},
-    "feynman_II_35_21": {"n_rho": "1/m^3", "mom": "J/T", "B": "T", "kb": "J/K", "T": "K", "y": "A/m"},
-    "feynman_test_5": {"d": "m", "G": "m^3/kg/s^2", "m1": "kg", "m2": "kg", "y": "s"},
-}
+RANDOM_FORMULAS = 100
 
 
-def draw(formula, ranges, rng):
-    table = {}
-    for name, (*below, low, high) in ranges.items():
-        table[name] = rng.uniform(low, high, ROWS) + sum(table[other] for other in below)
-    return table, eval(formula, dict(FUNCTIONS), table)
+def problems(suite, noise, options):
+    """For each problem of a suite, a function that gives its cases, all of which must be recovered."""
+    seed = options.seed
+    if suite == "odes":
+        systems = law_cases.read_suite(options.data / "laws/odes.json")
+        return [lambda system=system: law_cases.rate_cases(system, seed) for system in systems]
+    if suite == "curves":
+        curves = textbook_laws.CURVES.items()
+        return [lambda curve=curve, span=span: [law_cases.curve_case(curve, *span, seed)] for curve, span in curves]
+    if suite == "random":
+        laws = [random_formula([seed, number]) for number in range(RANDOM_FORMULAS)]
+    elif suite == "textbook":
+        laws = [(law, ranges | {"u": textbook_laws.USUAL}) for law, ranges in textbook_laws.LAWS.items()]
+    else:
+        path = options.data / ("feynman.json" if suite == "feynman" else f"laws/{suite}.json")
+        laws = [(law["formula"], law["ranges"]) for law in law_cases.read_suite(path)]
+    make = law_cases.form_case if suite in ("feynman", "textbook") else law_cases.formula_case
+    return [lambda law=law: [make(*law, noise, seed)] for law in laws]
 
 
-def is_recovered(equation, table, target):
-    """Whether new weights alone make the equation exact, with no idle term."""
-    try:
-        refitted = equation.refit(table, target, penalty=0)
-    except ValueError:
-        return False
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        error = np.sqrt(np.mean((refitted.predict(table) - target) ** 2))
-    weights = np.abs(refitted.standardized_weights)
-    return bool(error < 1e-7 * target.std() and (weights > 1e-6 * weights.max()).all())
+def attempt(number, case, options):
+    """Whether the law was recovered, and the processor time of the fit."""
+    settings = FitSettings(validate=not options.no_validation, effort=options.effort, ablate=options.ablate.split())
+    start = time.process_time()
+    equation = fit_rows(prepare(case.table, case.target, keep_gaps=True), settings).equation
+    seconds = time.process_time() - start
+    found = case.is_recovered(equation)
+    if options.verbose and not found:
+        print(f"  {number} missed {case.formula[:100]} in {seconds:.2f} s\n      {one_line(equation)[:170]}")
+    return found, seconds
 
 
-def attempt(formula, ranges, noise, seed, units=None):
-    """Whether the law was recovered, the seconds that the fit took, and its equation."""
-    rng = np.random.default_rng(seed)
-    table, target = draw(formula, ranges, rng)
-    noisy = target + rng.normal(0, noise * np.sqrt(np.mean(target**2)), ROWS)
-    seconds, result = common.timed(lambda: tw.fit(table, noisy, units=units))
-    return is_recovered(result.equation, *draw(formula, ranges, rng)), seconds, result.equation
-
-
-def two_power_laws(rng):
-    """Each is over a different three of five variables; the sixth column is unrelated."""
-    triples = list(combinations("abcde", 3))
-    laws = []
-    for index in rng.choice(len(triples), 2, replace=False):
-        powers = rng.choice([-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2], 3)
-        weight = rng.choice([-1, 1]) * rng.uniform(0.5, 3)
-        laws.append(f"{weight}*" + "*".join(f"{name}**{power}" for name, power in zip(triples[index], powers)))
-    return " + ".join(laws), dict.fromkeys("abcdef", (1, 5))
+def chosen_numbers(text, size):
+    """Positions given as a slice, such as `1::2`, or as a list, such as `3,8`."""
+    if ":" in text:
+        return range(size)[slice(*(int(part) if part else None for part in text.split(":")))]
+    return [int(part) for part in text.split(",")]
 
 
 def main():
-    options = common.arguments(__doc__, operon_sets=5, seed=0, verbose=False)
-    laws = json.loads((options.data / "feynman.json").read_text())
-    for noise in (0, 0.01):
-        runs = {law["name"]: attempt(law["formula"], law["ranges"], noise, options.seed) for law in laws}
-        for law in laws:
-            found, seconds, equation = runs[law["name"]]
-            if options.verbose and not found:
-                print(f"  missed {law['formula']} in {seconds:.2f} s: {str(equation)[:150]}")
-        found, seconds, _ = zip(*runs.values())
+    options = common.arguments(
+        __doc__, suites="wide_range", part=":", seed=0, effort=1.0, ablate="", no_validation=False, verbose=False
+    )
+    for name in options.suites.split():
+        suite, _, noise = name.partition(":")
+        makers = problems(suite, float(noise or 0), options)
+        runs = {
+            number: [attempt(number, case, options) for case in makers[number]()]
+            for number in chosen_numbers(options.part, len(makers))
+        }
+        missed = [number for number, fits in runs.items() if not all(found for found, _ in fits)]
+        seconds = [seconds for fits in runs.values() for _, seconds in fits]
         print(
-            f"noise {noise}: {sum(found)} of {len(laws)}; median {np.median(seconds):.3f} s, most {max(seconds):.2f} s"
+            f"{name}: {len(runs) - len(missed)} of {len(runs)}; median {np.median(seconds):.2f} s, "
+            f"mean {np.mean(seconds):.2f} s, most {max(seconds):.2f} s; missed {','.join(map(str, missed))}",
+            flush=True,
         )
-        known = [law for law in laws if law["name"] in UNITS]
-        given = [attempt(law["formula"], law["ranges"], noise, options.seed, UNITS[law["name"]])[0] for law in known]
-        print(f"  of {len(known)} with units: {sum(given)}; without them: {sum(runs[law['name']][0] for law in known)}")
-
-        if options.operon_sets:
-            ratios = []
-            for law in laws[:: len(laws) // options.operon_sets][: options.operon_sets]:
-                rng = np.random.default_rng(options.seed)
-                table, target = draw(law["formula"], law["ranges"], rng)
-                target = target + rng.normal(0, noise * np.sqrt(np.mean(target**2)), ROWS)
-                ratios.append(
-                    common.operon_seconds(np.column_stack(list(table.values())), target) / runs[law["name"]][1]
-                )
-            print(
-                f"  pyoperon's time over ours on {len(ratios)}: median {np.median(ratios):.0f}, least {min(ratios):.0f}"
-            )
-
-        unrelated = {"u": textbook.USUAL}
-        found = [attempt(law, ranges | unrelated, noise, options.seed)[0] for law, ranges in textbook.LAWS.items()]
-        print(f"  textbook formulas: {sum(found)} of {len(found)}")
-
-        rng = np.random.default_rng(options.seed)
-        found = [attempt(*two_power_laws(rng), noise, seed)[0] for seed in range(100)]
-        print(f"  sums of two power laws: {sum(found)} of {len(found)}")
 
 
 if __name__ == "__main__":

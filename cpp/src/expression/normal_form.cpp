@@ -38,20 +38,10 @@ void gather(Factor& factor, Addend addend) {
   }
 }
 
-// Normalises the argument, whose value stays the same.
-void gather_argument(Factor& factor) {
-  for (Addend& addend : std::exchange(factor.addends, {})) {
-    const int constants = count_free_constants(addend.product);
-    addend.coefficient *= normalise(addend.product);
-    addend.free |= count_free_constants(addend.product) < constants;
-    if (addend.coefficient != 0) gather(factor, std::move(addend));
-  }
-}
-
 // The product in normal form with its value kept, as a second argument needs.
 Product with_value_kept(Product product) {
   Factor sum = applied(Function::identity, kNone, kNone, std::move(product));
-  gather_argument(sum);
+  normalise_argument(sum);
   const bool plain = count(sum.addends) == 1 && sum.offset == 0 && !sum.free_offset &&
                      sum.addends[0].coefficient == 1 && !sum.addends[0].free;
   return plain ? std::move(sum.addends[0].product) : Product{std::move(sum)};
@@ -84,6 +74,7 @@ double fix_lead(Factor& factor) {
 double absorb_into_exponent(Factor& factor) {
   scale_argument(factor, std::exchange(factor.power, 1), std::exchange(factor.free_power, false));
   factor.free_offset = false;
+  if (std::abs(factor.offset) > kFarExponent) return 1;
   return std::exp(std::exchange(factor.offset, 0));
 }
 
@@ -97,7 +88,7 @@ double turn_phase_to_zero(Factor& factor) {
 
 double normalise_base(Factor& factor) {
   const Operator& function = operator_of(factor.function);
-  gather_argument(factor);
+  normalise_argument(factor);
   if (function.arguments() == 2) {
     factor.second = with_value_kept(std::move(factor.second));
     return 1;
@@ -126,6 +117,15 @@ bool is_bracketed_product(const Factor& factor) {
 }
 
 }  // namespace
+
+void normalise_argument(Factor& factor) {
+  for (Addend& addend : std::exchange(factor.addends, {})) {
+    const int constants = count_free_constants(addend.product);
+    addend.coefficient *= normalise(addend.product);
+    addend.free |= count_free_constants(addend.product) < constants;
+    if (addend.coefficient != 0) gather(factor, std::move(addend));
+  }
+}
 
 double normalise(Product& product) {
   double pulled = 1;

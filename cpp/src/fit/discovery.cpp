@@ -16,10 +16,10 @@ constexpr int kMostOutlierRounds = 4;  // each sets aside the gross errors that 
 
 using Tracks = std::vector<std::unique_ptr<Track>>;
 
-Law law_of(const SearchSample& sample, Monitor& monitor) {
+Law law_of(const SearchSample& sample, double most_work, Monitor& monitor) {
   const std::vector<Objective> objectives = law_objectives(sample);
   if (objectives.empty() || !sample.problem.takes("laws")) return {};
-  return search_law(sample, objectives, sample.problem.options.effort, monitor);
+  return search_law(sample, objectives, sample.problem.options.effort, most_work, monitor);
 }
 
 // Ties go to the earlier track.
@@ -188,10 +188,11 @@ Law first_law(const Problem& given, const Indices& rows, Monitor& monitor) {
   const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kGrowthRows);
   const Indices strays = strays_of(all);
-  return strays.empty() ? law_of(all, monitor) : law_of({problem, rows_without(rows, strays), kGrowthRows}, monitor);
+  if (strays.empty()) return law_of(all, kInfinity, monitor);
+  return law_of({problem, rows_without(rows, strays), kGrowthRows}, kInfinity, monitor);
 }
 
-Discovery discover(const Problem& given, const Indices& rows, const Law* law, bool polish_all, Monitor& monitor) {
+Discovery discover(const Problem& given, const Indices& rows, const Law& law, bool is_final, Monitor& monitor) {
   const std::optional<Problem> started = with_starts(given, rows, monitor);
   const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kGrowthRows);
@@ -201,8 +202,9 @@ Discovery discover(const Problem& given, const Indices& rows, const Law* law, bo
     std::optional<SearchSample> rest;
     if (!set_aside.empty()) rest.emplace(problem, rows_without(rows, set_aside), kGrowthRows);
     const SearchSample& kept = rest ? *rest : all;
-    const bool knows_law = law && (found.empty() || law->is_exact);
-    const Outcome outcome = search_on(kept, knows_law ? *law : law_of(kept, monitor), polish_all, monitor);
+    const bool knows_law = law.is_settled || (is_final && found.empty());
+    const double law_work = is_final ? kInfinity : law.work;
+    const Outcome outcome = search_on(kept, knows_law ? law : law_of(kept, law_work, monitor), is_final, monitor);
     Discovery& latest = found.emplace_back(outcome.discovery);
     latest.outliers = set_aside;
     const Draft& draft = latest.best();

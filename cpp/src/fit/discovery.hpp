@@ -24,8 +24,9 @@ struct Discovery {
 // The law of these rows, with their strays set aside.
 Law first_law(const Problem& problem, const Indices& rows, Monitor& monitor);
 
-// `law`, if given, stands in for that search. `polish_all` rounds the constants of every length, not just the chosen.
-Discovery discover(const Problem& problem, const Indices& rows, const Law* law, bool polish_all, Monitor& monitor);
+// `law` is that of all the rows. It stands in for the search for one if it is settled, and in the final search, which
+// also rounds the constants of every length and not just the chosen.
+Discovery discover(const Problem& problem, const Indices& rows, const Law& law, bool is_final, Monitor& monitor);
 
 // The ascending `rows` that are not among the ascending `others`.
 Indices rows_without(const Indices& rows, const Indices& others);

@@ -44,11 +44,10 @@ Discovery search_and_validate(const Problem& problem, Validation& validation, Mo
   Discovery found;
   monitor.parallel_for(searches, [&](int search) {
     Monitor nested(&monitor, share_of_time(searches - search));
-    // An exact law owes nothing to chance, so the folds need not find it again.
     if (search == 0) {
-      found = discover(problem, rows, &law, true, nested);
+      found = discover(problem, rows, law, true, nested);
     } else if (search <= 2 || !monitor.out_of_time()) {
-      validation.run(search - 1, law.is_exact ? &law : nullptr, nested);
+      validation.run(search - 1, law, nested);
     }
     monitor.advance();
   });

@@ -45,7 +45,7 @@ Validation::Validation(const Problem& problem, Folds folds)
   }
 }
 
-void Validation::run(int search, const Law* law, Monitor& monitor) {
+void Validation::run(int search, const Law& law, Monitor& monitor) {
   const Indices& batch = batches_[search];
   const Discovery found = discover(problem_, shared_training(folds_, batch, problem_.size()), law, false, monitor);
   for (int fold : batch) {

@@ -16,7 +16,7 @@ class Validation {
   // test rows, and each fold then fits its own weights.
   int searches() const { return count(batches_); }
   // Runs one of them. Threads may run different ones at once. `law` is as for `discover`.
-  void run(int search, const Law* law, Monitor& monitor);
+  void run(int search, const Law& law, Monitor& monitor);
 
   // Sets the fit's scores, given its equations and its outliers, and the objective under which they were found.
   void score(const Objective& objective, Fit& fit) const;

@@ -75,12 +75,14 @@ MaybeModel Archive::with_right_signs(Model model) const {
   return model;
 }
 
-// An exact fit may hold collinear terms, as a polynomial does.
+// An exact fit or a law may hold collinear terms, as a polynomial does.
 std::optional<std::pair<int, int>> Archive::clash(const Model& model) const {
+  const bool may_be_collinear = model.is_exact() || (regression_.aim == Aim::law && regression_.shows_law(model.rss) &&
+                                                     model.weights.norm() < kPolicy.most_law_weight);
   for (int t = 0; t < model.size(); ++t) {
     for (int u = 0; u < t; ++u) {
       const bool same_group = model.terms[t]->group != 0 && model.terms[t]->group == model.terms[u]->group;
-      const bool alike = std::abs(model.gram(t, u)) > max_correlation(regression_.problem) && !model.is_exact();
+      const bool alike = std::abs(model.gram(t, u)) > max_correlation(regression_.problem) && !may_be_collinear;
       if ((same_group || alike) && !(is_required(model.terms[t]) && is_required(model.terms[u])))
         return std::pair(u, t);
     }

@@ -12,12 +12,15 @@ struct Law {
   double error = 1;         // that the best leaves on the whole sample, under the objective
   // Whether it leaves only noise or rounding there, so that no further growth is needed.
   bool is_complete = false;
-  bool is_exact = false;
+  // Whether it owes so little to chance that a search on most of the same rows may take it as found.
+  bool is_settled = false;
+  double work = kInfinity;  // that such a search needs otherwise
 };
 
-// Searches under those of the `objectives` that promise most. `effort` is 1 for the usual amount of work. The result
-// does not depend on how many threads the monitor has.
-Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double effort, Monitor& monitor);
+// Searches under those of the `objectives` that promise most. `effort` is 1 for the usual amount of work, and beyond a
+// first quick look no more than `most_work` is done. The result does not depend on how many threads the monitor has.
+Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double effort, double most_work,
+               Monitor& monitor);
 
 // Whether the model's error is small, and what remains shows no pattern.
 bool leaves_only_noise(const Regression& regression, const Model& model);

@@ -35,11 +35,12 @@ struct Policy {
   double skewness_of_its_logarithm = 1.2;  // unless its logarithm leans this far back, as when it piles up at zero
 
   // The cost of stating a term.
-  double constant_cost = 4;    // a free constant takes 1 from noise on average, and rarely over 4
-  double free_power_cost = 9;  // an odd exponent is harder to read than any other constant
-  double thrift = 1.3;         // a search tries so many terms that some gain more than their share by chance
-  int most_bends = 3;          // functions and brackets side by side in one term; more cannot be read
-  double highest_power = 16;   // above that of any law in use
+  double constant_cost = 4;      // a free constant takes 1 from noise on average, and rarely over 4
+  double free_power_cost = 9;    // an odd exponent is harder to read than any other constant
+  double thrift = 1.3;           // a search tries so many terms that some gain more than their share by chance
+  int most_bends = 3;            // functions and brackets side by side in one term; more cannot be read
+  double most_law_weight = 100;  // standardised; terms that cancel more than this are a derivative in disguise
+  double highest_power = 16;     // above that of any law in use
 };
 
 inline constexpr Policy kPolicy{};

@@ -1,4 +1,4 @@
-"""Formulas in the shapes that engineering textbooks use, and the range of each variable.
+"""Formulas in the shapes that engineering textbooks use, with the range of each variable.
 
 A range of three is the amount by which a variable exceeds the one named first.
 """
@@ -65,4 +65,38 @@ LAWS = {
     "w*sqrt(1-(c/w)**2)": {"c": (0.2, 2), "w": ("c", 0.5, 4)},
     "4*e*((s/r)**12-(s/r)**6)": {"e": USUAL, "s": (1, 1.2), "r": (1.1, 2.5)},
     "n*T*log(V/W)/(g-1)": {"n": USUAL, "T": USUAL, "V": USUAL, "W": USUAL, "g": (1.2, 1.7)},
+}
+
+# Curves of one variable, and the range on which each is seen.
+CURVES = {
+    "5*exp(-0.7*x)": (0, 5),
+    "2*exp(0.4*x)": (0, 6),
+    "20 + 65*exp(-x/12)": (0, 40),
+    "9*(1 - exp(-x/3))": (0, 10),
+    "7*x/(2.5 + x)": (0.2, 15),
+    "4*x**2/(9 + x**2)": (0.2, 12),
+    "3*x**0.6": (0.5, 20),
+    "12/x**2": (1, 5),
+    "2 + 3*log(x)": (1, 30),
+    "10/(1 + exp(-1.2*(x - 4)))": (0, 9),
+    "8*exp(-4*exp(-0.8*x))": (0, 7),
+    "6*exp(-(x - 4)**2/2.5)": (0, 8),
+    "5/(1 + ((x - 3)/0.7)**2)": (0, 7),
+    "3*sin(2.2*x + 0.5)": (0, 8),
+    "4*exp(-0.3*x)*cos(3*x)": (0, 8),
+    "5*x*exp(-0.6*x)": (0, 8),
+    "6*(exp(-0.2*x) - exp(-1.5*x))": (0, 12),
+    "2 + 14*x - 4.9*x**2": (0, 2.5),
+    "1.5 + 0.8*x": (0, 10),
+    "900*exp(-2000/x)": (280, 480),
+    "4*tanh(0.5*x)": (0, 6),
+    "sqrt(4 + 3*x**2)": (0, 5),
+    "1/(0.2 + 0.5*x)": (0, 10),
+    "x**3/(exp(x) - 1)": (0.2, 9),
+    "3*x + 8/x": (0.5, 6),
+    "1/sqrt((1 - x**2)**2 + 0.09*x**2)": (0, 2),
+    "2*x/(1 + x + x**2/6)": (0.1, 12),
+    "4*(1/x**12 - 1/x**6)": (0.95, 2.2),
+    "0.5*x + 2*sin(1.5*x)": (0, 12),
+    "5*(1 - exp(-(x/3)**2.5))": (0, 6),
 }

@@ -1,0 +1,187 @@
+#include "laws/episode.hpp"
+
+#include "laws/debug.hpp"
+#include "laws/fitting.hpp"
+#include "laws/moves.hpp"
+#include "laws/seeds.hpp"
+#include "laws/snapping.hpp"
+
+namespace termwise::laws {
+namespace {
+
+// The ways in which a formula is searched from, in order.
+enum Stage { kAsItIs, kLoosened, kWithFunctions, kAsOneTerm, kStages };
+
+constexpr int kHeatSteps = 4, kFinalSteps = 25;
+constexpr int kFinalists = 8, kQuickFinalists = 2;
+constexpr double kQuickBreadth = 0.25;
+constexpr double kWorkPerTask = 6e7;  // a search that has done so much more takes one more turn at a time
+constexpr int kMostTasks = 16;
+
+bool has_free_power(const Formula& formula) {
+  bool found = false;
+  for (const Addend& addend : formula.addends) {
+    for_each_factor(addend.product, [&](const Factor& factor) { found |= factor.free_power; });
+  }
+  return found;
+}
+
+// Adds the candidate, and its versions with simpler constants.
+void add_versions(Workspace& space, Candidate candidate, Candidates& results) {
+  if (!(candidate.error < kInfinity)) return;
+  if (space.view.problem().takes("snap")) {
+    candidate = snapped(space, std::move(candidate));
+    if (has_free_power(candidate.formula)) results.push_back(snapped(space, candidate, true));
+  }
+  results.push_back(std::move(candidate));
+}
+
+}  // namespace
+
+Episode::Episode(const View& view, double evidence, bool rich, Monitor& monitor)
+    : space_{view, evidence}, rich_(rich), monitor_(monitor), vocabulary_(space_, rich) {}
+
+void Episode::run(const std::vector<Task>& tasks) {
+  std::vector<Candidates> results(tasks.size());
+  std::vector<double> work(tasks.size());
+  monitor_.parallel_for(count(tasks), [&](int t) {
+    Workspace space{space_.view, space_.evidence};
+    if (!monitor_.out_of_time()) results[t] = tasks[t](space);
+    work[t] = space.work.spent();
+  });
+  for (int t = 0; t < count(tasks); ++t) {
+    space_.work.add(work[t]);
+    for (Candidate& candidate : results[t]) {
+      const auto is_allowed = [&](const Addend& addend) { return is_admitted(space_.view, addend.product); };
+      const std::vector<Addend>& addends = candidate.formula.addends;
+      const bool has_rows_to_spare = 2 * count_constants(candidate.formula) <= space_.view.size() + 1;
+      if (KNOB(log, 0) > 2) show("      +", candidate);
+      if (has_rows_to_spare && count(addends) <= kLaw.most_addends &&
+          std::all_of(addends.begin(), addends.end(), is_allowed)) {
+        population.admit(std::move(candidate));
+      }
+    }
+  }
+  if (population.exact_cost() < kInfinity) work_when_exact_ = std::min(work_when_exact_, this->work());
+}
+
+Candidates Episode::race(Workspace& space, std::vector<Formula> trials, int finalists) const {
+  Candidates heats;
+  for (Formula& trial : trials) {
+    if (count_constants(trial) > kLaw.most_constants) continue;
+    Candidate heat = fitted(space, std::move(trial), kHeatSteps);
+    if (heat.error < kInfinity) heats.push_back(std::move(heat));
+  }
+  Candidates results;
+  std::vector<std::uint64_t> structures;
+  // The finalists are by turns those that fit best, and those that are short for their fit.
+  for (int place = 0; place < finalists && !heats.empty();) {
+    const double evidence = space.evidence * (place % 2 == 0 ? KNOB(hi, 1.5) : KNOB(lo, 0.4));
+    const auto best = std::min_element(heats.begin(), heats.end(), [&](const Candidate& a, const Candidate& b) {
+      return a.score(evidence) < b.score(evidence);
+    });
+    Candidate heat = std::move(*best);
+    heats.erase(best);
+    const std::uint64_t structure = structure_of(heat.formula);
+    if (contains(structures, structure) || population.knows(structure, heat.error)) continue;
+    structures.push_back(structure);
+    add_versions(space, fitted(space, std::move(heat.formula), kFinalSteps), results);
+    ++place;
+  }
+  return results;
+}
+
+Candidates Episode::expand(Workspace& space, const Population::Turn& turn) const {
+  const View& view = space.view;
+  const Problem& problem = view.problem();
+  Formula formula = turn.candidate.formula;
+  Candidates results;
+  std::vector<Formula> trials;
+  Reach reach{{&vocabulary_.simple}, {&vocabulary_.monomials}};
+  reach.breadth = rich_ ? KNOB(breadth, 1) : kQuickBreadth;
+  if (turn.stage == kAsItIs) {
+    reach.reuses = rich_;
+    reach.everywhere.push_back(&vocabulary_.curves);
+    if (problem.takes("remove")) trials = removals(formula);
+    if (problem.takes("loosen"))
+      add_versions(space, fitted(space, loosened(view, formula, false), kFinalSteps), results);
+  } else if (turn.stage == kLoosened) {
+    if (!problem.takes("loosen")) return {};
+    formula = loosened(view, std::move(formula), true);
+    if (count_constants(formula) > kLaw.most_constants) return {};
+    Fitter(space, formula).tune(kFinalSteps);
+    add_versions(space, fitted(space, formula, 0), results);
+    reach.reuses = rich_;
+    reach.breadth /= 2;
+    reach.keeps_columns = true;
+    reach.at_addends = {&vocabulary_.monomials, &vocabulary_.curves, &vocabulary_.plain};
+  } else if (turn.stage == kWithFunctions) {
+    reach.everywhere.clear();
+    reach.at_addends = {&vocabulary_.plain, &vocabulary_.shaped};
+  } else {
+    if ((count(formula.addends) < 2 && !formula.free_offset) || !problem.takes("bracket")) return {};
+    formula = bracketed(view, std::move(formula));
+    reach.reuses = reach.outermost = true;
+    reach.at_addends = {&vocabulary_.monomials, &vocabulary_.curves, &vocabulary_.plain, &vocabulary_.shaped};
+    trials.push_back(loosened(view, formula, true));
+  }
+  for (Formula& trial : insertions(space, formula, reach)) trials.push_back(std::move(trial));
+  for (Candidate& result : race(space, std::move(trials), rich_ ? KNOB(finalists, kFinalists) : kQuickFinalists)) {
+    results.push_back(std::move(result));
+  }
+  return results;
+}
+
+void Episode::adopt(std::vector<Formula> formulas) {
+  run({[&](Workspace& space) { return race(space, formulas, count(formulas)); }});
+}
+
+void Episode::seed(int depth) {
+  const Problem& problem = space_.view.problem();
+  const PowerLaw power_law(space_);
+  if (depth < 2) adopt({sum_of({power_law.rounded}), sum_of({power_law.free})});
+  const auto pursue = [&](const Peel& peel, const Product& prefactor) -> Task {
+    return [this, &peel, prefactor, depth](Workspace& space) {
+      return race(space, sum_seeds(space, vocabulary_, peel, prefactor, depth),
+                  rich_ ? kFinalists / 2 : kQuickFinalists);
+    };
+  };
+  if (is_done() || !problem.takes("pursuit")) return;
+  std::vector<Task> tasks{pursue(peels()[0], {})};
+  if (depth == 1 && problem.takes("logarithms")) {
+    tasks.push_back([&](Workspace& space) { return race(space, product_seeds(space, vocabulary_), 2 * kFinalists); });
+  }
+  run(tasks);
+  for (int p = 0; depth > 0 && p < count(peels()) && !is_done() && problem.takes("peels"); ++p) {
+    tasks.clear();
+    if (p > 0) tasks.push_back(pursue(peels()[p], {}));
+    if (!power_law.rounded.empty() && peels()[p].function == Function::identity) {
+      tasks.push_back(pursue(peels()[p], power_law.rounded));
+    }
+    run(tasks);
+  }
+}
+
+bool Episode::search(double limit) {
+  while (work() < limit && !is_done()) {
+    std::vector<Task> tasks;
+    while (count(tasks) < std::min<double>(1 + std::floor(work() / kWorkPerTask), kMostTasks)) {
+      std::optional<Population::Turn> turn = population.next(kStages, space_.evidence);
+      if (!turn) break;
+      if (KNOB(log, 0) > 1)
+        show(("  " + std::to_string(int(work() / 1e6)) + "ms stage " + std::to_string(turn->stage)).c_str(),
+             turn->candidate);
+      tasks.push_back([this, mine = std::move(*turn)](Workspace& space) { return expand(space, mine); });
+    }
+    if (tasks.empty() || monitor_.out_of_time()) return false;
+    run(tasks);
+  }
+  return true;
+}
+
+bool Episode::is_done() const {
+  const double patience = rich_ * kLaw.shortening_work * (population.exact_cost() - kLaw.plain_cost);
+  return work_when_exact_ < kInfinity && work() >= work_when_exact_ + patience;
+}
+
+}  // namespace termwise::laws

@@ -1,0 +1,44 @@
+// One search on one view: seeds, and then moves from the formulas whose turn it is.
+#pragma once
+
+#include "laws/population.hpp"
+#include "laws/vocabulary.hpp"
+#include "runtime/monitor.hpp"
+
+namespace termwise::laws {
+
+class Episode {
+ public:
+  // One that is not `rich` has a small vocabulary and tunes few trials.
+  Episode(const View& view, double evidence, bool rich, Monitor& monitor);
+
+  // Tunes formulas that were found elsewhere.
+  void adopt(std::vector<Formula> formulas);
+  // Seeds from pursuits of this depth; see `sum_seeds`. At 0 only the target itself is pursued.
+  void seed(int depth);
+  // Makes moves until the episode's work reaches the limit, or it is done. False if no move is left.
+  bool search(double limit);
+
+  // Whether a formula is exact, and a shorter one has been sought for long enough.
+  bool is_done() const;
+  double work() const { return space_.work.spent(); }
+
+  Population population;
+
+ private:
+  using Task = std::function<Candidates(Workspace&)>;
+
+  // The results do not depend on how many threads share the tasks.
+  void run(const std::vector<Task>& tasks);
+  Candidates expand(Workspace& space, const Population::Turn& turn) const;
+  // Tunes the trials a little, and so many of the best to the end.
+  Candidates race(Workspace& space, std::vector<Formula> trials, int finalists) const;
+
+  Workspace space_;
+  bool rich_;
+  Monitor& monitor_;
+  Vocabulary vocabulary_;
+  double work_when_exact_ = kInfinity;
+};
+
+}  // namespace termwise::laws

@@ -1,0 +1,282 @@
+#include "laws/formula.hpp"
+
+#include "expression/normal_form.hpp"
+
+namespace termwise::laws {
+namespace {
+
+void gather_sums(Factor& sum, std::vector<Factor*>& sums) {
+  sums.push_back(&sum);
+  for (Addend& addend : sum.addends) {
+    for (Factor& factor : addend.product) {
+      if (!factor.addends.empty()) gather_sums(factor, sums);
+    }
+  }
+}
+
+std::uint64_t number_key(double value, bool free) { return free ? 1 : key_of({constant_factor(value, false)}); }
+
+std::uint64_t structure_key(const Factor& factor) {
+  std::uint64_t key = scramble(factor.column + 1000 * static_cast<std::uint64_t>(factor.function));
+  key = scramble(key + (factor.free_power ? 1 : static_cast<std::int64_t>(factor.power * 1024)));
+  if (factor.column >= 0) return key;
+  key = scramble(key + number_key(factor.offset, factor.free_offset)) + key_of(factor.second);
+  for (const Addend& addend : factor.addends) {
+    std::uint64_t part = addend.free ? 0 : static_cast<std::int64_t>(addend.coefficient * 1024);
+    for (const Factor& inner : addend.product) part += structure_key(inner);
+    key += scramble(part);
+  }
+  return scramble(key);
+}
+
+double sum_cost(const View& view, const Factor& sum) {
+  double cost = sum.free_offset ? kLaw.constant_cost : sum.offset != 0 ? kLaw.number_cost : 0;
+  for (const Addend& addend : sum.addends) {
+    cost += cost_of(view, addend.product);
+    cost += addend.free ? kLaw.constant_cost : std::abs(addend.coefficient) != 1 ? kLaw.number_cost : 0;
+  }
+  return cost + kLaw.addend_cost * std::max(count(sum.addends) - 1, 0);
+}
+
+bool is_positive_product(const View& view, const Product& product) {
+  return std::all_of(product.begin(), product.end(), [&](const Factor& factor) {
+    return factor.column >= 0 ? view.is_nonnegative(factor.column) : factor.function == Function::exp;
+  });
+}
+
+// (a*b)^p becomes a^p * b^p where that is defined, exp(p*log(u)) becomes u^p, and exponentials join.
+void open_powers(const View& view, Addend& term) {
+  Product& product = term.product;
+  for (int f = 0; f < count(product); ++f) {
+    for (Addend& addend : product[f].addends) open_powers(view, addend);
+    Factor& factor = product[f];
+    const bool is_lone = count(factor.addends) == 1 && factor.offset == 0 && !factor.free_offset;
+    const bool is_scaled = factor.function == Function::identity || factor.function == Function::abs;
+    if (is_lone && is_scaled && factor.addends[0].coefficient > 0 &&
+        is_positive_product(view, factor.addends[0].product)) {
+      const Factor outer = std::move(factor);
+      product.erase(product.begin() + f--);
+      term.coefficient *= std::pow(outer.addends[0].coefficient, outer.power);
+      term.free |= outer.addends[0].free;
+      for (Factor inner : outer.addends[0].product) {
+        inner.power *= outer.power;
+        inner.free_power |= outer.free_power;
+        product.push_back(std::move(inner));
+      }
+    } else if (factor.function == Function::exp && factor.power == 1 && !factor.free_power) {
+      const auto is_logarithm = [](const Addend& addend) {
+        return count(addend.product) == 1 && addend.product[0].function == Function::log &&
+               addend.product[0].power == 1;
+      };
+      const auto is_exponential = [](const Factor& other) { return other.function == Function::exp && other.power == 1; };
+      const auto earlier = std::find_if(product.begin(), product.begin() + f, is_exponential);
+      if (earlier != product.begin() + f) {
+        earlier->offset += factor.offset;
+        earlier->addends.insert(earlier->addends.end(), factor.addends.begin(), factor.addends.end());
+        product.erase(product.begin() + f--);
+      } else if (const auto found = std::find_if(factor.addends.begin(), factor.addends.end(), is_logarithm);
+                 found != factor.addends.end()) {
+        Factor base = std::move(found->product[0]);
+        base.function = Function::identity;
+        base.power = found->coefficient;
+        base.free_power = found->free;
+        factor.addends.erase(found);
+        product.push_back(std::move(base));
+      }
+    }
+  }
+}
+
+// An exponential of a column that lies far from 0 counts from the column's low end.
+void set_origins(const View& view, Addend& term) {
+  for (Factor& factor : term.product) {
+    if (factor.function != Function::exp || count(factor.addends) != 1 || !is_bare(factor.addends[0].product)) continue;
+    const Feature& feature = view.subject.sample().features[factor.addends[0].product[0].column];
+    const double rate = factor.addends[0].coefficient, start = rate * feature.low;
+    const bool is_far = std::abs(start) > std::max(kFarExponent, 2 * std::abs(rate) * (feature.high - feature.low));
+    const double offset = is_far ? -start : 0;
+    term.coefficient *= std::exp(std::exchange(factor.offset, offset) - offset);
+  }
+}
+
+void loosen_product(const View& view, Product& product, bool widely) {
+  if (!view.problem().allows("power")) return;
+  bool has_column = false;
+  for (Factor& factor : product) {
+    if (factor.column >= 0) {
+      has_column = true;
+      factor.free_power |= view.is_positive(factor.column) || !is_whole(factor.power);
+    } else if (factor.function == Function::identity || factor.function == Function::abs) {
+      factor.free_power |= !is_whole(factor.power) || view.columns.argument(factor).minCoeff() > 0;
+    }
+  }
+  if (!widely || !view.problem().allows("product") || (!has_column && product.empty())) return;
+  for (int column : view.subject.columns) {
+    const auto is_there = [&](const Factor& factor) { return factor.column == column; };
+    if (view.is_positive(column) && std::none_of(product.begin(), product.end(), is_there)) {
+      product.push_back(with_free_power(column_factor(column), 0));
+    }
+  }
+}
+
+// The power of this base in the product, and its position, which is -1 if it is not there.
+std::pair<double, int> find_base(const Product& product, std::uint64_t base) {
+  for (int f = 0; f < count(product); ++f) {
+    if (base_key(product[f]) == base && !product[f].free_power) return {product[f].power, f};
+  }
+  return {0, -1};
+}
+
+void collect(const View& view, Factor& sum, double saving) {
+  while (count(sum.addends) > 1) {
+    std::optional<Factor> best;
+    double least = sum_cost(view, sum) - saving;
+    for (int a = 0; a < count(sum.addends); ++a) {
+      for (const Factor& factor : sum.addends[a].product) {
+        Indices members;
+        for (int b = 0; b < count(sum.addends); ++b) {
+          if (find_base(sum.addends[b].product, base_key(factor)).first * factor.power > 0) members.push_back(b);
+        }
+        if (count(members) < 2 || members[0] != a) continue;
+        Factor other = with_joined(sum, members);
+        if (const double cost = sum_cost(view, other); cost < least) {
+          least = cost;
+          best = std::move(other);
+        }
+      }
+    }
+    if (!best) break;
+    sum = std::move(*best);
+  }
+  for (Addend& addend : sum.addends) {
+    for (Factor& factor : addend.product) collect(view, factor, saving);
+  }
+}
+
+}  // namespace
+
+Formula sum_of(const Form& terms) {
+  Formula formula;
+  for (const Product& term : terms) {
+    if (term.empty()) {
+      formula.free_offset = true;
+    } else {
+      formula.addends.push_back({1, term, true});
+    }
+  }
+  return formula;
+}
+
+Form terms_of(const Formula& formula) {
+  Form terms;
+  for (const Addend& addend : formula.addends) terms.push_back(addend.product);
+  return terms;
+}
+
+std::vector<Factor*> sums_in(Formula& formula) {
+  std::vector<Factor*> sums;
+  gather_sums(formula, sums);
+  return sums;
+}
+
+int count_constants(const Formula& formula) {
+  int constants = formula.free_offset;
+  for (const Addend& addend : formula.addends) constants += 1 + count_free_constants(addend.product);
+  return constants;
+}
+
+std::uint64_t structure_of(const Formula& formula) { return structure_key(formula); }
+
+double power_cost(double power) {
+  if (power == 1) return 0;
+  return 0.5 + 0.5 * std::abs(power) + (power < 0 && power != -1 ? 0.5 : 0) + 1.5 * !is_whole(power) +
+         1.5 * !is_half_integer(power);
+}
+
+double cost_of(const View& view, const Product& product) {
+  const double column_cost = 1 + 1.5 * std::log(count(view.subject.columns) + 1);
+  double cost = 0;
+  for (const Factor& factor : product) {
+    cost += factor.free_power ? kLaw.free_power_cost : power_cost(factor.power);
+    if (factor.column >= 0) {
+      cost += column_cost;
+    } else {
+      cost += kLaw.function_cost + std::min(operator_of(factor.function).cost, kLaw.constant_cost) +
+              sum_cost(view, factor) + cost_of(view, factor.second);
+    }
+  }
+  return cost;
+}
+
+double cost_of(const View& view, const Formula& formula) { return sum_cost(view, formula); }
+
+void tidy(const View& view, Formula& formula) {
+  for (int pass = 0; pass < 2; ++pass) {
+    for (Addend& addend : formula.addends) open_powers(view, addend);
+    normalise_argument(formula);
+  }
+  for (Addend& addend : formula.addends) {
+    addend.free = true;
+    set_origins(view, addend);
+  }
+  formula.free_offset = (formula.free_offset || formula.offset != 0) && view.problem().options.intercept;
+  if (!formula.free_offset) formula.offset = 0;
+}
+
+void free_sum(Factor& sum) {
+  for (Addend& addend : sum.addends) addend.free = true;
+  sum.free_offset |= sum.offset != 0 && sum.function != Function::exp;
+}
+
+Formula loosened(const View& view, Formula formula, bool widely) {
+  std::vector<Factor*> sums = sums_in(formula);
+  int products = 0;
+  for (const Factor* sum : sums) products += count(sum->addends);
+  widely = widely && products * (count(view.subject.columns) + 1) <= kLaw.most_constants;
+  // Inner sums go first, since a product that grows moves the sums in it.
+  for (int s = count(sums) - 1; s >= 0; --s) {
+    Factor& sum = *sums[s];
+    const bool has_scale = s > 0 && is_scale_free(sum.function) && !sum.addends[0].free;
+    free_sum(sum);
+    if (has_scale) sum.addends[0].free = false;
+    sum.free_offset |= is_wave(sum.function) || sum.function == Function::tanh;
+    for (Addend& addend : sum.addends) loosen_product(view, addend.product, widely);
+  }
+  return formula;
+}
+
+Factor with_joined(Factor sum, const Indices& members) {
+  Factor bracket;
+  for (int a : members) bracket.addends.push_back(std::move(sum.addends[a]));
+  Product joined;
+  for (Factor common : Product(bracket.addends[0].product)) {
+    const std::uint64_t base = base_key(common);
+    for (const Addend& addend : bracket.addends) {
+      const double power = find_base(addend.product, base).first;
+      common.power = power * common.power <= 0 ? 0 : std::abs(power) < std::abs(common.power) ? power : common.power;
+    }
+    if (common.power == 0) continue;
+    for (Addend& addend : bracket.addends) addend.product[find_base(addend.product, base).second].power -= common.power;
+    joined.push_back(std::move(common));
+  }
+  joined.push_back(std::move(bracket));
+  sum.addends[members[0]] = {1, std::move(joined), false};
+  for (int m = count(members) - 1; m > 0; --m) sum.addends.erase(sum.addends.begin() + members[m]);
+  normalise_argument(sum);
+  return sum;
+}
+
+Formula collected(const View& view, Formula formula, double saving) {
+  collect(view, formula, saving);
+  for (Addend& addend : formula.addends) addend.free = true;
+  return formula;
+}
+
+Formula bracketed(const View& view, Formula formula) {
+  if (!formula.free_offset) formula = with_joined(formula, iota(count(formula.addends)));
+  if (count(formula.addends) > 1 || formula.free_offset) formula = sum_of({{collected(view, formula, 0)}});
+  formula.addends[0].free = true;
+  return formula;
+}
+
+}  // namespace termwise::laws

@@ -1,0 +1,52 @@
+// A whole formula, what it costs to state, and other ways to write it.
+#pragma once
+
+#include "laws/view.hpp"
+
+namespace termwise::laws {
+
+// The outermost sum. Its coefficients are the weights, and its offset, if that is free, is the intercept.
+using Formula = Factor;
+
+// A formula with its constants fitted.
+struct Candidate {
+  Formula formula;
+  double error = kInfinity;
+  double cost = 0;
+
+  // Lower is better.
+  double score(double evidence) const { return evidence * std::log(std::max(error, kLaw.least_error)) + cost; }
+};
+using Candidates = std::vector<Candidate>;
+
+// The sum of these terms, with no intercept.
+Formula sum_of(const Form& terms);
+Form terms_of(const Formula& formula);
+// The formula and every factor in it that has addends, outer ones first.
+std::vector<Factor*> sums_in(Formula& formula);
+// Weights and intercept included.
+int count_constants(const Formula& formula);
+// Equal for formulas that differ only in the values of free constants.
+std::uint64_t structure_of(const Formula& formula);
+
+double power_cost(double power);
+double cost_of(const View& view, const Product& product);
+double cost_of(const View& view, const Formula& formula);
+
+// Brings the formula into normal form. Its values change only by what its weights can make up for.
+void tidy(const View& view, Formula& formula);
+
+// Lets a fit move the coefficients of a sum, and its offset if it has one.
+void free_sum(Factor& sum);
+// The formula with every constant free that can be: scales, shifts, and the exponents of what is positive. With
+// `widely`, positive columns also join the products that lack them, with an exponent of 0.
+Formula loosened(const View& view, Formula formula, bool widely);
+
+// The sum with the addends at `members` joined in one: the factors that they share, times a bracket.
+Factor with_joined(Factor sum, const Indices& members);
+// The formula with factors that addends share taken out, wherever that saves at least so much cost.
+Formula collected(const View& view, Formula formula, double saving);
+// The formula as a single term: the factors common to all its addends, times their sum in brackets.
+Formula bracketed(const View& view, Formula formula);
+
+}  // namespace termwise::laws

@@ -1,0 +1,171 @@
+#include "laws/jury.hpp"
+
+#include "laws/debug.hpp"
+#include "laws/fitting.hpp"
+#include "laws/snapping.hpp"
+#include "laws/wording.hpp"
+#include "model/cost.hpp"
+#include "model/model.hpp"
+
+namespace termwise::laws {
+namespace {
+
+constexpr int kJurySteps = 15;
+constexpr int kPatternRows = 1000;
+constexpr double kOtherLossCost = 6;  // in chi-square: the first loss is the plainer
+// An exact law is stated under the loss that keeps its small values right, if they are so much smaller than the rest.
+constexpr double kExactLossGap = 4;
+constexpr double kMostRisk = 30, kMostRiskPerRow = 0.05;  // the many rows of a law vouch for it between them
+
+// Whether the first so many terms may stand together, and their weights are of the right signs and do not cancel.
+bool obeys_masks(const Model& model, int terms) {
+  std::vector<std::uint64_t> groups;
+  for (int t = 0; t < terms; ++t) {
+    const Term& term = *model.terms[t];
+    if (term.sign * model.weights[t] < 0 || contains(groups, term.group)) return false;
+    if (term.group != 0) groups.push_back(term.group);
+  }
+  return model.is_exact() || model.weights.norm() < kPolicy.most_law_weight;
+}
+
+}  // namespace
+
+Jury::Court::Court(const Subject& subject, const Objective& objective, int rows, WorkMeter& work)
+    : regression(subject.sample(), objective, Aim::law, work), view(subject, iota(rows), regression.weights) {
+  const Arr own = subject.sample().targets.weights.head(rows);
+  log_unit = -(own * (view.roots.head(rows).square() / own).max(1e-300).log()).sum() / own.sum();
+}
+
+Jury::Jury(const Subject& subject, const std::vector<Objective>& objectives, int most_rows) : subject_(subject) {
+  const SearchSample& sample = subject.sample();
+  const int rows = std::min(sample.size(), most_rows);
+  for (const Objective& objective : objectives)
+    courts_.push_back(std::make_unique<Court>(subject, objective, rows, work_));
+  evidence_ = std::min(sample.observations * rows / sample.size(), kLaw.most_evidence);
+}
+
+void Jury::choose_court(const Formula& formula) {
+  const int before = court_;
+  double least = kInfinity;
+  for (int c = 0; c < count(courts_) && count(courts_) > 1; ++c) {
+    Workspace space{courts_[c]->view, evidence_};
+    const double error = fitted(space, formula, kJurySteps).error;
+    work_.add(space.work.spent());
+    const double handicap = error < kLaw.rounding_error ? kExactLossGap : kOtherLossCost / evidence_;
+    const double loss = std::log(std::max(error, kLaw.rounding_error)) + courts_[c]->log_unit + (c > 0) * handicap;
+    if (loss < least) {
+      least = loss;
+      court_ = c;
+    }
+  }
+  if (court_ == before) return;
+  const std::vector<Formula> earlier = favourites();
+  entries_.clear();
+  heard_.clear();
+  for (const Formula& other : earlier) enter(other);
+}
+
+void Jury::enter(const Formula& formula) {
+  Workspace space{courts_[court_]->view, evidence_};
+  const Candidate given = fitted(space, formula, kJurySteps);
+  if (given.error < kInfinity) {
+    record(snapped(space, given));
+    // Constants that were snapped on a few rows may differ from their simple values on many.
+    if (given.error > kLaw.rounding_error && given.error < kPolicy.lawlike_error) {
+      const Candidate loose = fitted(space, loosened(space.view, given.formula, false), kJurySteps);
+      if (evidence_ * std::log(given.error / loose.error) > kLaw.constant_cost) record(snapped(space, loose));
+    }
+  }
+  work_.add(space.work.spent());
+}
+
+void Jury::record(const Candidate& candidate) {
+  const Court& court = *courts_[court_];
+  if (candidate.formula.addends.empty() || !(candidate.error < kInfinity)) return;
+  Entry entry{candidate, worded(court.view, candidate.formula), 0, 0};
+  Terms terms;
+  for (Product& product : entry.terms) {
+    normalise(product);
+    terms.push_back(make_term(court.regression, product));
+    if (KNOB(log, 0) > 0 && (!terms.back() || !terms.back()->allowed))
+      show(terms.back() ? "not allowed" : "undefined", candidate);
+    if (!terms.back() || !terms.back()->allowed) return;
+    entry.risk += terms.back()->cost - statement_cost(court.regression, product);
+  }
+  entry.risk = std::min(entry.risk, kMostRisk + kMostRiskPerRow * evidence_);
+  for (const Product& required : subject_.problem().required) {
+    terms.push_back(make_term(court.regression, required));
+    if (!fit_model(court.regression, terms)) terms.pop_back();
+  }
+  const MaybeModel model = fit_model(court.regression, std::move(terms));
+  if (KNOB(log, 0) > 0) show(model ? "heard" : "dependent", candidate);
+  if (!model || !obeys_masks(*model, count(entry.terms))) return;
+  entry.error = model->rss;
+  entries_.push_back(std::move(entry));
+}
+
+double Jury::score_of(const Entry& entry, double evidence) const {
+  const double rows = subject_.sample().observations,
+               spare = std::max(rows - count_constants(entry.candidate.formula), 0.5);
+  const double error = std::max(entry.candidate.error, kLaw.rounding_error) * rows / spare;
+  const double risk = entry.error < kLaw.slight_error ? 0 : entry.risk;
+  return std::min(evidence, spare) * std::log(error) + entry.candidate.cost + risk;
+}
+
+const Jury::Entry* Jury::leader(double evidence, double most_error) const {
+  const Entry* best = nullptr;
+  for (const Entry& entry : entries_) {
+    if (entry.candidate.error > most_error) continue;
+    if (score_of(entry, evidence) < (best ? score_of(*best, evidence) : 0)) best = &entry;
+  }
+  return best;
+}
+
+Verdict Jury::verdict_on(const Entry& entry) {
+  const Court& court = *courts_[court_];
+  Workspace space{court.view, evidence_};
+  Formula formula = entry.candidate.formula;
+  const Fitter fitter(space, formula);
+  const int rows = entry.error < kPolicy.exact_error ? 0 : std::min(court.view.size(), kPatternRows);
+  const Arr values = court.view.response - fitter.residual / court.view.roots;
+  Indices columns = columns_of({formula});
+  if (count(subject_.columns) <= count(columns) + 2) columns = subject_.columns;
+  work_.add(space.work.spent() + rows * (count(columns) + 2) * (60 + 0.06 * rows));
+  return {entry.candidate, entry.terms, court.regression.objective, entry.error,
+          Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows))};
+}
+
+void Jury::hear(const Candidates& candidates) {
+  if (candidates.empty()) return;
+  choose_court(candidates[0].formula);
+  for (const Candidate& candidate : candidates) {
+    const std::pair mark(structure_of(candidate.formula), candidate.error);
+    if (contains(heard_, mark)) continue;
+    heard_.push_back(mark);
+    enter(candidate.formula);
+  }
+  const Entry* best = leader(evidence_);
+  if (!best) return verdict_.reset();
+  verdict_ = verdict_on(*best);
+  if (!verdict_->remainder.has_pattern) return;
+  // What is left is misfit, of which any further term removes a part, and so the rows are little evidence for one.
+  const Entry* plainer = best->candidate.error < kLaw.slight_error ? leader(kLaw.faint_evidence, kLaw.slight_error)
+                                                                   : leader(std::min(evidence_, kLaw.search_evidence));
+  if (!plainer || plainer == best) return;
+  verdict_ = verdict_on(*plainer);
+  verdict_->remainder.has_pattern = true;
+}
+
+std::vector<Formula> Jury::favourites() const {
+  std::vector<const Entry*> chosen;
+  std::vector<Formula> formulas;
+  for (double evidence = evidence_; evidence > 1; evidence /= 2) {
+    const Entry* best = leader(evidence);
+    if (!best || contains(chosen, best)) continue;
+    chosen.push_back(best);
+    formulas.push_back(best->candidate.formula);
+  }
+  return formulas;
+}
+
+}  // namespace termwise::laws

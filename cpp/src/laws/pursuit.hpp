@@ -1,0 +1,60 @@
+// Sparse regression on products of parents and atoms, by forward selection and then backward elimination.
+//
+// On exact data a wrong choice does no harm: it only brings the residual closer to what the right terms leave, and is
+// eliminated once they are in. So a long pursuit finds sums that no step-by-step improvement leads to.
+#pragma once
+
+#include "laws/atoms.hpp"
+#include "laws/basis.hpp"
+
+namespace termwise::laws {
+
+struct SparseSum {
+  Form terms;
+  Vec weights;
+  double error;  // as a share of what the required terms leave
+};
+
+class Pursuit {
+ public:
+  // Explains `target` on the view's rows; the errors are multiplied by `roots`.
+  Pursuit(Workspace& space, const Arr& target, const Arr& roots);
+
+  // Puts a term in every sum. Returns false if it adds nothing.
+  bool require(Product term, const Arr& values);
+  // Makes a candidate of each atom times each parent.
+  void offer(const AtomTable& atoms, const Form& parents);
+  // Selects until the fit is exact, or for so many steps. If there are `relatives`, each selected term becomes a parent
+  // for them. The first step passes over so many of the best candidates.
+  void select(int steps, const AtomTable* relatives = nullptr, int passed_over = 0);
+
+  // The best sums of up to so many selected terms, longest first. The required terms lead each.
+  std::vector<SparseSum> sums(int longest) const;
+
+ private:
+  struct Block {
+    const AtomTable* atoms;
+    Form parents;
+    std::vector<Arr> carriers;  // the parents' values times the roots
+    Eigen::ArrayXXd overlap;    // of each candidate with the residual
+    Eigen::ArrayXXd novel;      // its square outside the basis
+    Eigen::ArrayXXd least;      // below which that is rounding
+    Arr preference;             // for cheap atoms
+    std::vector<double> parent_preference;
+    int seen = 0;  // vectors of the basis
+  };
+
+  bool add(Product term, const Arr& values);
+  void catch_up(Block& block);
+
+  Workspace& space_;
+  Arr roots_, residual_;
+  Basis basis_;
+  Form terms_;
+  std::vector<double> coordinates_;  // of the target
+  int required_ = 0;
+  double start_error_, rounding_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace termwise::laws

@@ -1,0 +1,243 @@
+#include "laws/seeds.hpp"
+
+#include "expression/normal_form.hpp"
+#include "laws/pursuit.hpp"
+#include "laws/shapes.hpp"
+
+namespace termwise::laws {
+namespace {
+
+constexpr int kProductSteps = 7, kProductLength = 4, kProductStarts = 4;
+constexpr int kSumSteps[] = {7, 26, 22}, kSeedLength = 5;
+constexpr int kFlippedFactors = 10;  // every choice of parities is tried for so many
+constexpr double kTiniest = 1e-290;  // smaller numbers have lost digits
+constexpr double kExactSum = 1e-17;
+
+Factor log_size(Product inner) {
+  return applied(Function::log, kNone, kNone, {applied(Function::abs, kNone, kNone, std::move(inner))});
+}
+
+// A pursuit of the logarithm of the target's size that starts from those of the columns. Rows with a zero have no say.
+Pursuit size_pursuit(Workspace& space) {
+  const View& view = space.view;
+  Arr roots = (view.roots > 0 && view.response.abs() > kTiniest).cast<double>();
+  for (int column : view.subject.columns) {
+    const Arr nonzero = roots * (view.columns[column] != 0).cast<double>();
+    if (nonzero.sum() > 0.6 * view.size()) roots = nonzero;
+  }
+  Pursuit pursuit(space, (roots > 0).select(view.response.abs().log(), 0), roots);
+  pursuit.require({}, Arr::Ones(view.length()));
+  for (int column : view.subject.columns) pursuit.require({log_size({column_factor(column)})}, view.logarithms[column]);
+  return pursuit;
+}
+
+// Gives whole exponents to the factors that change sign, odd for those which then give the target's signs best.
+void settle_signs(Workspace& space, Product& product) {
+  const View& view = space.view;
+  Indices signed_factors;
+  std::vector<Arr> signs;
+  for (int f = 0; f < count(product); ++f) {
+    Factor base = product[f];
+    base.power = 1;
+    base.free_power = false;
+    const Arr values = view.columns.evaluate(base);
+    if (values.minCoeff() >= 0) continue;
+    if (values.maxCoeff() < 0 && base.column < 0) {
+      product[f] = with_free_power(applied(Function::identity, kNone, kNone, {base}), product[f].power);
+      product[f].addends[0].coefficient = -1;
+    } else {
+      signed_factors.push_back(f);
+      signs.push_back(values.sign());
+    }
+  }
+  const auto nearest = [&](int i, bool odd) {
+    return 2 * std::round((product[signed_factors[i]].power - odd) / 2) + odd;
+  };
+  const int flipped = std::min(count(signs), kFlippedFactors);
+  Arr agreement = (view.roots > 0).select(view.response.sign(), 0);
+  unsigned best = 0;
+  double most = -kInfinity;
+  for (unsigned step = 0, odd = 0; step < 1u << flipped; ++step) {
+    if (step > 0) {
+      odd ^= 1u << lowest_bit(step);
+      agreement = (signs[lowest_bit(step)] < 0).select(-agreement, agreement);
+    }
+    double merit = 4 * std::abs(agreement.sum()) / view.size();
+    for (int i = 0; i < flipped; ++i) merit -= std::abs(nearest(i, odd >> i & 1) - product[signed_factors[i]].power);
+    if (merit > most) {
+      most = merit;
+      best = odd;
+    }
+    space.count_passes(3 + flipped / 2);
+  }
+  for (int i = 0; i < count(signs); ++i) {
+    product[signed_factors[i]].power = nearest(i, best >> i & 1);
+    product[signed_factors[i]].free_power = false;
+  }
+}
+
+// The product whose size has this sum for its logarithm.
+Product product_from(Workspace& space, const SparseSum& sum) {
+  Product product;
+  for (int t = 0; t < count(sum.terms); ++t) {
+    const Product& term = sum.terms[t];
+    if (term.empty()) continue;
+    if (count(term) > 1 || term[0].function != Function::log ||
+        term[0].addends[0].product[0].function != Function::abs) {
+      product.push_back(applied(Function::exp, kNone, sum.weights[t], term));
+      continue;
+    }
+    Factor base = term[0].addends[0].product[0];
+    base.function = Function::identity;
+    const bool is_lone = count(base.addends) == 1 && base.offset == 0 && count(base.addends[0].product) == 1;
+    if (is_lone && base.addends[0].product[0].power == 1) base = Factor(base.addends[0].product[0]);
+    product.push_back(with_free_power(std::move(base), sum.weights[t]));
+  }
+  settle_signs(space, product);
+  return product;
+}
+
+Product with_rounded_powers(Product product) {
+  for (Factor& factor : product) {
+    const double whole = std::round(factor.power);
+    factor.power = std::abs(factor.power - whole) < 0.35 ? whole : std::round(2 * factor.power) / 2;
+    factor.free_power = false;
+  }
+  return product;
+}
+
+// The values of a peel's argument at which it gives these; NaN where there is none.
+Arr unpeeled(const Peel& peel, const Arr& values) {
+  switch (peel.function) {
+    case Function::exp:
+      return values.log();
+    case Function::log:
+      return values.exp();
+    case Function::asin:
+      return (values.abs() <= kPi / 2).select(values.sin(), std::nan(""));
+    case Function::acos:
+      return (values >= 0 && values <= kPi).select(values.cos(), std::nan(""));
+    case Function::atan:
+      return (values.abs() < kPi / 2).select(values.tan(), std::nan(""));
+    default:
+      return values.minCoeff() >= 0 || is_whole(peel.power) ? raised(values, 1 / peel.power) : values + std::nan("");
+  }
+}
+
+}  // namespace
+
+PowerLaw::PowerLaw(Workspace& space) {
+  const View& view = space.view;
+  const std::vector<SparseSum> sums = size_pursuit(space).sums(0);
+  sizes.setOnes(view.length());
+  if (sums.empty()) return;
+  sizes *= sums[0].weights[0];
+  for (int t = 1; t < count(sums[0].terms); ++t) {
+    sizes += sums[0].weights[t] * view.logarithms[columns_of(sums[0].terms[t])[0]];
+  }
+  const Arr counted = (view.roots > 0 && view.response.abs() > kTiniest).cast<double>();
+  const Arr logarithms = (counted > 0).select(view.response.abs().log(), 0);
+  const double mean = logarithms.sum() / counted.sum();
+  error = (counted * (logarithms - sizes).square()).sum() / (counted * (logarithms - mean).square()).sum();
+  sizes = sizes.exp();
+  free = product_from(space, sums[0]);
+  rounded = normalised(with_rounded_powers(free));
+}
+
+std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabulary) {
+  const View& view = space.view;
+  AtomTable logarithms(view);
+  for (const Product& sum : small_sums(view)) logarithms.add(space, {log_size(sum)});
+  for (const AtomTable* table : {&vocabulary.simple, &vocabulary.plain}) {
+    for (int i = 0; i < table->size(); ++i) {
+      const Product& shape = (*table)[i].shape;
+      if (count(shape) == 1 && (is_wave(shape[0].function) || shape[0].function == Function::log ||
+                                shape[0].function == Function::tanh || shape[0].second.size() > 0)) {
+        logarithms.add(space, {log_size(table->product(i))});
+      }
+    }
+  }
+  std::vector<Formula> seeds;
+  for (int start = 0; start < kProductStarts; ++start) {
+    Pursuit pursuit = size_pursuit(space);
+    pursuit.offer(logarithms, {{}});
+    if (start % 2 == 1) {
+      for (const AtomTable* table : {&vocabulary.simple, &vocabulary.monomials, &vocabulary.plain})
+        pursuit.offer(*table, {{}});
+    }
+    // Elimination may undo a good first choice, so that is a seed as it stands.
+    for (int steps : {1, kProductSteps - 1}) {
+      pursuit.select(steps, start % 2 == 1 ? &vocabulary.simple : nullptr, steps == 1 ? start / 2 : 0);
+      for (const SparseSum& sum : pursuit.sums(kProductLength)) {
+        const Product product = product_from(space, sum);
+        seeds.push_back(sum_of({product}));
+        seeds.push_back(sum_of({with_rounded_powers(product)}));
+      }
+    }
+  }
+  return seeds;
+}
+
+const std::vector<Peel>& peels() {
+  using F = Function;
+  static const std::vector<Peel> all{{F::identity, 1}, {F::identity, -1}, {F::identity, 0.5}, {F::identity, -0.5},
+                                     {F::exp, 1},      {F::log, 1},       {F::identity, 2},   {F::asin, 1},
+                                     {F::acos, 1},     {F::atan, 1}};
+  return all;
+}
+
+std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const Peel& peel,
+                               const Product& prefactor, int depth) {
+  const View& view = space.view;
+  const bool is_plain = peel.function == Function::identity && peel.power == 1;
+  const Arr scale = view.columns.evaluate(prefactor);
+  Arr ratio = view.response / scale;
+  if (ratio.maxCoeff() <= 0 && (peel.function == Function::identity || peel.function == Function::exp)) ratio = -ratio;
+  const Arr target = unpeeled(peel, ratio);
+  Factor outer = applied(peel.function, kNone, kNone, {column_factor(0)}, peel.power);
+  Arr roots = view.roots * scale.abs() * Columns({target.data()}, view.length()).sensitivity({outer}, 0).abs();
+  // Near a root's zero the slope is unbounded, and a few rows would take all the weight.
+  if (peel.power == 0.5) roots = view.roots * scale.abs() / (ratio + 0.1 * ratio.mean());
+  if (!(target * roots).allFinite() || !is_admitted(view, {applied(peel.function, 1, 1, {}, peel.power)})) return {};
+
+  Pursuit pursuit(space, target, roots);
+  for (int g = 0; is_plain && g < count(view.given); ++g) {
+    pursuit.require({}, (view.roots > 0).select(view.given[g] / view.roots / scale, 0));
+  }
+  const int required = count(pursuit.sums(0)) > 0 ? count(pursuit.sums(0)[0].terms) : 0;
+  Form parents{{}};
+  for (int i = 0; depth > 1 && i < vocabulary.simple.size(); ++i) {
+    const Product& atom = vocabulary.simple[i].shape;
+    if (count(atom) == 1 &&
+        (atom[0].column < 0 ? atom[0].function != Function::abs : atom[0].power * atom[0].power <= 1)) {
+      parents.push_back(atom);
+    }
+  }
+  pursuit.offer(vocabulary.simple, parents);
+  pursuit.offer(vocabulary.monomials, parents);
+  if (depth > 1) pursuit.offer(vocabulary.plain, count(parents) < 20 ? parents : Form{{}});
+  pursuit.select(kSumSteps[depth], &vocabulary.simple);
+
+  std::vector<Formula> seeds;
+  const std::vector<SparseSum> sums = pursuit.sums(kLaw.most_addends);
+  for (int s = 0; s < count(sums); ++s) {
+    const SparseSum& sum = sums[s];
+    // A long sum is of use only where a shorter one is far worse.
+    const bool is_knee = s + 1 < count(sums) && sums[s + 1].error > 100 * std::max(sum.error, kExactSum);
+    if (count(sum.terms) == required || (count(sum.terms) - required > kSeedLength && !is_knee)) continue;
+    Factor inner;
+    for (int t = required; t < count(sum.terms); ++t) {
+      inner.addends.push_back({sum.weights[t], is_plain ? times(prefactor, sum.terms[t]) : sum.terms[t], true});
+    }
+    if (!is_plain) {
+      inner.function = peel.function;
+      inner.power = peel.power;
+      inner = sum_of({times(prefactor, {inner})});
+    }
+    tidy(view, inner);
+    seeds.push_back(std::move(inner));
+  }
+  return seeds;
+}
+
+}  // namespace termwise::laws

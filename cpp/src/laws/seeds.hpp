@@ -1,0 +1,33 @@
+// First formulas, from sparse regressions of the target and of functions of it. They are not tuned.
+#pragma once
+
+#include "laws/vocabulary.hpp"
+
+namespace termwise::laws {
+
+// The product of powers of the columns that is nearest to the target in size.
+struct PowerLaw {
+  explicit PowerLaw(Workspace& space);
+
+  Product rounded;  // with half-integer exponents
+  Product free;     // with those of positive columns as they were fitted
+  Arr sizes;        // the fitted size of the target on each row
+  double error = 1;  // the share of the variance of the logarithm that it leaves
+};
+
+// Products of powers of columns and of small sums, times exponentials: sparse sums in the logarithm.
+std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabulary);
+
+// A function of which the inverse is known.
+struct Peel {
+  Function function;
+  double power;
+};
+// The functions that a formula may have outermost, the likeliest first.
+const std::vector<Peel>& peels();
+
+// Formulas of the form prefactor * peel(sum), where the sum is of atoms or, at a `depth` of 2, of products of two.
+std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const Peel& peel,
+                               const Product& prefactor, int depth);
+
+}  // namespace termwise::laws

@@ -1,0 +1,59 @@
+// The data as the search for a law sees them: a few columns, some rows, and one weighting.
+#pragma once
+
+#include "laws/policy.hpp"
+#include "model/regression.hpp"
+
+namespace termwise::laws {
+
+// What is to be explained, on all the rows of a sample.
+struct Subject {
+  const Regression& regression;  // for the sample and the user's settings
+  Indices columns;               // of numbers, those that matter most first
+  Arr response;
+  std::vector<Arr> given;  // the values of the required terms
+  bool is_restricted;      // whether the user has given units, or left out an operator
+
+  const SearchSample& sample() const { return regression.sample; }
+  const Problem& problem() const { return regression.problem; }
+};
+
+class View {
+ public:
+  // `rows` are positions in the sample, and `weights` has an entry for each of the sample's rows.
+  View(const Subject& subject, Indices rows, const Arr& weights);
+  View(const View&) = delete;
+
+  int size() const { return size_; }
+  Index length() const { return roots.size(); }
+  const Problem& problem() const { return subject.problem(); }
+  // These hold on every row of the sample.
+  bool is_positive(int column) const { return subject.sample().is_positive(column); }
+  bool is_nonnegative(int column) const { return subject.sample().features[column].low >= 0; }
+  bool divides(int column) const { return divides_[column]; }
+
+  const Subject& subject;
+  Columns columns;              // numbered as the sample's
+  std::vector<Arr> logarithms;  // of the columns' sizes, and 0 where those are 0
+  Arr response;
+  Arr roots;               // of the weights, scaled so that the best constant leaves an error of 1
+  Arr target;              // the response times the roots
+  std::vector<Arr> given;  // times the roots
+
+ private:
+  int size_;
+  Mat values_;
+  std::vector<bool> divides_;
+};
+
+// One thread's hold on a view.
+struct Workspace {
+  const View& view;
+  double evidence;  // the number of rows that a fall in error is credited with
+  WorkMeter work{};
+
+  // Counts so many passes over the rows, each as long as a multiplication.
+  void count_passes(double passes) { work.add(passes * (12 + 0.09 * view.length())); }
+};
+
+}  // namespace termwise::laws

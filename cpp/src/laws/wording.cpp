@@ -1,0 +1,58 @@
+#include "laws/wording.hpp"
+
+#include "model/rules.hpp"
+
+namespace termwise::laws {
+namespace {
+
+constexpr double kWorthABracket = 6;  // in cost: more than one column saved
+
+// exp(v*log(u)) becomes u^v.
+void write_powers(Product& product) {
+  for_each_factor(product, [](Factor& factor) {
+    if (factor.function != Function::exp || count(factor.addends) != 1 || factor.offset != 0) return;
+    Addend exponent = factor.addends[0];
+    const auto is_logarithm = [](const Factor& inner) { return inner.function == Function::log && inner.power == 1; };
+    const auto logarithm = std::find_if(exponent.product.begin(), exponent.product.end(), is_logarithm);
+    if (logarithm == exponent.product.end() || count(exponent.product) == 1) return;
+    factor = std::move(*logarithm);
+    exponent.product.erase(logarithm);
+    factor.function = Function::power;
+    factor.second.emplace_back().addends.push_back(std::move(exponent));
+  });
+}
+
+Formula with_one_term_per_combination(const Regression& regression, Formula formula) {
+  for (int a = 0; a < count(formula.addends); ++a) {
+    const std::uint64_t group = group_of(regression, formula.addends[a].product);
+    Indices members{a};
+    for (int b = a + 1; group != 0 && b < count(formula.addends); ++b) {
+      if (group_of(regression, formula.addends[b].product) == group) members.push_back(b);
+    }
+    if (count(members) > 1) formula = with_joined(std::move(formula), members);
+  }
+  return formula;
+}
+
+}  // namespace
+
+Form worded(const View& view, const Formula& formula) {
+  const Regression& regression = view.subject.regression;
+  const auto is_allowed = [&](const Addend& addend) {
+    Term term;
+    term.product = addend.product;
+    return obeys_settings(regression, term);
+  };
+  Formula best = formula;
+  for (const Formula& version : {formula, collected(view, formula, kWorthABracket)}) {
+    const Formula joined = with_one_term_per_combination(regression, version);
+    if (std::all_of(joined.addends.begin(), joined.addends.end(), is_allowed)) best = joined;
+  }
+  Form terms = terms_of(best);
+  for (Product& term : terms) {
+    if (view.problem().allows("power")) write_powers(term);
+  }
+  return terms;
+}
+
+}  // namespace termwise::laws
