@@ -113,9 +113,8 @@ class FitPlot:
         points = np.concatenate([trace.points.y[~trace.points.discounted] for trace in traces])
         loss = self._result.loss
         scale = Scale.of_target(points, loss)
-        lines = np.concatenate(
-            [line for trace in traces for line in (trace.y, *(trace.band or ()), *trace.points.bars)]
-        )
+        drawn = [line for trace in traces for line in (trace.y, *(trace.band or ()), *trace.points.bars)]
+        lines = np.concatenate(drawn)
         room = (0.0, 1.0) if loss == "logistic" else scale.span(points, _HEADROOM)
         near = np.clip(lines[np.isfinite(scale.forward(lines))], *room)
         return scale, scale.span(np.concatenate([points, near]), 0.03)

@@ -75,9 +75,8 @@ def constants_section(result: Result) -> Section:
         error = errors[label]
         ends = [format_estimate(end, error) for end in intervals[label]]
         interval = " to ".join(ends) if 0 < error < math.inf and label not in result.undetermined else ""
-        rows.append(
-            (format_estimate(values[label], error), format_error(error), interval, name + remarks.get(label, ""))
-        )
+        remark = remarks.get(label, "")
+        rows.append((format_estimate(values[label], error), format_error(error), interval, name + remark))
     return Section(title, ("value", "error", f"{CONFIDENCE:.0%} interval", "name"), rows)
 
 
