@@ -127,7 +127,7 @@ def test_the_messy_table(recipes):
 @pytest.mark.parametrize("name, own, shared", [("prey", 1.1, -0.4), ("predators", -0.4, 0.1)])
 def test_the_differential_equation(recipes, name, own, shared):
     equation = recipes.slopes[name].equation
-    assert equation.n_terms <= 2
+    assert sum(term.size for term in equation.terms) <= 5  # the two terms, or the same with a bracket
     state = {"prey": np.array([0.5, 4, 15]), "predators": np.array([0.3, 9, 1])}  # None is on the orbit.
     truth = own * state[name] + shared * state["prey"] * state["predators"]
     np.testing.assert_allclose(equation.predict(state), truth, rtol=0.01, atol=0.01)
