@@ -63,6 +63,7 @@ def test_an_unknown_instruction_set_is_named():
         run("tw.instruction_set()", TERMWISE_ISA="sse9")
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 def test_a_forked_child_can_fit_with_threads():
     script = """
 expected = tw.fit(table, target, n_jobs=2).equation
@@ -86,7 +87,7 @@ def test_ctrl_c_ends_a_call_that_would_run_for_minutes(call, n_jobs):
     script = f"""
 x, y = np.random.uniform(2, 5, (5000, 10)), np.random.normal(size=5000) + 9
 signal.signal(signal.SIGINT, signal.default_int_handler)
-threading.Timer(0.6, os.kill, [os.getpid(), signal.SIGINT]).start()
+threading.Timer(0.6, signal.raise_signal, [signal.SIGINT]).start()
 try:
     {call.format(n_jobs)}
 except KeyboardInterrupt:
