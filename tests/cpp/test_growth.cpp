@@ -2,6 +2,7 @@
 #include "fit/choice.hpp"
 #include "fit/drawing.hpp"
 #include "fit/validation.hpp"
+#include "fit/verdict.hpp"
 #include "model/gains.hpp"
 #include "model/tuning.hpp"
 #include "random_terms.hpp"
@@ -99,7 +100,7 @@ void tuning_finds_a_planted_rate() {
 void the_choice_takes_what_pays_and_nothing_more() {
   const Bench bench(product_and_line, 3);
   Monitor monitor{Control{}};
-  Grower grower(*bench.regression, Scope::all, monitor);
+  Grower grower(*bench.regression, monitor);
   const Product both = times(kA, kB), idle{applied(Function::sin, 0.3, 2, kC)};
   for (const Form& form : {Form{kA}, Form{both}, Form{both, kA}, Form{both, kA, idle}}) grower.try_form(form);
   CHECK(key_of(choose_model(grower).terms) == key_of(bench.fitted({both, kA}).terms));

@@ -6,6 +6,9 @@
 
 namespace termwise {
 
+// What the model must gain to be worth its terms.
+double choice_cost(const Regression& regression, const Model& model);
+
 // Among the models of one regression, the least is the best.
 double criterion(const Regression& regression, const Model& model);
 // The archive's best by that, or the one of the length that the user asked for.
@@ -16,20 +19,5 @@ bool is_steadier(const Regression& regression, const Model& dense, const Model& 
 
 // The ridge penalty for each unit of row weight: the user's, or one that suits the strength of the evidence.
 double shrinkage_of(const Regression& regression, const Model& model);
-
-// A model on the target's own scale, where it can be compared with one under another objective.
-struct Verdict {
-  Verdict(const Regression& regression, const Model& model);
-
-  Objective objective;
-  Arr predictions;           // of each row when it is left out
-  double likelihood = 0;     // -2 log of it, for each unit of evidence
-  double squared_error = 0;  // as a share of the target's variance
-  double deviance = 0;
-  double cost = 0, evidence = 0;
-};
-
-// Whether a model under a less plain objective has earned the place of `plainer`.
-bool is_preferred(const SearchSample& sample, const Verdict& rival, const Verdict& plainer);
 
 }  // namespace termwise

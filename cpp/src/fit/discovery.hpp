@@ -7,9 +7,6 @@
 
 namespace termwise {
 
-// The most rows on which terms are grown.
-constexpr int kGrowthRows = 5000;
-
 struct Discovery {
   const Draft& best() const { return drafts[chosen]; }
 

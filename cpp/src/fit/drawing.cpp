@@ -1,18 +1,12 @@
 #include "fit/drawing.hpp"
 
 #include "expression/evaluation.hpp"
+#include "model/policy.hpp"
 #include "runtime/checks.hpp"
 #include "scoring/folds.hpp"
 
 namespace termwise {
 namespace {
-
-constexpr int kMostOutcomes = 12;  // a target with no more values than this, each recurring, is discrete
-constexpr double kMostLeastCount = 5;
-constexpr double kLeastDispersion = 0.5;  // variance over mean; it is 1 for chance events, and far less for ratings
-
-// Every row is held out alone up to the first count. Up to the second there are ten folds, and from the third three.
-constexpr int kLeaveOneOutRows = 12, kTenFoldRows = 60, kThreeFoldRows = 2000;
 
 // One row from each of equal stretches of the table, so that none of it is missed.
 Indices sample_rows(const Observations& data, const Survey& survey, const Indices& certain, const FitOptions& options) {
@@ -78,17 +72,17 @@ bool is_discrete(const FitOptions& options, const Targets& targets, const Indice
     distinct += before(order[i - 1], order[i]);
   }
   if (options.loss && loss_function(*options.loss).is_of_chance()) return true;
-  return outcomes <= 2 || (outcomes <= kMostOutcomes && 2 * outcomes <= distinct) || looks_like_counts(targets);
+  return outcomes <= 2 || (outcomes <= kPolicy.rows.discrete_outcomes && 2 * outcomes <= distinct) || looks_like_counts(targets);
 }
 
 }  // namespace
 
 bool looks_like_counts(const Targets& targets) {
   const Arr& y = targets.values;
-  if (y.minCoeff() < 0 || y.minCoeff() > kMostLeastCount || (y != y.round()).any()) return false;
+  if (y.minCoeff() < 0 || y.minCoeff() > kPolicy.chance.least_count || (y != y.round()).any()) return false;
   const Arr shares = targets.weights / targets.weights.sum();
   const double mean = (y * shares).sum();
-  return ((y - mean).square() * shares).sum() >= kLeastDispersion * mean && ((y - mean).cube() * shares).sum() > 0;
+  return ((y - mean).square() * shares).sum() >= kPolicy.chance.least_variance * mean && ((y - mean).cube() * shares).sum() > 0;
 }
 
 void draw_rows(const Observations& data, const Survey& survey, const Indices& certain, Problem& problem) {
@@ -150,9 +144,9 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
 
 Folds deal_folds(const Problem& problem) {
   const int distinct = *std::max_element(problem.originals.begin(), problem.originals.end()) + 1;
-  const int usual = distinct <= kLeaveOneOutRows ? distinct
-                    : distinct < kTenFoldRows    ? 10
-                    : distinct < kThreeFoldRows  ? 5
+  const int usual = distinct <= kPolicy.rows.leave_one_out ? distinct
+                    : distinct < kPolicy.rows.ten_folds    ? 10
+                    : distinct < kPolicy.rows.five_folds  ? 5
                                                  : 3;
   const int folds = std::min(problem.options.folds.value_or(usual), distinct);
   if (folds < 2) return {};

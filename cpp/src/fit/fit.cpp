@@ -11,7 +11,6 @@
 namespace termwise {
 namespace {
 
-constexpr int kMostDraws = 3;  // of a large table's sample, each with the rows that the last one missed
 constexpr double kFinalTolerance = 1e-14, kOtherTolerance = 1e-8;  // of the chosen equation's weights; of the others'
 constexpr double kSearchShare = 0.9;                               // of a time limit; the rest is for the weights
 
@@ -30,7 +29,7 @@ Indices telling_rows(const Observations& data, const Survey& survey, Problem& pr
   const Arr errors = problem.targets.values - constant.start.intercept * problem.targets.exposure;
   const Interval ordinary = ordinary_errors(constant.objective, problem.targets, errors, problem.table_rows);
   Indices extremes = survey.extremes;
-  extremes.erase(extremes.begin(), extremes.end() - std::min(count(extremes), kGrowthRows / 8));
+  extremes.erase(extremes.begin(), extremes.end() - std::min(count(extremes), kPolicy.rows.growth / 8));
   return united(sorted(extremes), Inspection(data, problem, constant, ordinary, monitor).worst);
 }
 
@@ -113,13 +112,13 @@ Fit fit(const Observations& data, const FitOptions& options, const Folds& folds,
                    problem.sign);
   add_leaves(data, survey, problem);
 
-  const bool is_sampled = survey.rows > std::min(kGrowthRows, options.sample_rows);
+  const bool is_sampled = survey.rows > std::min(kPolicy.rows.growth, options.sample_rows);
   Indices certain = is_sampled ? telling_rows(data, survey, problem, monitor) : Indices{};
   std::optional<Validation> validation;
   Discovery found;
   Fit result;
   Indices left_out;
-  for (int draw = 1, steps = 0; draw <= kMostDraws; ++draw) {
+  for (int draw = 1, steps = 0; draw <= kPolicy.rows.most_draws; ++draw) {
     draw_rows(data, survey, certain, problem);
     validation.emplace(problem,
                        folds.folds.empty() ? deal_folds(problem) : restrict_folds(problem, folds, data.table.rows));

@@ -68,12 +68,12 @@ std::vector<Objective> growth_objectives(const SearchSample& sample) {
     add(loss.value_or(transform == Transform::log ? Loss::relative : Loss::squared), *transform);
   } else {
     add(loss.value_or(Loss::squared), Transform::identity);
-    const bool leans = skewness(sample.targets) > KNOB(skew, 0.5);
+    const bool leans = skewness(sample.targets) > kPolicy.objectives.skewness;
     if (!loss && problem.sign > 0 && may_transform(problem, Transform::log) && looks_like_counts(problem.targets)) {
       add(Loss::poisson, Transform::log);
     } else if (is_possible(sample, Transform::log) && loss != Loss::robust && (leans || loss == Loss::relative)) {
-      add(loss.value_or(KNOB(plog, 0) ? Loss::poisson : Loss::relative), Transform::log);
-    } else if (!loss && size_ratio(sample.targets) > KNOB(decades, 100)) {
+      add(loss.value_or(Loss::relative), Transform::log);
+    } else if (!loss && size_ratio(sample.targets) > kPolicy.objectives.size_ratio) {
       add(Loss::relative, Transform::identity);
     }
   }

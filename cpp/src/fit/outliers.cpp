@@ -5,14 +5,8 @@
 namespace termwise {
 namespace {
 
-constexpr int kFewestRows = 10;        // fewer cannot tell an error from the signal
-constexpr double kFalseAlarms = 0.05;  // expected in a whole table, before the margin
-constexpr double kGrossMargin = 1.5;
-constexpr double kLeastGrossError = 0.3;  // of the target's spread; a smaller error bends no equation
-constexpr double kMostGrossShare = 0.15;  // more are not accidents
-constexpr int kNeighbours = 3, kMostColumns = 10;
-constexpr double kSharedError = 0.2;  // neighbours with this share of a row's error show a pattern that the model lacks
-constexpr double kStrayGap = 30;      // times as far out as any other value
+constexpr const Policy::Outliers& kOutliers = kPolicy.outliers;
+constexpr int kMostColumns = 10;      // in which neighbours are sought, where the model has none
 constexpr double kQuartile = 0.6745;  // of the normal distribution
 
 // The normal deviate that this share of values exceeds, by Newton's method.
@@ -30,10 +24,11 @@ double reach_above(const Arr& errors, const Arr& weights, double typical, double
   const double share = std::clamp(2.5 / seen, 0.05, 0.2), outer = normal_deviate(share);
   const double near = std::max(weighted_quantile(errors, weights, 0.75), typical / 2);
   const double far = std::max(weighted_quantile(errors, weights, 1 - share), typical * outer / kQuartile);
-  const double bend =
-      std::clamp(seen / (seen + 30) * 2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile), 1e-6, 3.0);
-  return kGrossMargin * (1 + 10 / seen) * far * std::expm1(bend * normal_deviate(kFalseAlarms / rows)) /
-         std::expm1(bend * outer);
+  const double bend = std::clamp(
+      seen / (seen + kOutliers.shape_rows) * 2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile), 1e-6,
+      3.0);
+  return kOutliers.margin * (1 + kOutliers.few_rows / seen) * far *
+         std::expm1(bend * normal_deviate(kOutliers.false_alarms / rows)) / std::expm1(bend * outer);
 }
 
 bool is_shared(const SearchSample& sample, const Arr& errors, const Indices& columns, int row) {
@@ -45,11 +40,23 @@ bool is_shared(const SearchSample& sample, const Arr& errors, const Indices& col
   }
   closeness[row] = -kInfinity;
   int sharing = 0;
-  for (int other : top(closeness, kNeighbours)) sharing += errors[other] / errors[row] > kSharedError;
-  return 2 * sharing > kNeighbours;
+  for (int other : top(closeness, kOutliers.neighbours))
+    sharing += errors[other] / errors[row] > kOutliers.shared_error;
+  return 2 * sharing > kOutliers.neighbours;
 }
 
 }  // namespace
+
+Arr marks_of(const SearchSample& sample, const Indices& rows) {
+  Arr marks = Arr::Zero(sample.length());
+  for (int i = 0; i < sample.size(); ++i) marks[i] = std::binary_search(rows.begin(), rows.end(), sample.rows[i]);
+  return marks;
+}
+
+double share_of_loss(const SearchSample& sample, const Arr& errors, const Indices& rows) {
+  const Arr losses = errors.isFinite().select(sample.targets.weights * errors.square(), 0);
+  return (losses * marks_of(sample, rows)).sum() / losses.sum();
+}
 
 Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr& mean) {
   if (objective.loss == Loss::squared || objective.loss == Loss::robust) return targets.values - mean;
@@ -59,13 +66,13 @@ Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr&
 Interval ordinary_errors(const Objective& objective, const Targets& targets, const Arr& errors, double rows) {
   const Arr& weights = targets.weights;
   const double seen = (weights > 0).count();
-  if (seen < kFewestRows) return kWholeLine;
+  if (seen < kOutliers.fewest_rows) return kWholeLine;
   const double median = weighted_quantile(errors, weights, 0.5);
   const Arr centred = errors - median;
   const double typical = weighted_quantile(centred.abs(), weights, 0.5);
   const Arr level = Arr::Constant(errors.size(), weighted_quantile(targets.values, weights, 0.5));
   const double least =
-      kLeastGrossError * weighted_quantile(scaled_errors(objective, targets, level).abs(), weights, 0.68);
+      kOutliers.least_error * weighted_quantile(scaled_errors(objective, targets, level).abs(), weights, 0.68);
   if (!(least > 0 && std::isfinite(typical))) return kWholeLine;
   const auto reach = [&](double sign) {
     return std::max(least, typical > 0 ? reach_above(sign * centred, weights, typical, seen, rows) : 0);
@@ -78,7 +85,7 @@ Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval
   for (int i = 0; i < sample.size() && ordinary.is_finite(); ++i) {
     if (!ordinary.holds(errors[i])) beyond.push_back(i);
   }
-  if (sample.targets.weights(beyond).sum() > kMostGrossShare) return {};
+  if (sample.targets.weights(beyond).sum() > kOutliers.most_share) return {};
   const Indices compared = columns.empty() ? iota(std::min(sample.columns.size(), kMostColumns)) : columns;
   Indices originals;
   for (int i : beyond) {
@@ -91,10 +98,34 @@ Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval
   return rows;
 }
 
+namespace {
+
+// Whether a rare label or flag sets the problem's row apart, and so may explain it.
+bool is_singled_out(const SearchSample& sample, int row) {
+  for (int j = 0; j < sample.columns.size(); ++j) {
+    if (sample.features[j].number && !sample.features[j].two_valued) continue;
+    const double share = (sample.columns[j] == sample.problem.values(row, j)).select(sample.targets.weights, 0).sum();
+    if (share < kOutliers.rare_share && sample.leaf(j).info.levels <= kPolicy.factors.indicators) return true;
+  }
+  return false;
+}
+
+Indices stray_targets(const SearchSample& sample) {
+  const Targets& targets = sample.targets;
+  const Arr errors = targets.values - weighted_quantile(targets.values, targets.weights, 0.5);
+  const Interval ordinary = ordinary_errors({}, targets, errors, sample.problem.table_rows);
+  Indices rows = gross_rows(sample, errors, ordinary, {});
+  rows.erase(std::remove_if(rows.begin(), rows.end(), [&](int row) { return is_singled_out(sample, row); }),
+             rows.end());
+  return share_of_loss(sample, errors, rows) > kOutliers.suspect_loss ? rows : Indices{};
+}
+
+}  // namespace
+
 Indices stray_rows(const SearchSample& sample) {
-  Indices rows;
+  Indices rows = stray_targets(sample);
   const int size = sample.size(), few = std::max(size / 100, 1);
-  for (int j = 0; j < sample.columns.size() && size >= kFewestRows; ++j) {
+  for (int j = 0; j < sample.columns.size() && size >= kOutliers.fewest_rows; ++j) {
     const Feature& feature = sample.features[j];
     // Strays hold nearly all of their column's variance, which few other columns pass for.
     const Arr x = sample.columns[j].head(size);
@@ -103,7 +134,8 @@ Indices stray_rows(const SearchSample& sample) {
     const Arr distances = (x - median).abs();
     const Indices furthest = top(distances, few + 1);
     int strays = few;
-    while (strays > 0 && !(distances[furthest[strays - 1]] > kStrayGap * distances[furthest[strays]])) --strays;
+    while (strays > 0 && !(distances[furthest[strays - 1]] > kOutliers.stray_gap * distances[furthest[strays]]))
+      --strays;
     if (strays == 0 || distances[furthest[strays]] == 0) continue;
     for (int row : sample.candidates) {
       if (std::abs(sample.problem.values(row, j) - median) >= distances[furthest[strays - 1]]) rows.push_back(row);

@@ -5,6 +5,10 @@
 
 namespace termwise {
 
+// 1 for each of the sample's rows that is among these ascending ones of the problem; and their share of squared errors.
+Arr marks_of(const SearchSample& sample, const Indices& rows);
+double share_of_loss(const SearchSample& sample, const Arr& errors, const Indices& rows);
+
 // Errors on the scale on which the objective takes them to be of one size.
 Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr& mean);
 
@@ -15,7 +19,8 @@ Interval ordinary_errors(const Objective& objective, const Targets& targets, con
 // The problem's rows, ascending, whose errors are gross and are not shared by their neighbours in these columns.
 Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval& ordinary, const Indices& columns);
 
-// The problem's rows, ascending, where a column has a value far from all its others, as a code for a gap is.
+// The problem's rows, ascending, that a first search should not see: where a column has a value far from all its
+// others, as a code for a gap is, or where the target alone is so far out that it would draw the search to itself.
 Indices stray_rows(const SearchSample& sample);
 
 }  // namespace termwise

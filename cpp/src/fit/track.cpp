@@ -2,36 +2,32 @@
 
 #include "fit/choice.hpp"
 #include "fit/draft.hpp"
+#include "growth/rounds.hpp"
 
 namespace termwise {
-namespace {
-
-constexpr int kPilotTerms = 12;        // enough to see the noise
-constexpr int kUsualLinearTerms = 30;  // a longer search is made only if nearly all of these pay
-
-}  // namespace
 
 Track::Track(const SearchSample& sample, const Objective& objective, Aim aim, Monitor& monitor)
     : sample_(sample), aim_(aim), monitor_(monitor) {
   start(objective, {});
   linear_ = grower_->best();
   if (regression_->target_spread == 0) return;
+  const Policy::Growth& growth = kPolicy.growth;
   const int limit = grower_->archive.limit;
   if (aim == Aim::approximation) {
-    grower_->grow_linear(std::min(limit, std::max(kPilotTerms, count(sample.problem.required))));
-    linearise_at(Model(grower_->archive.best(0.5)));
+    grow_linear(*grower_, std::min(limit, std::max(growth.pilot_terms, count(sample.problem.required))));
+    linearise_at(Model(grower_->archive.best(growth.linear_thrift)));
   }
-  const int usual = std::min(limit, std::max(kUsualLinearTerms, grower_->least_terms()));
-  grower_->grow_linear(usual);
-  if (usual < limit && choose_model(*grower_).size() > 0.8 * usual) grower_->grow_linear(limit);
+  const int usual = std::min(limit, std::max(growth.usual_linear_terms, grower_->least_terms()));
+  grow_linear(*grower_, usual);
+  if (usual < limit && choose_model(*grower_).size() > growth.crowded_share * usual) grow_linear(*grower_, limit);
   linear_ = choose_model(*grower_);
   const Model& longest = *grower_->archive.models().back();
-  if (count(columns_in(products_of(longest.terms))) >= 0.75 * sample.columns.size()) dense_ = longest;
+  if (count(columns_in(products_of(longest.terms))) >= kPolicy.choice.dense_share * sample.columns.size()) dense_ = longest;
 }
 
 void Track::start(const Objective& objective, const Arr& predictor) {
   auto next = std::make_unique<Regression>(sample_, objective, aim_, work_, predictor);
-  grower_ = std::make_unique<Grower>(*next, Scope::all, monitor_);
+  grower_ = std::make_unique<Grower>(*next, monitor_);
   regression_ = std::move(next);
 }
 
@@ -71,19 +67,18 @@ void Track::offer(const std::vector<Form>& forms) {
 
 void Track::grow(Stage stage, double share) {
   if (regression_->target_spread == 0) return;
-  for (int pass = 0; pass < KNOB(passes, 2); ++pass) {
+  for (int pass = 0; pass < 2; ++pass) {
     const double before = criterion(*regression_, chosen());
-    grow_stage(*grower_, stage, linear_, pass == 0 ? share : share / 2);
+    grow_stage(*grower_, stage, linear_, pass == 0 ? share : kPolicy.growth.lesser_work * share);
     const double gain = before - criterion(*regression_, chosen());
     if (regression_->objective.is_linear_enough() || !(gain > 0) || chosen().is_exact()) return;
     linearise_at(Model(chosen()));
-    // A large step leaves the view from which it was taken.
-    if (gain < KNOB(again, 0.05) * regression_->evidence) return;
+    if (gain < kPolicy.growth.second_pass * regression_->evidence) return;
   }
 }
 
 const Model& Track::steadiest(const Model& sparse) const {
-  const bool is_rival = dense_ && grower_->least_terms() == 0 && grower_->archive.obeys_masks(*dense_);
+  const bool is_rival = dense_ && sample_.problem.takes("dense") && grower_->least_terms() == 0 && grower_->archive.obeys_masks(*dense_);
   return is_rival && is_steadier(*regression_, *dense_, sparse) ? *dense_ : sparse;
 }
 

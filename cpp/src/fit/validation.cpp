@@ -7,8 +7,6 @@
 namespace termwise {
 namespace {
 
-constexpr int kMostSearches = 20;
-constexpr double kLeastSharedRows = 0.9;  // of a fold's training rows, for a search to stand for the fold's own
 constexpr double kFoldTolerance = 1e-5;   // of a fold's weights, far below what a score shows
 
 Indices shared_training(const Folds& folds, const Indices& batch, int rows) {
@@ -33,11 +31,11 @@ Targets targets_at(const Problem& problem, const Indices& rows) {
 
 Validation::Validation(const Problem& problem, Folds folds)
     : problem_(problem), folds_(std::move(folds)), outcomes_(folds_.folds.size()) {
-  for (int first = 0; first < std::min(count(outcomes_), kMostSearches); ++first) {
+  for (int first = 0; first < std::min(count(outcomes_), kPolicy.rows.most_searches); ++first) {
     Indices batch;
-    for (int f = first; f < count(outcomes_); f += kMostSearches) batch.push_back(f);
+    for (int f = first; f < count(outcomes_); f += kPolicy.rows.most_searches) batch.push_back(f);
     const int own = count(shared_training(folds_, {first}, problem.size()));
-    if (count(shared_training(folds_, batch, problem.size())) >= kLeastSharedRows * own) {
+    if (count(shared_training(folds_, batch, problem.size())) >= kPolicy.rows.shared_training * own) {
       batches_.push_back(batch);
     } else {
       for (int f : batch) batches_.push_back({f});

@@ -8,8 +8,6 @@ namespace termwise {
 namespace {
 
 constexpr Index kBlockRows = 2048;
-constexpr int kMostWorst = 256;
-constexpr double kLeastLossShare = 0.02;  // less moves no score that is printed
 
 }  // namespace
 
@@ -61,8 +59,8 @@ Inspection::Inspection(const Observations& data, const Problem& problem, const D
     }
     first += count(errors);
   });
-  const Indices largest = top(losses, kMostWorst);
-  if (as_vector(losses)(largest).sum() > kLeastLossShare * total) worst = sorted(pick(gross, largest));
+  const Indices largest = top(losses, kPolicy.rows.most_joined);
+  if (as_vector(losses)(largest).sum() > kPolicy.rows.least_joined_loss * total) worst = sorted(pick(gross, largest));
 }
 
 }  // namespace termwise

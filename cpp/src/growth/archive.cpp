@@ -17,7 +17,10 @@ std::uint64_t key_of(const Terms& terms) {
 
 namespace {
 
-constexpr int kUsualTerms = 20, kMostLinearTerms = 100;
+constexpr double kMostCorrelationAtOrigin = 0.999;
+constexpr double kLeastAdvance = 1e-6;  // in chi-square; less is rounding, which must not decide
+constexpr double kHighestCost = 10;     // for each unit of evidence, whose exponential the subset search takes
+constexpr double kSearchWorkPerRow = 0.12, kSearchWorkPerTerm = 10;
 
 int most_terms(const Problem& problem, int otherwise) {
   return std::max(problem.options.terms.value_or(problem.options.max_terms.value_or(otherwise)),
@@ -30,16 +33,16 @@ bool is_signed(const TermPtr& term) { return term->sign != 0; }
 
 // Without an intercept, all positive terms look alike.
 double max_correlation(const Problem& problem) {
-  return problem.options.intercept ? SelectorOptions{}.max_correlation : 0.999;
+  return problem.options.intercept ? SelectorOptions{}.max_correlation : kMostCorrelationAtOrigin;
 }
 
 }  // namespace
 
 Archive::Archive(const Regression& regression, Monitor& monitor)
     : limit(most_terms(regression.problem, regression.problem.extra.size() > regression.problem.leaves.size()
-                                               ? kUsualTerms
-                                               : kMostLinearTerms)),
-      longest(most_terms(regression.problem, kUsualTerms)),
+                                               ? kPolicy.growth.usual_terms
+                                               : kPolicy.growth.most_terms)),
+      longest(most_terms(regression.problem, kPolicy.growth.usual_terms)),
       regression_(regression),
       monitor_(monitor) {
   // Within a fold, a required term may be constant or depend on the others.
@@ -52,7 +55,7 @@ Archive::Archive(const Regression& regression, Monitor& monitor)
             "an included term is undefined within the domain, or rises and falls with a column that must be monotone");
     if (!fit_model(regression, terms)) terms.pop_back();
   }
-  const Model root = tuned(regression, *fit_model(regression, terms), 50);
+  const Model root = tuned(regression, *fit_model(regression, terms), kPolicy.growth.final_steps);
   required_ = root.size();
   entries_.resize(root.size() + 1);
   entries_.back() = {root, score_of(regression, leave_one_out_error(regression, root), root.cost)};
@@ -120,7 +123,8 @@ void Archive::offer(const Model& model) {
     return offer(*plain);
   // Large weights that cancel hold only while new rows keep the terms as alike as these do.
   if (regression_.aim == Aim::approximation && !model.is_exact() && required_ == 0 &&
-      model.weights.squaredNorm() > KNOB(cancel, 20) + model.size())
+      !regression_.problem.options.terms &&
+      model.weights.squaredNorm() > kPolicy.terms.cancelling_weights + model.size())
     return;
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
@@ -133,7 +137,7 @@ void Archive::offer(const Model& model) {
   // Leaving rows out only raises the error.
   if (entry && regression_.groups == 0 && score_of(regression_, model) >= entry->score) return;
   const double score = score_of(regression_, leave_one_out_error(regression_, model), model.cost);
-  if (!entry || score < entry->score - 1e-6) entry = {model, score};
+  if (!entry || score < entry->score - kLeastAdvance) entry = {model, score};
 }
 
 std::vector<Model> Archive::search(int most, bool allow_collinear) {
@@ -153,17 +157,19 @@ std::vector<Model> Archive::search(int most, bool allow_collinear) {
   if (pool.empty() || most <= required_) return {};
 
   SearchOptions options;
-  options.max_terms = most, options.beam_width = 2, options.required = iota(required_);
+  options.max_terms = most;
+  options.beam_width = kPolicy.growth.subset_beam;
+  options.required = iota(required_);
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;
   const double evidence = regression_.evidence_at(best().rss);
-  regression_.work.add(count(pool) * most * (0.12 * regression_.length() + 10 * most));
+  regression_.work.add(count(pool) * most * (kSearchWorkPerRow * regression_.length() + kSearchWorkPerTerm * most));
   for (const TermPtr& term : pool) {
     groups.push_back(ids.emplace(term->group, count(ids)).first->second);
-    if (is_signed(term)) options.signs.resize(pool.size());
-    if (is_signed(term)) options.signs[count(options.costs)] = term->sign;
-    options.costs.push_back(std::min(term->cost / evidence, 10.0));
+    options.signs.push_back(term->sign);
+    options.costs.push_back(std::min(term->cost / evidence, kHighestCost));
   }
+  if (std::none_of(pool.begin(), pool.end(), is_signed)) options.signs.clear();
   const Design design(units_of(pool), regression_.target);
   const Gram gram(design, iota(count(pool)), groups, {0, allow_collinear ? 1 : max_correlation(regression_.problem)});
   Monitor quiet(&monitor_);  // the search would report its own progress
@@ -171,7 +177,10 @@ std::vector<Model> Archive::search(int most, bool allow_collinear) {
   for (const Subset& subset : termwise::search(gram, options, quiet).best) {
     Terms terms = pick(pool, subset.indices);
     if (offered_.count(key_of(terms))) continue;
-    if (MaybeModel model = fit_model(regression_, std::move(terms))) offer(*model), fresh.push_back(std::move(*model));
+    if (MaybeModel model = fit_model(regression_, std::move(terms))) {
+      offer(*model);
+      fresh.push_back(std::move(*model));
+    }
   }
   return fresh;
 }

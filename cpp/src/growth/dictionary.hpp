@@ -14,28 +14,22 @@ struct Atom {
   double scale;
 };
 
-// The factors of laws leave out the knots and shifts that could imitate the true form.
-enum class Scope { laws, all };
-
 // Each vocabulary holds those before it.
-enum Vocabulary : int { kLinear, kPlain, kDeep, kPeriodic };
+enum Vocabulary : int { kLinear, kPlain, kDeep };
 
 // The terms of a column that a linear model holds, but for a lookup: itself, or the indicators of its commonest labels.
 std::vector<Factor> plain_factors(const SearchSample& sample, int column);
 
 class Dictionary {
  public:
-  Dictionary(const Regression& regression, Scope scope)
-      : regression_(regression), scope_(scope), atoms_(regression.columns.size()), extent_(atoms_.size(), -1) {}
+  Dictionary(const Regression& regression)
+      : regression_(regression), atoms_(regression.columns.size()), extent_(atoms_.size(), -1) {}
 
   // The column's factors within a vocabulary, the column itself first. A later call may move them.
   void append(int column, Vocabulary vocabulary, std::vector<const Atom*>& out);
 
  private:
-  std::vector<Factor> factors(int column, Vocabulary vocabulary) const;
-
   const Regression& regression_;
-  const Scope scope_;
   std::vector<std::vector<std::pair<Vocabulary, Atom>>> atoms_;
   Indices extent_;  // the last vocabulary listed for each column
 };

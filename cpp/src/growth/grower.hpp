@@ -1,4 +1,4 @@
-// The steps of growth on one regression: proposing terms, searching subsets of them, and tuning their constants.
+// What the steps of growth share on one regression: the factors, the best models so far, and a budget of work.
 #pragma once
 
 #include "growth/archive.hpp"
@@ -8,7 +8,7 @@ namespace termwise {
 
 class Grower {
  public:
-  Grower(const Regression& regression, Scope scope, Monitor& monitor);
+  Grower(const Regression& regression, Monitor& monitor);
 
   const Model& best() const { return archive.best(); }
   // The length that the user asked for, or 0.
@@ -16,40 +16,30 @@ class Grower {
 
   // Steps stop once this much more work is done.
   void allow(double work) { limit_ = regression.work.spent() + work; }
+  void extend(double work) { limit_ += work; }
   bool is_spent() const { return regression.work.spent() > limit_ || monitor.out_of_time(); }
 
-  // Puts the plain columns and the user's extra terms into the next search.
+  // Puts the plain columns and the user's extra terms into the archive's next search.
   void add_plain_candidates();
-  // Searches subsets of those, with lookups, up to this length.
-  void grow_linear(int longest);
-  // Rounds of multiplying terms by the vocabulary's factors and searching subsets, until they stop paying.
-  void run_rounds(Vocabulary vocabulary, int rounds, int most = std::numeric_limits<int>::max());
+  // Where many plain columns matter to this model, lets the archive keep other terms beside them.
+  void make_room(const Model& model);
   // Tunes each changed model, and offers it to the archive.
   void run_trials(const std::vector<Trial>& trials);
   // Offers these terms beside the required ones, tuned and as they are.
   void try_form(const Form& form);
-  void try_terms(const Terms& terms);
   // Offers the model with its constants tuned and simplified, and its lookups fitted again.
   void settle(const Model& model);
   // An exact form may have come with idle terms, and with no shorter forms beneath it.
   void shorten_exact();
-  // The model with its constants tuned and rounded, and alike levels merged.
-  Model polished(const Model& model) const;
 
   const Regression& regression;
   Monitor& monitor;
   Dictionary dictionary;
   Archive archive;
-  bool multiplies = true;  // if not, the rounds propose only functions of one column
+  std::vector<Terms> plain;  // for each column
+  Terms extra;               // the user's
 
  private:
-  void make_room(const Model& model);
-  void expand(const Model& model, Vocabulary vocabulary, bool first, int keep);
-  void propose_lookups(const Model& model, bool of_numbers, bool slopes);
-
-  std::vector<Terms> plain_;  // for each column
-  Terms extra_;
-  Indices labelled_;  // the columns that can have a lookup
   double limit_ = 0;
   std::unordered_set<std::uint64_t> settled_;
 };

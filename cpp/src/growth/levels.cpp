@@ -5,11 +5,12 @@
 namespace termwise {
 namespace {
 
-constexpr int kMostCode = 10000;    // of a whole number that may serve as a label
-constexpr int kLeastRepeats = 4;    // rows for each such value, on average
+constexpr const Policy::Lookups& kLookups = kPolicy.lookups;
+constexpr int kFewestLevels = 3;    // two are an indicator
 constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
-constexpr double kClusterCost = 8, kClusterGap = 5;
-constexpr double kMergeCost = 1.0;  // in chi-square: two sets of levels closer than this share a value
+// The penalty starts at the first share of a level's mean size and keeps above the second. At the third times the largest
+// size, the levels do not differ.
+constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-9, kMostPenalty = 3;
 
 // The sums over each level from which a lookup is solved, with the other terms free to adjust.
 class LevelSums {
@@ -75,9 +76,9 @@ Vec merged(Vec values, const Vec& sizes, double noise) {
     }
     return loss(0) / noise;
   };
-  join_below(kMergeCost);
+  join_below(kLookups.merge);
   const std::vector<Run> cautious = runs;
-  if (join_below(kClusterCost) < kClusterGap * kClusterCost) runs = cautious;
+  if (join_below(kLookups.cluster) < kLookups.cluster_gap) runs = cautious;
   int at = 0;
   for (const Run& run : runs) {
     while (at < run.end) values[order[at++]] = run.value;
@@ -99,18 +100,18 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   const LevelSums sums(regression, rest, column, scaled, levels);
   const Arr sizes = sums.sizes;
   const double seen = (sizes > 0).count(), rows = regression.sample.observations;
-  if (seen < 3 || rest.is_exact() || seen + rest.size() + 2 > rows) return nullptr;
+  if (seen < kFewestLevels || rest.is_exact() || seen + rest.size() + 2 > rows) return nullptr;
 
   // The penalty is the variance of the noise over that of the levels' true values.
-  double penalty = 0.01 * sizes.sum() / seen, noise = 0;
+  double penalty = kFirstPenalty * sizes.sum() / seen, noise = 0;
   Vec values;
   for (int round = 0; round < kVarianceRounds; ++round) {
     values = sums.solve(penalty);
     const double freedom = (sizes / (sizes + penalty)).sum();
     const double left = rest.rss - values.dot(sums.moments) - penalty * values.squaredNorm();
     noise = std::max(left, kPolicy.exact_error) / std::max(rows - rest.size() - freedom, 1.0);
-    const double next = std::max(noise * freedom / values.squaredNorm(), 1e-9 * sizes.sum() / seen);
-    if (!(next < 3 * sizes.maxCoeff())) return nullptr;
+    const double next = std::max(noise * freedom / values.squaredNorm(), kLeastPenalty * sizes.sum() / seen);
+    if (!(next < kMostPenalty * sizes.maxCoeff())) return nullptr;
     penalty = next;
   }
   values = sums.solve(penalty);
@@ -134,10 +135,10 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   const Arr kept = sizes / (sizes + penalty);
   Origin origin;
   origin.levels_cost =
-      (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen) * KNOB(lvcost, 1.0);
+      (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen) * kLookups.cost;
   origin.levels_cost *= regression.evidence / rows * std::max(1.0, rows / (rows - seen));
   if (regression.sample.features[column].number)
-    origin.levels_cost = KNOB(numlv, 2) * origin.levels_cost + 3 * kPolicy.constant_cost;
+    origin.levels_cost = kLookups.number_cost * origin.levels_cost + kLookups.number_fee;
   const TermPtr term = make_term(regression, times(parent, {lookup}), origin);
   if (!term) return nullptr;
   auto shrunken = std::make_shared<Term>(*term);
@@ -149,16 +150,17 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
 
 int count_levels(const SearchSample& sample, int column) {
   const Feature& feature = sample.features[column];
-  if (!feature.number) return sample.leaf(column).info.levels;
   const Leaf& leaf = sample.leaf(column);
+  if (!sample.problem.takes("lookups")) return 0;
+  if (!feature.number) return leaf.info.levels >= kFewestLevels ? leaf.info.levels : 0;
   const auto values = sample.columns[column].head(sample.size());
-  if (feature.two_valued || feature.low < 0 || feature.high > kMostCode || leaf.source.column < 0 ||
+  if (feature.two_valued || feature.low < 0 || feature.high > kLookups.highest_code || leaf.source.column < 0 ||
       !leaf.info.periods.empty() || !sample.problem.allows("hinge") || (values != values.round()).any()) {
     return 0;
   }
   std::vector<char> seen(static_cast<int>(feature.high) + 1);
   for (double value : values) seen[static_cast<int>(value)] = true;
-  return kLeastRepeats * std::count(seen.begin(), seen.end(), true) <= sample.size() ? count(seen) : 0;
+  return kPolicy.factors.rows_per_code * std::count(seen.begin(), seen.end(), true) <= sample.size() ? count(seen) : 0;
 }
 
 TermPtr fit_lookup(const Regression& regression, const Model& rest, int column, const Product& parent) {
@@ -167,7 +169,7 @@ TermPtr fit_lookup(const Regression& regression, const Model& rest, int column, 
 
 Model with_fresh_lookups(const Regression& regression, Model model, bool merge) {
   for (int t = 0; t < model.size(); ++t) {
-    if (model.terms[t]->origin.levels_cost == 0) continue;
+    if (!model.terms[t]->origin.has_lookup()) continue;
     const Product& product = model.terms[t]->product;
     Terms terms = model.terms;
     terms.erase(terms.begin() + t);

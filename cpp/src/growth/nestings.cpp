@@ -4,6 +4,8 @@
 namespace termwise {
 namespace {
 
+constexpr int kRidgeColumns = 4;  // more make a term too long to read
+
 struct Nesting {
   double merit;
   int term;
@@ -16,14 +18,16 @@ std::vector<Nesting> extensions(const Regression& regression, const Model& model
   Pointers values, squares;
   for (const Atom* atom : atoms) {
     if (atom->factor.column < 0 || !contains(std::vector<double>{1, 2, -1}, atom->factor.power)) continue;
-    simple.push_back(atom), values.push_back(atom->values.data()), squares.push_back(atom->squares.data());
+    simple.push_back(atom);
+    values.push_back(atom->values.data());
+    squares.push_back(atom->squares.data());
   }
   std::vector<Nesting> result;
   if (simple.empty()) return result;
   std::optional<GainMeter> meter;
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
-    if (term.origin.is_given() || term.origin.levels_cost > 0) continue;
+    if (term.origin.is_given() || term.origin.has_lookup()) continue;
     for (int f = 0; f < count(term.product); ++f) {
       const Factor& factor = term.product[f];
       if (factor.function == Function::is_zero || (factor.column >= 0 && count(term.product) == 1 && factor.power == 1))
@@ -66,7 +70,7 @@ void add_ridges(const Regression& regression, const Model& model, std::vector<Tr
   Factor sum;
   for (int t : top(Vec(model.weights.cwiseAbs()), model.size())) {
     const Term& term = *model.terms[t];
-    if (count(term.product) > 1 || term.product[0].column < 0 || term.origin.is_given() || count(sum.addends) == 4)
+    if (count(term.product) > 1 || term.product[0].column < 0 || term.origin.is_given() || count(sum.addends) == kRidgeColumns)
       continue;
     sum.addends.push_back({model.weights[t] / term.spread, term.product, true});
   }
@@ -74,7 +78,8 @@ void add_ridges(const Regression& regression, const Model& model, std::vector<Tr
   if (!inner) return;
   for (auto [function, gain] : {std::pair(Function::tanh, 1.0), {Function::hinge, 1.0}, {Function::hinge, -1.0}}) {
     Factor bent = sum;
-    bent.function = function, bent.offset = gain * (0.01 - inner->mean / inner->spread);
+    bent.function = function;
+    bent.offset = -gain * inner->mean / inner->spread;
     bent.free_offset = true;
     for (Addend& addend : bent.addends) addend.coefficient *= gain / inner->spread;
     Terms terms;

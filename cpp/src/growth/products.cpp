@@ -3,7 +3,11 @@
 namespace termwise {
 namespace {
 
-constexpr Index kScanRows = 1024;
+constexpr Index kScanRows = 1024;  // rank products well enough; the best are then priced on all rows
+constexpr int kAtomsPerColumn = 4, kProductsPerParent = 8;
+constexpr double kNearCopy = 0.9;  // the squared correlation at which the mask keeps two terms apart
+// Below these shares, what is left of a variance or of the error is rounding.
+constexpr double kLeastNovelty = 1e-9, kLeastAtomNovelty = 1e-11, kLeastError = 1e-6;
 
 struct Offer {
   double merit;
@@ -22,7 +26,7 @@ struct Parent {
 };
 
 double merit_of(const Regression& regression, double rss, double gain, double cost) {
-  return -regression.evidence_at(rss) * std::log(std::max(1 - gain / rss, 1e-6)) - cost;
+  return -regression.evidence_at(rss) * std::log(std::max(1 - gain / rss, kLeastError)) - cost;
 }
 
 // The best one or two of a run of offers.
@@ -68,15 +72,15 @@ void offer_atoms(const Regression& regression, const Model& model, const Atoms& 
   std::vector<Product> merges(model.size());
   for (int a = 0; a < count(atoms); ++a) {
     const double variance = 1 - found(a, 1) * found(a, 1), pivot = variance - overlap.col(a).dot(mix.col(a));
-    if (pivot > 1e-11) {
+    if (pivot > kLeastAtomNovelty) {
       const double weight = found(a, 0) / pivot,
                    merit = merit_of(regression, model.rss, found(a, 0) * weight, atoms[a]->cost);
       run.push_back({merit, -1, a, 0});
       for (int t = 0; t < model.size(); ++t) {
-        if (overlap(t, a) * overlap(t, a) < 0.9 * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0)
+        if (overlap(t, a) * overlap(t, a) < kNearCopy * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0)
           continue;
         const Term& term = *model.terms[t];
-        if (term.origin.levels_cost > 0 || term.origin.is_given()) continue;
+        if (term.origin.has_lookup() || term.origin.is_given()) continue;
         Factor sum;
         append_addends(sum, 1, term.product);
         sum.addends.push_back({weight / atoms[a]->scale * term.spread / (model.weights[t] - weight * mix(t, a)),
@@ -85,7 +89,7 @@ void offer_atoms(const Regression& regression, const Model& model, const Atoms& 
         merges[t] = {sum}, merge_merit[t] = merit;
       }
     }
-    if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(offers, run, 4);
+    if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(offers, run, kAtomsPerColumn);
   }
   for (Product& product : merges) {
     if (!product.empty()) merged.push_back(std::move(product));
@@ -142,11 +146,11 @@ class ProductScan {
       for (int a = 0; a < count(atoms); ++a) {
         const double moment = first(a, 3 * p), sum = first(a, 3 * p + 1), variance = second(a, p) - sum * sum / total_;
         const double cost = parent.cost + atoms[a]->cost;
-        if (variance > 1e-9 * second(a, p) && variance > 0) {
+        if (variance > kLeastNovelty * second(a, p) && variance > 0) {
           double alone = moment * moment / variance - parent.regain - cost * per_cost;
           const double covariance = first(a, 3 * p + 2) - sum * parent.sum / total_;
           const double pivot = variance - covariance * covariance / own;
-          if (own > 1e-9 && pivot > 1e-9 * variance) {
+          if (own > kLeastNovelty && pivot > kLeastNovelty * variance) {
             const double weight = (moment - parent.moment * covariance / own) / pivot;
             const double both = weight * weight * pivot + parent.moment * parent.moment / own - parent.regain;
             const double shift = (parent.moment - weight * covariance) / own / weight;
@@ -159,7 +163,7 @@ class ProductScan {
         if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column)
           plain.move_to(all, true), shifts.move_to(all, false);
       }
-      add_best(offers, all, 8);
+      add_best(offers, all, kProductsPerParent);
     }
   }
 
@@ -193,7 +197,7 @@ Form propose_products(const Regression& regression, const Model& model, const At
   ProductScan scan(regression, model);
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
-    if (term.origin.levels_cost > 0 || term.origin.required >= 0) continue;
+    if (term.origin.has_lookup() || term.origin.required >= 0) continue;
     if (multiplies) scan.add(term.product, t, 0);
     const double share = term.cost / count(term.product);
     for (int f = 0; f < count(term.product); ++f) {

@@ -1,17 +1,19 @@
 #include "growth/stages.hpp"
 
 #include "growth/relevance.hpp"
+#include "growth/rounds.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr double kStageWorkPerRow = 2500;
+constexpr const Policy::Waves& kWaves = kPolicy.waves;
+constexpr int kShapeColumns = 3, kShapeTrials = 2;
 
 // A step or a peak, once tuned, may stand for all the terms that piece it together.
 void try_shapes(Grower& grower) {
   const Regression& regression = grower.regression;
   const Model start = grower.best();
-  for (int column : leading_numbers(regression, start, 3)) {
+  for (int column : leading_numbers(regression, start, kShapeColumns)) {
     Terms rest;
     double cost = 0;
     for (const TermPtr& term : start.terms) {
@@ -33,58 +35,51 @@ void try_shapes(Grower& grower) {
       const MaybeModel model = fit_model(regression, trials.back().terms);
       merits.push_back(model ? -model->rss : -kInfinity);
     }
-    grower.run_trials(pick(trials, top(merits, 2)));
+    grower.run_trials(pick(trials, top(merits, kShapeTrials)));
   }
 }
 
-void grow_waves(Grower& grower, double work) {
+void seek_waves(Grower& grower, const Model& model, bool afresh, int paired) {
   const Regression& regression = grower.regression;
-  for (int found = 0; found < 3; ++found) {
+  if (grower.best().is_exact() || grower.is_spent()) return;
+  const auto varies = [&](int j) { return regression.sample.features[j].number && !regression.sample.features[j].two_valued; };
+  const Indices columns = leading_columns(regression, model, kWaves.columns, varies);
+  grower.run_trials(propose_waves(regression, model, columns, paired, afresh, kWaves.trials));
+}
+
+void grow_waves(Grower& grower, double work) {
+  for (int round = 0; round < kPolicy.growth.wave_rounds; ++round) {
     const Model start = grower.best();
     const double before = grower.archive.best_score();
     grower.allow(work);
-    seek_waves(grower, start, true);
-    seek_waves(grower, start, false, start.rss < KNOB(pairagain, 0.2) ? 6 : 0);
-    const double gain = (before - grower.archive.best_score()) / regression.evidence;
+    seek_waves(grower, start, true, kWaves.paired);
+    seek_waves(grower, start, false, start.rss < kWaves.paired_error ? kWaves.paired : 0);
+    const double gain = (before - grower.archive.best_score()) / grower.regression.evidence;
     if (!(gain > 0)) return;
-    grower.multiplies = false;
-    grower.run_rounds(kPlain, 1);
-    grower.multiplies = true;
-    if (gain < KNOB(waveagain, 0.3) || grower.best().rss < 0.3 * start.rss) return;
+    run_rounds(grower, {kPlain, false, 1});
+    if (gain < kWaves.large_gain) return;
   }
 }
 
 }  // namespace
 
-void seek_waves(Grower& grower, const Model& model, bool afresh, int paired) {
-  const Regression& regression = grower.regression;
-  if (grower.best().is_exact() || !regression.problem.takes("waves") || grower.is_spent()) return;
-  const auto varies = [&](int j) {
-    return regression.sample.features[j].number && !regression.sample.features[j].two_valued;
-  };
-  grower.run_trials(
-      propose_waves(regression, model, leading_columns(regression, model, 12, varies), paired, afresh, 4));
-}
-
 void grow_stage(Grower& grower, Stage stage, const Model& linear, double share) {
   const Regression& regression = grower.regression;
   const Problem& problem = regression.problem;
-  const double rows = regression.length();
-  const double work = share * KNOB(work, kStageWorkPerRow) * (rows + 400);
-  grower.allow(stage == Stage::nestings ? work * KNOB(deepwork, 0.5) : work);
+  const Policy::Growth& growth = kPolicy.growth;
+  const double work = share * growth.work_per_row * (regression.length() + growth.overhead_rows);
+  grower.allow(stage == Stage::nestings ? growth.lesser_work * work : work);
   if (grower.best().is_exact() && grower.best().size() >= grower.least_terms()) return grower.shorten_exact();
   if (stage == Stage::curves && problem.takes("curves")) {
-    grower.multiplies = false;
-    grower.run_rounds(kPlain, KNOB(additive, 2));
-    grower.multiplies = true;
-  } else if (stage == Stage::waves && problem.allows("sin")) {
+    run_rounds(grower, {kPlain, false, growth.curve_rounds});
+  } else if (stage == Stage::waves && problem.allows("sin") && problem.takes("waves")) {
     grow_waves(grower, work);
   } else if (stage == Stage::products) {
-    grower.run_rounds(kPlain, 8);
+    run_rounds(grower, {kPlain, true, growth.product_rounds});
   } else if (stage == Stage::nestings) {
     if (problem.takes("nestings")) grower.run_trials(propose_nestings(regression, linear, {}, 0));
     if (problem.takes("shapes")) try_shapes(grower);
-    grower.run_rounds(kDeep, 5);
+    run_rounds(grower, {kDeep, true, growth.nesting_rounds});
   }
   grower.shorten_exact();
 }

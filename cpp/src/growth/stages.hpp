@@ -15,7 +15,4 @@ enum class Stage {
 // Grows the archive by one stage, with this share of the usual work. `linear` is the best model of plain columns.
 void grow_stage(Grower& grower, Stage stage, const Model& linear, double share);
 
-// Tries the waves that periodograms find in the model's residual; see `propose_waves`.
-void seek_waves(Grower& grower, const Model& model, bool afresh, int paired = 6);
-
 }  // namespace termwise

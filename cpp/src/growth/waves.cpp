@@ -15,6 +15,7 @@ constexpr double kStep = 0.55, kBendStep = 0.35;
 constexpr int kFineSteps = 160;       // for a single column
 constexpr int kMostFineSteps = 1000;  // for the leading one, once the rest is modelled
 constexpr double kFineStep = 0.4;
+constexpr double kSumPreference = 0.7;  // a sum is plainer than a product, and is tried with this share of its power
 
 struct Phasor {
   Arr re, im;
@@ -93,7 +94,7 @@ class WaveSearch {
       }
     }
     const Feature &first = regression_.sample.features[a], &second = regression_.sample.features[b];
-    if (const Cell& cell = best[0]; cell.power > 0.7 * best[1].power) {
+    if (const Cell& cell = best[0]; cell.power > kSumPreference * best[1].power) {
       Factor wave = applied(Function::sin, kNone, cell.q / first.spread, {column_factor(a)});
       wave.addends.push_back({cell.r / second.spread, {column_factor(b)}, true});
       note(cell.power, rest, wave);
@@ -101,8 +102,8 @@ class WaveSearch {
     if (const Cell& cell = best[1]; cell.power > 0) {
       note(cell.power, rest,
            applied(Function::sin, kNone, cell.p / (first.spread * second.spread),
-                   {shifted(a, (cell.r / cell.p + 1e-3) * first.spread - first.mean),
-                    shifted(b, (cell.q / cell.p + 1e-3) * second.spread - second.mean)}));
+                   {shifted(a, (cell.r / cell.p) * first.spread - first.mean),
+                    shifted(b, (cell.q / cell.p) * second.spread - second.mean)}));
     }
   }
 
@@ -156,7 +157,7 @@ class WaveSearch {
   // A peak is ranked by the share of the residual that it explains, if that is more than noise would give.
   void note(double power, const Model& rest, Factor wave) {
     const double share = 2 * power / rest.rss;
-    if (share * std::min<double>(length_, regression_.evidence) > 12 && share > KNOB(waveshare, 0.05))
+    if (share * std::min<double>(length_, regression_.evidence) > kPolicy.waves.least_peak && share > kPolicy.waves.least_share)
       peaks_.push_back({share, rest.terms, std::move(wave)});
   }
 
@@ -174,7 +175,7 @@ std::vector<Trial> propose_waves(const Regression& regression, const Model& mode
                                  bool afresh, int keep) {
   WaveSearch singles(regression, model, afresh), pairs(regression, model, afresh);
   for (int i = 0; i < count(columns); ++i) {
-    singles.single(columns[i], i == 0 && paired > 0 && !afresh ? kMostFineSteps : kFineSteps);
+    singles.single(columns[i], i == 0 && !afresh ? kMostFineSteps : kFineSteps);
     for (int j = 0; j < i && i < paired; ++j)
       pairs.pair(std::min(columns[i], columns[j]), std::max(columns[i], columns[j]));
   }

@@ -1,8 +1,21 @@
 #pragma once
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include "laws/formula.hpp"
+
 namespace termwise::laws {
+
+inline double knob_value(const char* name, double otherwise) {
+  const char* text = std::getenv(name);
+  return text ? std::atof(text) : otherwise;
+}
+#define KNOB(name, otherwise)                                                        \
+  ([] {                                                                              \
+    static const double value = ::termwise::laws::knob_value("K_" #name, otherwise); \
+    return value;                                                                    \
+  }())
+
 inline std::string num(double v, bool f) {
   char b[40];
   std::snprintf(b, 40, f ? "%.4g'" : "%.4g", v);

@@ -1,5 +1,7 @@
 #include "laws/population.hpp"
 
+#include "laws/debug.hpp"
+
 namespace termwise::laws {
 namespace {
 

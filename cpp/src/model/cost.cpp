@@ -4,7 +4,7 @@ namespace termwise {
 namespace {
 
 // Naming one out of many is as much a free choice as the best of so many tries.
-double naming_cost(int choices) { return 1.5 * std::log(choices + 1); }
+double naming_cost(int choices) { return kPolicy.terms.naming * std::log(choices + 1); }
 
 double power_cost(const Factor& factor) {
   if (factor.free_power) return kPolicy.free_power_cost;
@@ -35,26 +35,27 @@ double statement_cost(const Regression& regression, const Product& product) {
   for_each_factor(product, [&](const Factor& factor) { cost += factor_cost(regression, factor); });
   // Each further bend in one term is harder to read than the last.
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
-  cost *= 1 + 0.1 * std::max<double>(std::count_if(product.begin(), product.end(), is_bend) - 1, 0);
+  cost *= 1 + kPolicy.terms.further_bend * std::max<double>(std::count_if(product.begin(), product.end(), is_bend) - 1, 0);
   const Problem& problem = regression.problem;
   if (!problem.options.target_dimension.empty()) {
     const std::optional<Dimension> dimension = dimension_of(product, problem.dimensions);
     const int power = exponent_of(regression.objective.transform);
     if (!dimension || !same_dimension(*dimension, problem.options.target_dimension, power)) {
-      cost += 2 * kPolicy.constant_cost;
+      cost += kPolicy.terms.wrong_dimension;
     }
   }
-  return kPolicy.thrift * cost;
+  return kPolicy.terms.thrift * cost;
 }
 
 double given_cost(const Regression& regression, const Term& term) {
   const int choices = regression.columns.size() + count(regression.problem.extra);
   const double nodes = size_of(term.product) - 1;
-  return kPolicy.thrift * (1 + naming_cost(choices) + nodes + kPolicy.constant_cost * term.constants);
+  return kPolicy.terms.thrift * (1 + naming_cost(choices) + nodes + kPolicy.constant_cost * term.constants);
 }
 
 double transform_cost(Transform transform) {
-  return transform == Transform::identity || transform == Transform::logit ? 0 : transform == Transform::log ? 16 : 7;
+  if (transform == Transform::identity || transform == Transform::logit) return 0;
+  return transform == Transform::log ? kPolicy.terms.log_transform : kPolicy.terms.power_transform;
 }
 
 }  // namespace termwise

@@ -3,19 +3,25 @@
 #include "linalg/design.hpp"
 
 namespace termwise {
+namespace {
+
+// A row that the model is sure of has almost no weight and, if the model is wrong there, a wild response. More weight
+// and a nearer response keep its pull, and stop it from passing for all of the error.
+void restrain(WorkingProblem& working, const Arr& predictor, const Arr& row_weights) {
+  const Arr steps = working.response - predictor;
+  const Arr weights = (working.weights * (steps.abs() / kPolicy.chance.longest_step).max(1))
+                          .max(kPolicy.chance.least_weight * working.weights.sum() * row_weights);
+  working = {predictor + (weights > 0).select(steps * working.weights / weights, 0), weights};
+}
+
+}  // namespace
 
 Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, WorkMeter& meter, const Arr& predictor)
     : sample(rows), problem(rows.problem), columns(rows.columns), objective(goal), aim(purpose), work(meter) {
   const bool has_model = predictor.size() > 0;
-  WorkingProblem working = objective.linearise(sample.targets, has_model && !objective.is_linear_enough() ? predictor : objective.start(sample.targets));
-  if (has_model && objective.function().is_of_chance()) {
-    // A row that the model is sure of has almost no weight, and if the model is wrong there, a wild response. More
-    // weight and a nearer response keep its pull, and stop it from passing for all of the error.
-    const Arr floored = (working.weights * ((working.response - predictor).abs() / KNOB(step, 8)).max(1))
-                            .max(KNOB(floor, 0.03) * working.weights.sum() * sample.targets.weights);
-    working.response = predictor + (floored > 0).select((working.response - predictor) * working.weights / floored, 0);
-    working.weights = floored;
-  }
+  const bool follows_model = has_model && !objective.is_linear_enough();
+  WorkingProblem working = objective.linearise(sample.targets, follows_model ? predictor : objective.start(sample.targets));
+  if (has_model && objective.function().is_of_chance()) restrain(working, predictor, sample.targets.weights);
   weights = working.weights / working.weights.sum();
   roots = weights.sqrt();
   modesty = (sample.targets.weights * sample.size()).max(1).inverse();
@@ -24,27 +30,28 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
   target_spread = target.matrix().norm();
   if (!std::isfinite(target_spread) || is_constant(target_mean, target_spread * target_spread)) target_spread = 0;
   target = target_spread > 0 ? Arr(target / target_spread) : Arr::Zero(length());
+
   evidence = std::min(kPolicy.most_evidence, sample.observations);
-  if (has_model && objective.function().is_of_chance()) {
-    const double seen = (working.weights * (working.response - predictor).square()).sum();
-    dispersion = objective.loss == Loss::logistic ? 1 : std::max(seen, kPolicy.exact_error) * KNOB(disp, 1);
-    // The size of its errors is known, so where they are smaller than that, a gain is not the surer.
-    if (objective.loss == Loss::logistic) {
-      dispersion = std::clamp(seen, KNOB(leastpearson, 0.6), 1.0);
-      evidence *= dispersion;
-    }
-  }
-  law_evidence = std::min(evidence < 40 ? evidence : std::max(40.0, evidence / 2), kPolicy.most_law_evidence);
-  if (has_model) {
-    const Arr squares = (working.response - predictor).square() * weights;
-    // Under a loss of chance the weights are the noise's own, so every row is expected to add the same.
-    const Arr expected = objective.function().is_of_chance() ? sample.targets.weights : weights;
-    if (squares.sum() > 0) noise = (expected > 0).select(squares / (expected * squares.sum()), 0);
-  }
+  if (has_model) study_noise(working.weights * (working.response - predictor).square());
+  law_evidence = std::min({evidence, std::max(kPolicy.few_law_rows, evidence / 2), kPolicy.most_law_evidence});
   if (problem.groups.empty()) return;
   group_weights_.setZero(*std::max_element(problem.groups.begin(), problem.groups.end()) + 1);
   for (int i = 0; i < sample.size(); ++i) group_weights_[problem.groups[sample.rows[i]]] += weights[i];
   groups = static_cast<int>((group_weights_ > 0).count());
+}
+
+void Regression::study_noise(const Arr& squares) {
+  const bool is_of_chance = objective.function().is_of_chance();
+  const double total = squares.sum();
+  // Under a loss of chance the weights are the noise's own, so every row is expected to add the same.
+  const Arr& expected = is_of_chance ? sample.targets.weights : weights;
+  if (total > 0) noise = (expected > 0).select(squares / (expected * total), 0);
+  if (objective.loss == Loss::logistic) {
+    dispersion = std::clamp(total, kPolicy.chance.least_dispersion, 1.0);
+    evidence *= dispersion;
+  } else if (is_of_chance) {
+    dispersion = kPolicy.chance.count_dispersion * std::max(total, kPolicy.exact_error);
+  }
 }
 
 double Regression::centre(Arr& values) const {

@@ -14,6 +14,8 @@ class WorkMeter {
   double spent() const { return spent_; }
 
  private:
+  void study_noise(const Arr& squares);
+
   double spent_ = 0;
 };
 
@@ -63,6 +65,8 @@ class Regression {
   double between_groups(const Arr& centred) const;
 
  private:
+  void study_noise(const Arr& squares);
+
   Arr group_weights_;
 };
 

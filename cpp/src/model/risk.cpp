@@ -3,6 +3,7 @@
 namespace termwise {
 namespace {
 
+constexpr const Policy::Risk& kRisk = kPolicy.risk;
 constexpr int kPieces = 6;  // of a column's range, which tighten the bounds where it stands in a term twice
 
 // The column that stands in the product most often, if any does twice.
@@ -34,55 +35,69 @@ Interval tight_range(const SearchSample& sample, const Product& product, const B
   return all;
 }
 
-double odds(double share) { return share / (1.02 - std::min(share, 1.0)); }
+// The odds that one row holds the term's variance. A row that stands out by its weight alone does not count.
+double leverage_odds(const Regression& regression, const Term& term) {
+  constexpr double kNearlyAll = 1.02;  // keeps the odds finite
+  const double share = std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
+  return regression.aim == Aim::law ? share : share / (kNearlyAll - share);
+}
+
+// Outside a law, the more intricate a term, the less likely that it holds on new rows.
+double doubted(const Regression& regression, const Term& term) {
+  bool has_wave = false, is_nested = false;
+  for_each_factor(term.product, [&](const Factor& factor) {
+    if (factor.addends.empty()) return;
+    has_wave |= is_wave(factor.function) && factor.addends[0].free;
+    is_nested |= count(factor.addends) > 1 || count(factor.addends[0].product) > 1;
+  });
+  const int columns = std::clamp<int>(count(columns_of(term.product)), 1, std::size(kRisk.by_columns));
+  const double fee = has_wave ? kRisk.wave : is_nested ? kRisk.nesting : 0;
+  return kRisk.by_columns[columns - 1] * term.cost + fee * regression.evidence;
+}
+
+void charge_chance(const Regression& regression, bool plain, Term& term) {
+  if (regression.aim == Aim::law) {
+    if (!plain) term.cost += kRisk.law_leverage * leverage_odds(regression, term);
+    return;
+  }
+  if (!plain && !term.origin.is_given()) term.cost = doubted(regression, term);
+  if (!plain && regression.noise.size() > 0) {
+    term.cost *= std::pow(std::max(1.0, (term.unit.square() * regression.noise).sum()), kRisk.noise_power);
+  }
+  // A term that lives on a row extrapolates wildly. Inside an exponential, so does a plain column.
+  const bool is_line = is_bare(term.product) && !regression.sample.features[term.product[0].column].two_valued;
+  if (!plain || (is_line && regression.objective.transform == Transform::log)) {
+    const double evidence = std::max(regression.evidence, kRisk.least_leverage_evidence);
+    term.cost += kRisk.leverage * evidence * leverage_odds(regression, term);
+  }
+}
+
+bool has_domain(const SearchSample& sample, const Product& product) {
+  bool found = false;
+  for_each_factor(product, [&](const Factor& factor) {
+    found |= factor.column >= 0 && !sample.leaf(factor.column).info.domain.empty();
+  });
+  return found;
+}
 
 }  // namespace
 
 void charge_risk(const Regression& regression, const Interval& seen, Term& term) {
   const SearchSample& sample = regression.sample;
   const bool plain = is_plain(sample, term.product), is_law = regression.aim == Aim::law;
-  // A row that stands out by its weight alone does not count as extreme.
-  const double leverage = (term.unit.square() * regression.modesty).maxCoeff();
-  if (!is_law) {
-    if (!plain && !term.origin.is_given()) {
-      bool waves = false, nested = false;
-      for_each_factor(term.product, [&](const Factor& factor) {
-        waves |= is_wave(factor.function) && factor.addends[0].free;
-        nested |= !factor.addends.empty() && (count(factor.addends) > 1 || count(factor.addends[0].product) > 1);
-      });
-      const int width = count(columns_of(term.product));
-      term.cost *= width == 1 ? KNOB(k1, 0.7) : width == 2 ? KNOB(k2, 1.1) : KNOB(k3, 1.3);
-      term.cost += regression.evidence * (waves ? KNOB(wavefee, 0.08) : nested ? KNOB(nestfee, 0.01) : 0);
-    }
-    // Chance gains are larger for a term that lives where the errors are.
-    if (regression.noise.size() > 0 && !plain) {
-      const Arr share = term.unit.square();
-      term.cost *= std::pow(std::max(1.0, (share * regression.noise).sum()), KNOB(noisepow, 0.35));
-    }
-    // A term that lives on a row extrapolates wildly, and all the more inside an exponential.
-    const bool exponential = regression.objective.transform == Transform::log;
-    const double wariness = exponential ? KNOB(levlog, 15) : plain ? KNOB(levplain, 0) : KNOB(lev, 15);
-    const bool is_step = plain && (!is_bare(term.product) || sample.features[term.product[0].column].two_valued);
-    if (!is_step) term.cost += wariness * std::max(1.0, regression.evidence / 100) * odds(leverage);
-  } else if (!plain) {
-    term.cost += 30 * leverage;
-  }
+  charge_chance(regression, plain, term);
   term.cost += term.origin.levels_cost;
-  bool has_domain = false;
-  for_each_factor(term.product, [&](const Factor& factor) {
-    has_domain |= factor.column >= 0 && !sample.leaf(factor.column).info.domain.empty();
-  });
-  if (term.origin.is_given() && has_domain) term.allowed = tight_range(sample, term.product, sample.box).is_finite();
-  if (plain || term.origin.is_given()) return;
-
-  if (const Interval reach = tight_range(sample, term.product, sample.wide_box); reach.is_finite()) {
-    const double growth = std::log(hull(reach, seen).width() / seen.width() / (1 + kPolicy.box_margin));
-    term.cost += (is_law ? KNOB(tamelaw, 0.5) : KNOB(tame, 4)) * std::max(growth, 0.0);
+  if (plain) return;
+  if (term.origin.is_given()) {
+    term.allowed = !has_domain(sample, term.product) || tight_range(sample, term.product, sample.box).is_finite();
+  } else if (const Interval reach = tight_range(sample, term.product, sample.wide_box); reach.is_finite()) {
+    const double stretch = std::log(hull(reach, seen).width() / seen.width() / (1 + kPolicy.box.margin));
+    term.cost += (is_law ? kRisk.law_overshoot : kRisk.overshoot) * std::max(stretch, 0.0);
   } else if (tight_range(sample, term.product, sample.box).is_finite()) {
-    term.cost += is_law ? 2 * kPolicy.constant_cost : regression.evidence;
+    term.cost += is_law ? kRisk.law_edge : regression.evidence;
   } else {
-    term.cost += 30 + 0.5 * regression.law_evidence;
-    term.allowed = term.allowed && is_law && !has_domain;
+    term.cost += kRisk.law_gap + kRisk.law_gap_share * regression.law_evidence;
+    term.allowed = term.allowed && is_law && !has_domain(sample, term.product);
   }
 }
 

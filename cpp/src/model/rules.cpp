@@ -3,7 +3,6 @@
 namespace termwise {
 namespace {
 
-constexpr double kLeastBentShare = 0.02;
 constexpr int kDeepestBisection = 10;     // of a column's range, to tighten the bounds on a slope
 constexpr double kNearlyConstant = 0.99;  // a factor's squared mean over its mean square
 
@@ -13,22 +12,22 @@ bool is_idle(const Regression& regression, const Factor& factor) {
   if (bends_a_sum && regression.aim == Aim::approximation) {
     const Arr argument = regression.columns.argument(factor), values = regression.columns.evaluate(factor);
     const Arr before = argument - argument.mean(), after = values - values.mean();
-    return std::pow((before * after).sum(), 2) > KNOB(straight, 0.97) * before.square().sum() * after.square().sum();
+    return std::pow((before * after).sum(), 2) > kPolicy.terms.straightest_bend * before.square().sum() * after.square().sum();
   }
   if (factor.function != Function::hinge) return false;
-  return (regression.columns.argument(factor) < 0).count() < kLeastBentShare * regression.length();
+  return (regression.columns.argument(factor) < 0).count() < kPolicy.terms.least_bent_share * regression.length();
 }
 
 bool obeys_settings(const Regression& regression, const Term& term, const Factor& factor) {
   const SearchSample& sample = regression.sample;
   const Problem& problem = regression.problem;
   const bool is_ratio = factor.power == -1 && problem.allows("product") && count(term.product) > 1;
-  if (std::abs(factor.power) > kPolicy.highest_power) return false;
+  if (std::abs(factor.power) > kPolicy.terms.highest_power) return false;
   if (factor.power != 1 && !is_ratio && !problem.allows("power")) return false;
   if (factor.column >= 0) {
     return factor.power == 1 || !sample.features[factor.column].two_valued || count(term.product) > 1;
   }
-  if (factor.function == Function::lookup) return term.origin.levels_cost > 0;
+  if (factor.function == Function::lookup) return term.origin.has_lookup();
   if (factor.function == Function::is_zero && is_plain(sample, {factor})) return true;
   for (const Addend& addend : factor.addends) {
     if (count(addend.product) > 1 && !problem.allows("product")) return false;
@@ -64,7 +63,7 @@ bool obeys_settings(const Regression& regression, const Term& term) {
   if (is_bare(product)) return true;
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
   bool obeys = size_of(product) <= problem.options.max_term_size &&
-               std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.most_bends &&
+               std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
                (count(product) == 1 || problem.allows("product")) &&
                (problem.dimensions.empty() || dimension_of(product, problem.dimensions));
   for_each_factor(product, [&](const Factor& factor) { obeys = obeys && obeys_settings(regression, term, factor); });

@@ -7,17 +7,17 @@ namespace {
 
 // How far below the least of the values a new one may lie.
 double margin_below(const Arr& values, double low, double mean) {
-  std::vector<double> least(std::min<Index>(kPolicy.tail_rows, (values.size() + 3) / 4));
+  std::vector<double> least(std::min<Index>(kPolicy.box.tail_rows, (values.size() + 3) / 4));
   std::partial_sort_copy(values.begin(), values.end(), least.begin(), least.end());
-  return std::max(kPolicy.box_margin * (mean - low), least.back() - least.front());
+  return std::max(kPolicy.box.margin * (mean - low), least.back() - least.front());
 }
 
 // Whether positive values thin out on the way to zero, as those of a skewed quantity do, which never gets there.
 bool is_skewed(const Arr& values, const Feature& feature, double sign) {
   const double skewness = sign * ((values - feature.mean) / feature.spread).cube().mean();
-  if (skewness < kPolicy.skewness_of_a_size) return false;
+  if (skewness < kPolicy.box.skewness_of_a_size) return false;
   const Arr logarithms = (sign * values).log(), centred = logarithms - logarithms.mean();
-  return -centred.cube().mean() / std::pow(centred.square().mean(), 1.5) < kPolicy.skewness_of_its_logarithm;
+  return -centred.cube().mean() / std::pow(centred.square().mean(), 1.5) < kPolicy.box.skewness_of_its_logarithm;
 }
 
 // The low end of the wide box for `sign` times a column.

@@ -14,6 +14,7 @@ struct Origin {
   double levels_cost = 0;         // of the values in its lookup, if those were fitted
   double shrinkage = 0;           // the ridge penalty on its weight that keeps those values shrunken
 
+  bool has_lookup() const { return levels_cost > 0; }
   bool is_given() const { return required >= 0 || extra >= 0; }
 };
 
