@@ -94,7 +94,7 @@ Discovery discover(const Problem& given, const Indices& rows, const Law& law, bo
     if (!set_aside.empty()) rest.emplace(problem, rows_without(rows, set_aside), kPolicy.rows.growth);
     const SearchSample& kept = rest ? *rest : all;
     const bool knows_law = law.is_settled || (is_final && found.empty());
-    const double law_work = is_final ? kInfinity : law.work;
+    const double law_work = is_final ? kLawRetryWork * problem.options.effort : law.work;
     const Outcome outcome = search_on(kept, knows_law ? law : law_of(kept, law_work, monitor), is_final, monitor);
     Discovery& latest = found.emplace_back(outcome.discovery);
     latest.outliers = set_aside;

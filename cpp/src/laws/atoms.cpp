@@ -11,24 +11,31 @@ constexpr double kAtomPasses = 34, kAtomWork = 300;
 
 template <int Probes, bool Squared>
 void multiply_tile(const double* panel, Index length, const Arr* probes, double* out, Index stride) {
-  Pack total[Probes][kAtomPacks] = {};
+  constexpr int kStrands = Probes == 1 ? 4 : Probes <= 3 ? 2 : 1;  // independent sums hide the latency of each
+  Pack total[kStrands][Probes][kAtomPacks] = {};
   const double* columns[Probes];
   for (int c = 0; c < Probes; ++c) columns[c] = probes[c].data();
-  for (Index t = 0; t < length; ++t, panel += kPanelAtoms) {
-    Pack low = load(panel), high = load(panel + kLanes);
-    if constexpr (Squared) {
-      low *= low;
-      high *= high;
-    }
+  for (Index t = 0; t < length; t += kStrands) {
+#pragma GCC unroll 4
+    for (int s = 0; s < kStrands; ++s, panel += kPanelAtoms) {
+      Pack low = load(panel), high = load(panel + kLanes);
+      if constexpr (Squared) {
+        low *= low;
+        high *= high;
+      }
 #pragma GCC unroll 6
-    for (int c = 0; c < Probes; ++c) {
-      const Pack value = columns[c][t];
-      total[c][0] += low * value;
-      total[c][1] += high * value;
+      for (int c = 0; c < Probes; ++c) {
+        const Pack value = columns[c][t + s];
+        total[s][c][0] += low * value;
+        total[s][c][1] += high * value;
+      }
     }
   }
   for (int c = 0; c < Probes; ++c) {
-    for (int p = 0; p < kAtomPacks; ++p) store(out + c * stride + p * kLanes, total[c][p]);
+    for (int p = 0; p < kAtomPacks; ++p) {
+      for (int s = 1; s < kStrands; ++s) total[0][c][p] += total[s][c][p];
+      store(out + c * stride + p * kLanes, total[0][c][p]);
+    }
   }
 }
 
@@ -105,26 +112,22 @@ Arr AtomTable::values(int index) const {
   return Eigen::Map<const Arr, 0, Eigen::InnerStride<kPanelAtoms>>(first, view_.length());
 }
 
-template <bool Squared>
-Mat AtomTable::multiply(Workspace& space, const std::vector<Arr>& probes) const {
-  constexpr decltype(&multiply_tile<1, Squared>) kTiles[] = {multiply_tile<1, Squared>, multiply_tile<2, Squared>,
-                                                             multiply_tile<3, Squared>, multiply_tile<4, Squared>,
-                                                             multiply_tile<5, Squared>, multiply_tile<6, Squared>};
-  Mat result(count(panels_) * kPanelAtoms, count(probes));
+Eigen::ArrayXXd AtomTable::dots(Workspace& space, const std::vector<Arr>& probes, int squared) const {
+  constexpr decltype(&multiply_tile<1, false>) kTiles[] = {multiply_tile<1, false>, multiply_tile<2, false>,
+                                                           multiply_tile<3, false>, multiply_tile<4, false>,
+                                                           multiply_tile<5, false>, multiply_tile<6, false>};
+  const int plain = count(probes) - squared;
+  Eigen::ArrayXXd result(count(panels_) * kPanelAtoms, count(probes));
   for (int panel = 0; panel < count(panels_); ++panel) {
-    for (int c = 0; c < count(probes); c += kTileProbes) {
-      kTiles[std::min(kTileProbes, count(probes) - c) - 1](panels_[panel].data(), view_.length(), &probes[c],
-                                                           &result(panel * kPanelAtoms, c), result.rows());
+    for (int c = 0; c < count(probes);) {
+      const int width = c < plain ? std::min(kTileProbes, plain - c) : 1;
+      const auto tile = c < plain ? kTiles[width - 1] : multiply_tile<1, true>;
+      tile(panels_[panel].data(), view_.length(), &probes[c], &result(panel * kPanelAtoms, c), result.rows());
+      c += width;
     }
   }
-  space.work.add(size() * (count(probes) + 4) * (0.5 + 0.02 * view_.length()));
+  space.work.add(size() * (count(probes) + 3) * (0.5 + 0.02 * view_.length()));
   return result;
-}
-
-Mat AtomTable::dots(Workspace& space, const std::vector<Arr>& probes) const { return multiply<false>(space, probes); }
-
-Mat AtomTable::dots_of_squares(Workspace& space, const std::vector<Arr>& probes) const {
-  return multiply<true>(space, probes);
 }
 
 }  // namespace termwise::laws

@@ -28,15 +28,12 @@ class AtomTable {
   Product product(int index) const;
   // These, and the sums below, are for the atom scaled to a greatest size of 1.
   Arr values(int index) const;
-  // A column for each probe, holding its dot product with every atom, and then some padding.
-  Mat dots(Workspace& space, const std::vector<Arr>& probes) const;
-  // The same with the atoms' squares.
-  Mat dots_of_squares(Workspace& space, const std::vector<Arr>& probes) const;
+  // A column for each probe, holding its dot product with every atom, and then some padding. The last so many probes
+  // meet the atoms' squares instead.
+  Eigen::ArrayXXd dots(Workspace& space, const std::vector<Arr>& probes, int squared = 0) const;
 
  private:
   bool keep(Arr values);
-  template <bool Squared>
-  Mat multiply(Workspace& space, const std::vector<Arr>& probes) const;
 
   const View& view_;
   std::vector<Atom> atoms_;

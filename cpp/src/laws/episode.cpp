@@ -3,14 +3,13 @@
 #include "laws/debug.hpp"
 #include "laws/fitting.hpp"
 #include "laws/moves.hpp"
-#include "laws/seeds.hpp"
 #include "laws/snapping.hpp"
 
 namespace termwise::laws {
 namespace {
 
 // The ways in which a formula is searched from, in order.
-enum Stage { kAsItIs, kLoosened, kWithFunctions, kAsOneTerm, kStages };
+enum Stage { kAsItIs, kLoosened, kRegrown, kWithFunctions, kAsOneTerm, kStages };
 
 constexpr int kHeatSteps = 4, kFinalSteps = 25;
 constexpr int kFinalists = 8, kQuickFinalists = 2;
@@ -26,6 +25,16 @@ bool has_free_power(const Formula& formula) {
   return found;
 }
 
+bool is_admissible(const View& view, const Candidate& candidate) {
+  const Formula& formula = candidate.formula;
+  if (2 * count_constants(formula) > view.size() + 1 || count(formula.addends) > kLaw.most_addends) return false;
+  return std::all_of(formula.addends.begin(), formula.addends.end(), [&](const Addend& addend) {
+    // An exact formula that is too long may still lead to one that is not.
+    const bool fits = candidate.error < kLaw.rounding_error || size_of(addend.product) <= view.problem().options.max_term_size;
+    return fits && is_admitted(view, addend.product);
+  });
+}
+
 // Adds the candidate, and its versions with simpler constants.
 void add_versions(Workspace& space, Candidate candidate, Candidates& results) {
   if (!(candidate.error < kInfinity)) return;
@@ -39,7 +48,7 @@ void add_versions(Workspace& space, Candidate candidate, Candidates& results) {
 }  // namespace
 
 Episode::Episode(const View& view, double evidence, bool rich, Monitor& monitor)
-    : space_{view, evidence}, rich_(rich), monitor_(monitor), vocabulary_(space_, rich) {}
+    : space_{view, evidence}, rich_(rich), monitor_(monitor), vocabulary_(space_, rich), power_law_(space_) {}
 
 void Episode::run(const std::vector<Task>& tasks) {
   std::vector<Candidates> results(tasks.size());
@@ -52,12 +61,8 @@ void Episode::run(const std::vector<Task>& tasks) {
   for (int t = 0; t < count(tasks); ++t) {
     space_.work.add(work[t]);
     for (Candidate& candidate : results[t]) {
-      const auto is_allowed = [&](const Addend& addend) { return is_admitted(space_.view, addend.product); };
-      const std::vector<Addend>& addends = candidate.formula.addends;
-      const bool has_rows_to_spare = 2 * count_constants(candidate.formula) <= space_.view.size() + 1;
       if (KNOB(log, 0) > 2) show("      +", candidate);
-      if (has_rows_to_spare && count(addends) <= kLaw.most_addends &&
-          std::all_of(addends.begin(), addends.end(), is_allowed)) {
+      if (is_admissible(space_.view, candidate)) {
         population.admit(std::move(candidate));
       }
     }
@@ -98,7 +103,8 @@ Candidates Episode::expand(Workspace& space, const Population::Turn& turn) const
   Candidates results;
   std::vector<Formula> trials;
   Reach reach{{&vocabulary_.simple}, {&vocabulary_.monomials}};
-  reach.breadth = rich_ ? KNOB(breadth, 1) : kQuickBreadth;
+  // A short formula is quick to tune, and tells least about where to go.
+  reach.breadth = rich_ ? std::clamp(KNOB(breadth, 45) / turn.candidate.cost, 0.6, 2.5) : kQuickBreadth;
   if (turn.stage == kAsItIs) {
     reach.reuses = rich_;
     reach.everywhere.push_back(&vocabulary_.curves);
@@ -115,6 +121,8 @@ Candidates Episode::expand(Workspace& space, const Population::Turn& turn) const
     reach.breadth /= 2;
     reach.keeps_columns = true;
     reach.at_addends = {&vocabulary_.monomials, &vocabulary_.curves, &vocabulary_.plain};
+  } else if (turn.stage == kRegrown) {
+    return rich_ && problem.takes("regrow") ? race(space, regrown(space, vocabulary_, formula), kFinalists) : Candidates{};
   } else if (turn.stage == kWithFunctions) {
     reach.everywhere.clear();
     reach.at_addends = {&vocabulary_.plain, &vocabulary_.shaped};
@@ -136,27 +144,27 @@ void Episode::adopt(std::vector<Formula> formulas) {
   run({[&](Workspace& space) { return race(space, formulas, count(formulas)); }});
 }
 
-void Episode::seed(int depth) {
+void Episode::seed_products() {
+  adopt({sum_of({power_law_.rounded}), sum_of({power_law_.free})});
+  if (!rich_ || is_done() || !space_.view.problem().takes("logarithms")) return;
+  run({[&](Workspace& space) { return race(space, product_seeds(space, vocabulary_), 2 * kFinalists); }});
+}
+
+void Episode::seed_sums(const Depth& depth) {
   const Problem& problem = space_.view.problem();
-  const PowerLaw power_law(space_);
-  if (depth < 2) adopt({sum_of({power_law.rounded}), sum_of({power_law.free})});
+  if (!problem.takes("pursuit") || (depth.ratios && !problem.takes("ratios"))) return;
   const auto pursue = [&](const Peel& peel, const Product& prefactor) -> Task {
-    return [this, &peel, prefactor, depth](Workspace& space) {
-      return race(space, sum_seeds(space, vocabulary_, peel, prefactor, depth),
-                  rich_ ? kFinalists / 2 : kQuickFinalists);
+    return [this, &peel, prefactor, &depth](Workspace& space) {
+      const int finalists = rich_ ? kFinalists / 2 : kQuickFinalists;
+      return race(space, sum_seeds(space, vocabulary_, peel, prefactor, depth), finalists);
     };
   };
-  if (is_done() || !problem.takes("pursuit")) return;
-  std::vector<Task> tasks{pursue(peels()[0], {})};
-  if (depth == 1 && problem.takes("logarithms")) {
-    tasks.push_back([&](Workspace& space) { return race(space, product_seeds(space, vocabulary_), 2 * kFinalists); });
-  }
-  run(tasks);
-  for (int p = 0; depth > 0 && p < count(peels()) && !is_done() && problem.takes("peels"); ++p) {
-    tasks.clear();
-    if (p > 0) tasks.push_back(pursue(peels()[p], {}));
-    if (!power_law.rounded.empty() && peels()[p].function == Function::identity) {
-      tasks.push_back(pursue(peels()[p], power_law.rounded));
+  for (int p = 0; p < (rich_ && problem.takes("peels") ? count(peels()) : 1) && !is_done(); ++p) {
+    const Peel& peel = peels()[p];
+    if (depth.ratios && peel.power < 0) continue;
+    std::vector<Task> tasks{pursue(peel, {})};
+    if (rich_ && !power_law_.rounded.empty() && peel.function == Function::identity) {
+      tasks.push_back(pursue(peel, power_law_.rounded));
     }
     run(tasks);
   }

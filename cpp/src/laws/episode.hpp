@@ -2,7 +2,7 @@
 #pragma once
 
 #include "laws/population.hpp"
-#include "laws/vocabulary.hpp"
+#include "laws/seeds.hpp"
 #include "runtime/monitor.hpp"
 
 namespace termwise::laws {
@@ -14,8 +14,10 @@ class Episode {
 
   // Tunes formulas that were found elsewhere.
   void adopt(std::vector<Formula> formulas);
-  // Seeds from pursuits of this depth; see `sum_seeds`. At 0 only the target itself is pursued.
-  void seed(int depth);
+  // Seeds from the power law, and from products of other factors.
+  void seed_products();
+  // Seeds from pursuits of the target, and of its functions if the episode is rich.
+  void seed_sums(const Depth& depth);
   // Makes moves until the episode's work reaches the limit, or it is done. False if no move is left.
   bool search(double limit);
 
@@ -38,6 +40,7 @@ class Episode {
   bool rich_;
   Monitor& monitor_;
   Vocabulary vocabulary_;
+  PowerLaw power_law_;
   double work_when_exact_ = kInfinity;
 };
 

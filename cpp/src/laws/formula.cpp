@@ -29,6 +29,15 @@ std::uint64_t structure_key(const Factor& factor) {
   return scramble(key);
 }
 
+// In the argument of a factor, at any depth.
+int count_functions(const Factor& outer) {
+  int functions = 0;
+  for (const Addend& addend : outer.addends) {
+    for_each_factor(addend.product, [&](const Factor& factor) { functions += factor.function != Function::identity; });
+  }
+  return functions;
+}
+
 double sum_cost(const View& view, const Factor& sum) {
   double cost = sum.free_offset ? kLaw.constant_cost : sum.offset != 0 ? kLaw.number_cost : 0;
   for (const Addend& addend : sum.addends) {
@@ -203,6 +212,7 @@ double cost_of(const View& view, const Product& product) {
     } else {
       cost += kLaw.function_cost + std::min(operator_of(factor.function).cost, kLaw.constant_cost) +
               sum_cost(view, factor) + cost_of(view, factor.second);
+      if (factor.function != Function::identity || !is_half_integer(factor.power)) cost += kLaw.nesting_cost * count_functions(factor);
     }
   }
   return cost;

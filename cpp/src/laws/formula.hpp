@@ -16,6 +16,10 @@ struct Candidate {
 
   // Lower is better.
   double score(double evidence) const { return evidence * std::log(std::max(error, kLaw.least_error)) + cost; }
+  // The score where errors are slight, and may be the data's own.
+  double faint_score() const {
+    return error > kLaw.tolerable_error ? kInfinity : kLaw.faint_evidence * std::log(error + kLaw.faintest_error) + cost;
+  }
 };
 using Candidates = std::vector<Candidate>;
 

@@ -15,6 +15,9 @@ constexpr int kPatternRows = 1000;
 constexpr double kOtherLossCost = 6;  // in chi-square: the first loss is the plainer
 // An exact law is stated under the loss that keeps its small values right, if they are so much smaller than the rest.
 constexpr double kExactLossGap = 4;
+constexpr double kMostOfTwoRows = 0.9;  // of a term's variance,
+constexpr int kRowsOfABulk = 20;  // where there are so many
+constexpr double kWidestRoots = 1e60;
 constexpr double kMostRisk = 30, kMostRiskPerRow = 0.05;  // the many rows of a law vouch for it between them
 
 // Whether the first so many terms may stand together, and their weights are of the right signs and do not cancel.
@@ -28,6 +31,12 @@ bool obeys_masks(const Model& model, int terms) {
   return model.is_exact() || model.weights.norm() < kPolicy.most_law_weight;
 }
 
+// A constant can always be tuned to put a pole or a spike on a gross error.
+bool lives_on_a_row(const TermPtr& term) {
+  const Arr shares = term->unit.square();
+  return term->constants > 0 && shares(top(shares, 2)).sum() > kMostOfTwoRows;
+}
+
 }  // namespace
 
 Jury::Court::Court(const Subject& subject, const Objective& objective, int rows, WorkMeter& work)
@@ -39,8 +48,13 @@ Jury::Court::Court(const Subject& subject, const Objective& objective, int rows,
 Jury::Jury(const Subject& subject, const std::vector<Objective>& objectives, int most_rows) : subject_(subject) {
   const SearchSample& sample = subject.sample();
   const int rows = std::min(sample.size(), most_rows);
-  for (const Objective& objective : objectives)
-    courts_.push_back(std::make_unique<Court>(subject, objective, rows, work_));
+  for (const Objective& objective : objectives) {
+    auto court = std::make_unique<Court>(subject, objective, rows, work_);
+    // Sizes that span the whole range of numbers leave no weights to speak of.
+    const Arr roots = court->view.roots.head(rows);
+    const bool is_sound = std::isfinite(court->log_unit) && roots.maxCoeff() < kWidestRoots * roots.minCoeff();
+    if (courts_.empty() || is_sound) courts_.push_back(std::move(court));
+  }
   evidence_ = std::min(sample.observations * rows / sample.size(), kLaw.most_evidence);
 }
 
@@ -100,6 +114,7 @@ void Jury::record(const Candidate& candidate) {
   const MaybeModel model = fit_model(court.regression, std::move(terms));
   if (KNOB(log, 0) > 0) show(model ? "heard" : "dependent", candidate);
   if (!model || !obeys_masks(*model, count(entry.terms))) return;
+  if (!model->is_exact() && court.view.size() >= kRowsOfABulk && std::any_of(model->terms.begin(), model->terms.end(), lives_on_a_row)) return;
   entry.error = model->rss;
   entries_.push_back(std::move(entry));
 }
@@ -112,11 +127,18 @@ double Jury::score_of(const Entry& entry, double evidence) const {
   return std::min(evidence, spare) * std::log(error) + entry.candidate.cost + risk;
 }
 
-const Jury::Entry* Jury::leader(double evidence, double most_error) const {
+const Jury::Entry* Jury::leader(double evidence) const {
   const Entry* best = nullptr;
   for (const Entry& entry : entries_) {
-    if (entry.candidate.error > most_error) continue;
     if (score_of(entry, evidence) < (best ? score_of(*best, evidence) : 0)) best = &entry;
+  }
+  return best;
+}
+
+const Jury::Entry* Jury::plainest() const {
+  const Entry* best = nullptr;
+  for (const Entry& entry : entries_) {
+    if (!best || entry.candidate.faint_score() < best->candidate.faint_score()) best = &entry;
   }
   return best;
 }
@@ -147,12 +169,17 @@ void Jury::hear(const Candidates& candidates) {
   const Entry* best = leader(evidence_);
   if (!best) return verdict_.reset();
   verdict_ = verdict_on(*best);
-  if (!verdict_->remainder.has_pattern) return;
+  const Remainder& remainder = verdict_->remainder;
+  const bool is_slight = best->candidate.error < kLaw.slight_error;
+  verdict_->is_slight = is_slight;
+  if (verdict_->error < kLaw.rounding_error) return;
+  if (!remainder.has_pattern && (!is_slight || remainder.is_bell_shaped || !subject_.is_computed)) return;
+  verdict_->remainder.has_pattern = true;
   // What is left is misfit, of which any further term removes a part, and so the rows are little evidence for one.
-  const Entry* plainer = best->candidate.error < kLaw.slight_error ? leader(kLaw.faint_evidence, kLaw.slight_error)
-                                                                   : leader(std::min(evidence_, kLaw.search_evidence));
+  const Entry* plainer = is_slight ? plainest() : leader(std::min(evidence_, kLaw.search_evidence));
   if (!plainer || plainer == best) return;
   verdict_ = verdict_on(*plainer);
+  verdict_->is_slight = is_slight;
   verdict_->remainder.has_pattern = true;
 }
 

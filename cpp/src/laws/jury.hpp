@@ -14,6 +14,7 @@ struct Verdict {
   Objective objective;
   double error;  // on the whole sample
   Remainder remainder;
+  bool is_slight = false;  // whether it or a longer formula leaves only a slight error
 
   bool is_exact() const { return error < kPolicy.exact_error; }
 };
@@ -52,7 +53,8 @@ class Jury {
   void enter(const Formula& formula);
   void record(const Candidate& candidate);
   double score_of(const Entry& entry, double evidence) const;
-  const Entry* leader(double evidence, double most_error = kInfinity) const;
+  const Entry* leader(double evidence) const;
+  const Entry* plainest() const;
   Verdict verdict_on(const Entry& entry);
 
   const Subject& subject_;

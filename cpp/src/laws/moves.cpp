@@ -210,18 +210,19 @@ class Proposer {
     const Arr unit = carrier / carrier.abs().maxCoeff();
     std::vector<Arr> probes{unit * wanted};
     for (int i = 0; i < basis.size(); ++i) probes.push_back(unit * basis[i]);
+    probes.push_back(unit.square());
     space_.count_passes(8 + 3 * basis.size());
     std::vector<const AtomTable*> tables = reach_.everywhere;
     tables.push_back(&reused_);
     if (site.is_wide) tables.insert(tables.end(), reach_.at_addends.begin(), reach_.at_addends.end());
     for (const AtomTable* table : tables) {
       if (table->size() == 0) continue;
-      const Mat dots = table->dots(space_, probes);
-      const Arr squares = table->dots_of_squares(space_, {unit.square()}).array();
+      const Eigen::ArrayXXd dots = table->dots(space_, probes, 1);
+      const auto squares = dots.col(dots.cols() - 1);
       Arr novel = squares;
-      for (int i = 0; i < basis.size(); ++i) novel -= dots.col(i + 1).array().square();
+      for (int i = 0; i < basis.size(); ++i) novel -= dots.col(i + 1).square();
       const Arr left =
-          (novel > kLeastNovelty * squares).select(error - dots.col(0).array().square() / novel, kInfinity);
+          (novel > kLeastNovelty * squares).select(error - dots.col(0).square() / novel, kInfinity);
       keep_best(site, *table, left.max(1e-12 * error), cost);
     }
   }
@@ -235,7 +236,7 @@ class Proposer {
       scores[i] = std::isfinite(scores[i]) && !is_same ? scores[i] + table[i].cost : kInfinity;
     }
     space_.work.add(5 * table.size());
-    for (int kept = 0; kept < (&table == &reused_ && removes ? 5 : 3); ++kept) {
+    for (int kept = 0; kept < (&table == &reused_ && removes ? 5 : 3) * std::max(reach_.breadth, 1.0); ++kept) {
       Index best;
       const double score = scores.minCoeff(&best);
       if (!(score < kInfinity)) break;
@@ -247,7 +248,11 @@ class Proposer {
 
   void apply(const Hit& hit, std::vector<Formula>& trials) {
     const Site& site = hit.site;
-    const Product atom = hit.table->product(hit.atom);
+    Product atom = hit.table->product(hit.atom);
+    // A scale of 1 is only where tuning starts, and snapping brings it back.
+    for (Factor& factor : atom) {
+      if (!is_scale_free(factor.function) && factor.function != Function::log && factor.second.empty()) free_sum(factor);
+    }
     // A copy of the formula, and in it the sum that is to change.
     const auto fresh = [&]() -> Factor& {
       Factor& sum = *sums_in(trials.emplace_back(formula_))[site.sum];

@@ -52,7 +52,7 @@ std::optional<Population::Turn> Population::next(int stages, double evidence) {
     const Candidate& candidate = member.candidate;
     if (member.stage >= stages || candidate.cost > exact_cost_) continue;
     // Each further digit that an approximation gets right says less for it.
-    const double digits = -std::log(std::min(candidate.error, 0.999));
+    const double digits = -std::log(std::clamp(candidate.error, KNOB(floor, 1e-9), 0.999));
     const double rank = goes_deep
                             ? candidate.cost - zeal * std::pow(digits, 0.6) + KNOB(deeps, 2) * member.stage
                             : std::log(1 + member.betters + KNOB(stage, 0.5) * member.stage) +
@@ -67,10 +67,18 @@ std::optional<Population::Turn> Population::next(int stages, double evidence) {
 }
 
 Candidates Population::best(double evidence, int most) const {
+  return lowest([&](const Candidate& candidate) { return candidate.score(evidence); }, most);
+}
+
+Candidates Population::plainest(int most) const { return lowest(&Candidate::faint_score, most); }
+
+Candidates Population::lowest(const std::function<double(const Candidate&)>& score, int most) const {
   std::vector<double> merits;
-  for (const Member& member : members_) merits.push_back(-member.candidate.score(evidence));
+  for (const Member& member : members_) merits.push_back(-score(member.candidate));
   Candidates result;
-  for (int m : top(merits, most)) result.push_back(members_[m].candidate);
+  for (int m : top(merits, most)) {
+    if (merits[m] > -kInfinity) result.push_back(members_[m].candidate);
+  }
   return result;
 }
 

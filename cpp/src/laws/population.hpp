@@ -1,6 +1,7 @@
 // The formulas found so far, and the order in which they are searched from.
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "laws/formula.hpp"
@@ -23,6 +24,8 @@ class Population {
 
   // The lowest scores at this evidence, best first.
   Candidates best(double evidence, int most) const;
+  // The lowest faint scores.
+  Candidates plainest(int most) const;
   double least_error() const { return least_error_; }
   // Of the cheapest exact formula; infinite if there is none.
   double exact_cost() const { return exact_cost_; }
@@ -33,6 +36,8 @@ class Population {
     int betters = 0;  // how many members beat it in both cost and error
     int stage = 0;
   };
+
+  Candidates lowest(const std::function<double(const Candidate&)>& score, int most) const;
 
   std::vector<Member> members_;
   std::unordered_map<std::uint64_t, double> error_by_structure_, cost_by_values_;

@@ -8,23 +8,24 @@ namespace termwise::laws {
 namespace {
 
 constexpr double kLeastNewShare = 1e-13;  // of a candidate's square; less is the rounding of the updates
-constexpr double kThrift = 0.012;         // a gain counts this much less for each unit of cost
 
 }  // namespace
 
-Pursuit::Pursuit(Workspace& space, const Arr& target, const Arr& roots)
-    : space_(space), roots_(roots), residual_(target * roots) {
+Pursuit::Pursuit(Workspace& space, const Arr& target, const Arr& roots, double thrift)
+    : space_(space), thrift_(thrift), target_(target), roots_(roots), residual_(target * roots), shares_((roots > 0).cast<double>()) {
+  shares_ /= shares_.sum();
   start_error_ = residual_.square().sum();
   rounding_ = kLaw.least_error * start_error_;
 }
 
-bool Pursuit::add(Product term, const Arr& values) {
+bool Pursuit::add(Product term, const Arr& values, std::optional<double> mean) {
   space_.count_passes(8 + 4 * basis_.size());
   if (!basis_.add(values * roots_)) return false;
   const Arr& latest = basis_[basis_.size() - 1];
   coordinates_.push_back((latest * residual_).sum());
   residual_ -= coordinates_.back() * latest;
   terms_.push_back(std::move(term));
+  means_.push_back(mean);
   return true;
 }
 
@@ -35,33 +36,56 @@ bool Pursuit::require(Product term, const Arr& values) {
   return true;
 }
 
-void Pursuit::offer(const AtomTable& atoms, const Form& parents) {
-  Block block{&atoms, {}, {}, {}, {}, {}, {}, {}};
-  std::vector<Arr> overlaps, squares;
+void Pursuit::offer(const AtomTable& atoms, const Form& parents, bool may_divide) {
+  if (atoms.size() == 0) return;
+  add_block(atoms, parents, false);
+  if (divides_ && may_divide) add_block(atoms, parents, true);
+}
+
+// A candidate for the denominator is the target times what its values differ from their mean by.
+void Pursuit::add_block(const AtomTable& atoms, const Form& parents, bool below) {
+  Block block{&atoms, {}, {}, {}, {}, {}, {}, {}, {}};
+  const Arr whole = target_ * roots_;
+  std::vector<Arr> overlaps, squares, shares;
   for (const Product& parent : parents) {
-    Arr carrier = space_.view.columns.evaluate(parent) * roots_;
-    carrier /= carrier.abs().maxCoeff();
-    if (!carrier.allFinite()) continue;
-    overlaps.push_back(carrier * residual_);
+    Arr values = space_.view.columns.evaluate(parent);
+    values /= values.abs().maxCoeff();
+    if (!values.allFinite()) continue;
+    Arr carrier = values * (below ? whole : roots_);
+    overlaps.push_back(carrier * whole);
     squares.push_back(carrier.square());
+    shares.push_back(values * shares_);
     block.carriers.push_back(std::move(carrier));
     block.parents.push_back(parent);
-    block.parent_preference.push_back(std::exp(-kThrift * cost_of(space_.view, parent)));
+    block.parent_preference.push_back(std::exp(-thrift_ * cost_of(space_.view, parent)));
   }
-  if (atoms.size() == 0 || block.parents.empty()) return;
-  block.overlap = atoms.dots(space_, overlaps);
-  block.novel = atoms.dots_of_squares(space_, squares);
+  if (block.parents.empty()) return;
+  block.novel = atoms.dots(space_, squares, count(squares));
   block.least = kLeastNewShare * block.novel;
-  block.preference.setZero(block.novel.rows());
-  for (int i = 0; i < atoms.size(); ++i) block.preference[i] = -kThrift * atoms[i].cost;
-  block.preference = block.preference.exp();
-  // The residual is already clear of the basis.
-  std::vector<Arr> probes;
-  for (; block.seen < basis_.size(); ++block.seen) {
-    for (const Arr& carrier : block.carriers) probes.push_back(carrier * basis_[block.seen]);
+  if (below) {
+    block.means = atoms.dots(space_, shares);
+    block.novel += block.means * (block.means * whole.square().sum() - 2 * atoms.dots(space_, overlaps));
   }
-  const Mat dots = atoms.dots(space_, probes);
-  for (Index j = 0; j < dots.cols(); ++j) block.novel.col(j % block.novel.cols()) -= dots.col(j).array().square();
+  block.preference.setZero(block.novel.rows());
+  for (int i = 0; i < atoms.size(); ++i) block.preference[i] = -thrift_ * atoms[i].cost;
+  block.preference = block.preference.exp();
+
+  std::vector<Arr> probes;
+  for (int i = 0; i <= basis_.size(); ++i) {
+    for (const Arr& carrier : block.carriers) probes.push_back(carrier * (i < basis_.size() ? basis_[i] : residual_));
+  }
+  const Eigen::ArrayXXd dots = atoms.dots(space_, probes);
+  const int width = count(block.parents);
+  for (; block.seen < basis_.size(); ++block.seen) {
+    const auto part = dots.middleCols(block.seen * width, width);
+    if (below) {
+      block.novel -= (part - coordinates_[block.seen] * block.means).square();
+    } else {
+      block.novel -= part.square();
+    }
+  }
+  block.overlap = dots.rightCols(width);
+  if (below) block.overlap -= residual_.square().sum() * block.means;
   blocks_.push_back(std::move(block));
 }
 
@@ -69,9 +93,10 @@ void Pursuit::catch_up(Block& block) {
   for (; block.seen < basis_.size(); ++block.seen) {
     std::vector<Arr> probes;
     for (const Arr& carrier : block.carriers) probes.push_back(carrier * basis_[block.seen]);
-    const Mat dots = block.atoms->dots(space_, probes);
-    block.overlap -= coordinates_[block.seen] * dots.array();
-    block.novel -= dots.array().square();
+    Eigen::ArrayXXd dots = block.atoms->dots(space_, probes);
+    if (block.means.size() > 0) dots -= coordinates_[block.seen] * block.means;
+    block.overlap -= coordinates_[block.seen] * dots;
+    block.novel -= dots.square();
     space_.work.add(200 + 1.2 * dots.size());
   }
 }
@@ -102,8 +127,27 @@ void Pursuit::select(int steps, const AtomTable* relatives, int passed_over) {
     if (step < 0) continue;
     const Product term = normalised(times(winner->parents[parent], winner->atoms->product(static_cast<int>(atom))));
     space_.count_passes(30);
-    if (add(term, space_.view.columns.evaluate(term)) && relatives && !term.empty()) offer(*relatives, {term});
+    const Arr values = space_.view.columns.evaluate(term);
+    const double mean = (values * shares_).sum();
+    const bool is_new = winner->means.size() > 0 ? add(term, target_ * (values - mean), mean) : add(term, values);
+    if (is_new && relatives && !term.empty()) offer(*relatives, {term}, true);
   }
+}
+
+SparseSum Pursuit::sum_of_terms(const Indices& kept, const Vec& weights, double error) const {
+  SparseSum sum{{}, {}, error, constant_factor(1, true)};
+  Indices above;
+  for (int t = 0; t < count(kept); ++t) {
+    if (const std::optional<double> mean = means_[kept[t]]) {
+      sum.denominator.addends.push_back({-weights[t], terms_[kept[t]], true});
+      sum.denominator.offset += weights[t] * *mean;
+    } else {
+      sum.terms.push_back(terms_[kept[t]]);
+      above.push_back(t);
+    }
+  }
+  sum.weights = weights(above);
+  return sum;
 }
 
 std::vector<SparseSum> Pursuit::sums(int longest) const {
@@ -117,12 +161,12 @@ std::vector<SparseSum> Pursuit::sums(int longest) const {
     const Mat inverse = upper.solve(Mat::Identity(size, size));
     const Vec weights = inverse.lazyProduct(coordinates.head(size));
     space_.work.add(500 + size * size * (5 + 0.15 * size));
-    if (size - required_ <= longest) result.push_back({pick(terms_, kept), weights, error / start_error_});
+    if (size - required_ <= longest) result.push_back(sum_of_terms(kept, weights, error / start_error_));
     if (size == required_) break;
     // Among terms that are all idle, the dearest goes first.
     Arr losses = weights.array().square() / inverse.rowwise().squaredNorm().array();
     for (int t = required_; t < size; ++t) {
-      losses[t] = std::max(losses[t], rounding_) * std::exp(-kThrift * cost_of(space_.view, terms_[kept[t]]));
+      losses[t] = std::max(losses[t], rounding_) * std::exp(-thrift_ * cost_of(space_.view, terms_[kept[t]]));
     }
     Index dropped;
     losses.tail(size - required_).minCoeff(&dropped);

@@ -12,22 +12,28 @@ namespace termwise::laws {
 struct SparseSum {
   Form terms;
   Vec weights;
-  double error;  // as a share of what the required terms leave
+  double error;         // as a share of what the required terms leave
+  Factor denominator;  // has addends if the target is this sum over that one
 };
 
 class Pursuit {
  public:
-  // Explains `target` on the view's rows; the errors are multiplied by `roots`.
-  Pursuit(Workspace& space, const Arr& target, const Arr& roots);
+  // Explains `target` on the view's rows; the errors are multiplied by `roots`. A candidate's gain counts less
+  // by the share `thrift` for each unit of its cost.
+  Pursuit(Workspace& space, const Arr& target, const Arr& roots, double thrift = kLaw.least_thrift);
 
   // Puts a term in every sum. Returns false if it adds nothing.
   bool require(Product term, const Arr& values);
   // Makes a candidate of each atom times each parent.
-  void offer(const AtomTable& atoms, const Form& parents);
+  void offer(const AtomTable& atoms, const Form& parents, bool may_divide = false);
+  // Lets what is offered as one that `may_divide`, and all relatives, also stand in a denominator. The target times that is then linear in the
+  // weights; and the denominator keeps a mean of 1, or it could shrink to nothing with the numerator.
+  void allow_denominators() { divides_ = true; }
   // Selects until the fit is exact, or for so many steps. If there are `relatives`, each selected term becomes a parent
   // for them. The first step passes over so many of the best candidates.
   void select(int steps, const AtomTable* relatives = nullptr, int passed_over = 0);
 
+  int required() const { return required_; }
   // The best sums of up to so many selected terms, longest first. The required terms lead each.
   std::vector<SparseSum> sums(int longest) const;
 
@@ -41,16 +47,23 @@ class Pursuit {
     Eigen::ArrayXXd least;      // below which that is rounding
     Arr preference;             // for cheap atoms
     std::vector<double> parent_preference;
+    Eigen::ArrayXXd means;  // of the candidates, if they are for the denominator
     int seen = 0;  // vectors of the basis
   };
 
-  bool add(Product term, const Arr& values);
+  bool add(Product term, const Arr& values, std::optional<double> mean = {});
+  void add_block(const AtomTable& atoms, const Form& parents, bool below);
+  SparseSum sum_of_terms(const Indices& kept, const Vec& weights, double error) const;
   void catch_up(Block& block);
 
   Workspace& space_;
-  Arr roots_, residual_;
+  double thrift_;
+  Arr target_, roots_, residual_;
+  Arr shares_;  // of the rows in a mean
+  bool divides_ = false;
   Basis basis_;
   Form terms_;
+  std::vector<std::optional<double>> means_;  // of those that are in the denominator
   std::vector<double> coordinates_;  // of the target
   int required_ = 0;
   double start_error_, rounding_;

@@ -10,21 +10,26 @@ namespace laws {
 namespace {
 
 constexpr int kQuickJuryRows = 400, kJuryRows = 2048, kNoiseRows = 1000;
+constexpr int kQuickSteps = 7, kNoisySteps = 12;  // of a pursuit
+constexpr double kThrifts[] = {kLaw.least_thrift, 0.15, 0.4, 0.06};  // of the pursuits of successive episodes
 constexpr double kRowsPerConstant = 12;  // with so many, a score is not flattered by having seen its rows
 constexpr double kFullRows = 200;        // on fewer rows less can be found, and every fold must search
+constexpr int kRigidTerms = 3;
+constexpr double kOutdone = 0.05;
 constexpr double kLeastShare = 0.08;
 
 bool is_complete(const Verdict& verdict) {
-  return verdict.is_exact() || verdict.error < (verdict.remainder.has_pattern ? kLaw.slight_error : kPolicy.law_error);
+  return verdict.is_slight || (verdict.error < kPolicy.law_error && !verdict.remainder.has_pattern);
 }
 
 // The best at several evidences, so that the jury has short ones and close ones to choose from.
 Candidates finalists_of(const Population& population, double evidence, int each) {
   Candidates finalists = population.best(evidence, each);
   if (finalists.empty() || finalists[0].error < kLaw.rounding_error) return finalists;
-  for (double other : {kLaw.faint_evidence, evidence / 4, evidence / 2, 2 * evidence, 4 * evidence}) {
+  for (double other : {evidence / 4, evidence / 2, 2 * evidence, 4 * evidence}) {
     for (Candidate& candidate : population.best(other, each)) finalists.push_back(std::move(candidate));
   }
+  for (Candidate& candidate : population.plainest(2)) finalists.push_back(std::move(candidate));
   return finalists;
 }
 
@@ -36,7 +41,7 @@ class Search {
         objectives_(objectives),
         effort_(effort),
         monitor_(monitor),
-        is_computed_(looks_computed(sample_.targets.values.head(sample_.size()))),
+        is_computed_(subject.is_computed),
         may_level_(objectives.back().loss == Loss::relative) {}
 
   Law run(double most_work) {
@@ -63,6 +68,12 @@ class Search {
  private:
   double spent(const Jury& jury) const { return work_ + jury.work(); }
 
+  // A formula that the jury could not take may show that the data are cleaner than its choice suggests.
+  bool leaves_noise(const Verdict& verdict) const {
+    const bool is_outdone = sample_.size() >= kFullRows && least_error_ < kOutdone * verdict.error;
+    return !verdict.remainder.has_pattern && (!is_computed_ || (verdict.remainder.is_bell_shaped && !is_outdone));
+  }
+
   // The quick look, which is all that most tables get.
   void look(Jury& jury) {
     const Indices rows = draw_view_rows(sample_, kLaw.quick_rows, 0);
@@ -71,7 +82,8 @@ class Search {
     if (!view.target.allFinite()) return;
     const double evidence = std::min<double>(view.size(), kLaw.search_evidence);
     Episode episode(view, evidence, false, monitor_);
-    episode.seed(0);
+    episode.seed_products();
+    episode.seed_sums({kQuickSteps});
     episode.search(kLaw.quick_work);
     if (episode.population.least_error() < KNOB(promise, 0.15)) episode.search(KNOB(more, 2) * kLaw.quick_work);
     jury.hear(episode.population.best(2 * evidence, episode.is_done() ? 1 : 2));
@@ -80,25 +92,24 @@ class Search {
   // How much work the data deserve in all, given the best that is known.
   double allowance(const std::optional<Verdict>& verdict) const {
     const double scale = effort_ * std::clamp(sample_.size() / kFullRows, kLeastShare, 1.0);
+    if (!verdict && least_error_ < kPolicy.law_error && is_computed_) return scale * kLaw.long_work;
     if (!verdict) return is_computed_ || effort_ > 1 ? scale * KNOB(blind, 0.15) * kLaw.long_work : 0;
     if (verdict->error < kLaw.rounding_error)
       return verdict->candidate.cost > kLaw.plain_cost && work_ == 0 ? kInfinity : 0;
     const Remainder& remainder = verdict->remainder;
     const double noise = verdict->error * (1 - std::max(remainder.smoothness, 0.0));
-    const bool is_noise = !remainder.has_pattern && (remainder.is_bell_shaped || !is_computed_);
-    if (is_noise || (!is_computed_ && noise > 1e-3)) {
-      if (noise > kPolicy.lawlike_error && effort_ <= 1) return 0;
+    if (leaves_noise(*verdict) || (!is_computed_ && noise > 1e-3)) {
+      if (noise > kPolicy.lawlike_error && effort_ <= 1) return is_computed_ * scale * KNOB(white, 0.06) * kLaw.long_work;
       // The longer a formula is, the likelier it is to stand in for a shorter one.
       return scale * kLaw.noisy_work * std::clamp(std::pow(verdict->candidate.cost / 35, 2), 0.3, 4.0);
     }
-    return scale * kLaw.long_work * (verdict->error < kLaw.slight_error ? KNOB(slight, 0.5) : 1);
+    return scale * kLaw.long_work * (verdict->is_slight ? KNOB(slight, 0.5) : 1);
   }
 
   // Returns whether another episode might find more.
   bool run_episode(int number, Jury& jury, double most_work) {
     const std::optional<Verdict>& verdict = jury.verdict();
-    const bool is_noisy = verdict && !verdict->is_exact() && !verdict->remainder.has_pattern &&
-                          (verdict->remainder.is_bell_shaped || !is_computed_);
+    const bool is_noisy = verdict && !verdict->is_exact() && leaves_noise(*verdict);
     const Indices rows = draw_view_rows(sample_, is_noisy ? KNOB(nrows, 256) : KNOB(rows, 128), number + 1);
     const bool levels = may_level_ && !is_noisy && number % 3 != 1;
     const View view(subject_, rows,
@@ -115,15 +126,19 @@ class Search {
     Episode episode(view, evidence, true, monitor_);
     // Some episodes start afresh, since the best so far may lead nowhere.
     if (is_noisy || number % 2 == 0) episode.adopt(jury.favourites());
-    if (!episode.is_done()) episode.seed(1);
-    if (!episode.is_done() && !is_noisy && (number == 1 || number == 2 || number % 4 == 3) && left() > length)
-      episode.seed(2);
+    episode.seed_products();
+    const int steps = is_noisy ? kNoisySteps : KNOB(steps, 40);
+    const double thrift = kThrifts[number % std::size(kThrifts)];
+    episode.seed_sums({steps, false, false, thrift});
+    episode.seed_sums({steps, false, true, kThrifts[(number + 1) % std::size(kThrifts)]});
+    if (!is_noisy && number > 0 && left() > length) episode.seed_sums({steps * 2 / 3, true, number % 2 == 0, thrift});
     bool has_moves = true;
     // The jury sits now and then, since what it finds changes how long the search should be.
     for (double until = length / 8;; until *= 2) {
       has_moves = episode.search(std::min({until, length, left()}));
       if (episode.population.exact_cost() < kInfinity) episode.search(kInfinity);
       work_ = start + episode.work();
+      least_error_ = std::min(least_error_, episode.population.least_error());
       const std::uint64_t before = verdict ? structure_of(verdict->candidate.formula) : 0;
       jury.hear(finalists_of(episode.population, evidence, is_noisy ? 2 : 1));
       if (verdict && structure_of(verdict->candidate.formula) != before) work_at_verdict_ = spent(jury);
@@ -155,6 +170,7 @@ class Search {
   Monitor& monitor_;
   bool is_computed_, may_level_;
   double work_ = 0, work_at_verdict_ = 0;
+  double least_error_ = 1;  // on any episode's rows
 };
 
 }  // namespace
@@ -168,6 +184,9 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
     for_each_factor(term->product, [&](const Factor& factor) { knots += factor.function == Function::hinge; });
   }
   if (knots > 1 || model.size() > laws::kLaw.most_addends) return false;
+  // A few terms with nothing to tune come so close only if they are right, and the pattern is then the data's own.
+  const auto is_rigid = [](const TermPtr& term) { return term->constants == 0; };
+  if (model.rss < laws::kLaw.slight_error && model.size() <= laws::kRigidTerms && std::all_of(model.terms.begin(), model.terms.end(), is_rigid)) return true;
   const int rows = std::min(regression.sample.size(), laws::kNoiseRows);
   const Arr fitted = predictor_of(regression, model).head(rows);
   return !laws::Remainder(regression.sample, columns_in(products_of(model.terms)), model.residual.head(rows), fitted)

@@ -6,6 +6,9 @@
 
 namespace termwise {
 
+// The most work of a search that is run again because outliers were set aside.
+constexpr double kLawRetryWork = 4e8;
+
 struct Law {
   Objective objective;
   std::vector<Form> forms;  // ever longer, and the best last; empty if nothing was found

@@ -1,17 +1,19 @@
 #include "laws/seeds.hpp"
 
 #include "expression/normal_form.hpp"
+#include "laws/fitting.hpp"
 #include "laws/pursuit.hpp"
-#include "laws/shapes.hpp"
+
 
 namespace termwise::laws {
 namespace {
 
 constexpr int kProductSteps = 7, kProductLength = 4, kProductStarts = 4;
-constexpr int kSumSteps[] = {7, 26, 22}, kSeedLength = 5;
+constexpr int kSeedLength = 5, kFewParents = 20;
+constexpr int kRegrownSums = 4, kRegrowingSteps = 16;
 constexpr int kFlippedFactors = 10;  // every choice of parities is tried for so many
 constexpr double kTiniest = 1e-290;  // smaller numbers have lost digits
-constexpr double kExactSum = 1e-17;
+constexpr double kExactSum = 1e-21, kKnee = 100;
 
 Factor log_size(Product inner) {
   return applied(Function::log, kNone, kNone, {applied(Function::abs, kNone, kNone, std::move(inner))});
@@ -124,6 +126,29 @@ Arr unpeeled(const Peel& peel, const Arr& values) {
   }
 }
 
+// Runs the pursuit. Returns its short sums, and the long ones that a shorter one is far worse than.
+std::vector<SparseSum> telling_sums(Pursuit& pursuit, const Vocabulary& vocabulary, const Depth& depth) {
+  Form parents{{}};
+  for (int i = 0; depth.pairs && i < vocabulary.simple.size(); ++i) {
+    const Product& atom = vocabulary.simple[i].shape;
+    if (count(atom) == 1 && (atom[0].column < 0 ? atom[0].function != Function::abs : std::abs(atom[0].power) <= 1)) {
+      parents.push_back(atom);
+    }
+  }
+  pursuit.offer(vocabulary.simple, parents, true);
+  pursuit.offer(vocabulary.monomials, depth.ratios ? Form{{}} : parents);
+  if (depth.pairs) pursuit.offer(vocabulary.plain, count(parents) < kFewParents && !depth.ratios ? parents : Form{{}});
+  pursuit.select(depth.steps, &vocabulary.simple);
+
+  std::vector<SparseSum> sums = pursuit.sums(kLaw.most_addends), telling;
+  for (int s = 0; s < count(sums); ++s) {
+    const int size = count(sums[s].terms) - pursuit.required();
+    const bool is_knee = s + 1 < count(sums) && sums[s + 1].error > kKnee * std::max(sums[s].error, kExactSum);
+    if (size > 0 && (size + count(sums[s].denominator.addends) <= kSeedLength || is_knee)) telling.push_back(sums[s]);
+  }
+  return telling;
+}
+
 }  // namespace
 
 PowerLaw::PowerLaw(Workspace& space) {
@@ -187,55 +212,92 @@ const std::vector<Peel>& peels() {
 }
 
 std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const Peel& peel,
-                               const Product& prefactor, int depth) {
+                               const Product& prefactor, const Depth& depth) {
   const View& view = space.view;
   const bool is_plain = peel.function == Function::identity && peel.power == 1;
   const Arr scale = view.columns.evaluate(prefactor);
   Arr ratio = view.response / scale;
   if (ratio.maxCoeff() <= 0 && (peel.function == Function::identity || peel.function == Function::exp)) ratio = -ratio;
   const Arr target = unpeeled(peel, ratio);
-  Factor outer = applied(peel.function, kNone, kNone, {column_factor(0)}, peel.power);
+  const Factor outer = applied(peel.function, kNone, kNone, {column_factor(0)}, peel.power);
   Arr roots = view.roots * scale.abs() * Columns({target.data()}, view.length()).sensitivity({outer}, 0).abs();
   // Near a root's zero the slope is unbounded, and a few rows would take all the weight.
   if (peel.power == 0.5) roots = view.roots * scale.abs() / (ratio + 0.1 * ratio.mean());
-  if (!(target * roots).allFinite() || !is_admitted(view, {applied(peel.function, 1, 1, {}, peel.power)})) return {};
+  if (!(target * roots).allFinite() || !view.problem().allows(operator_of(peel.function).family)) return {};
 
-  Pursuit pursuit(space, target, roots);
-  for (int g = 0; is_plain && g < count(view.given); ++g) {
-    pursuit.require({}, (view.roots > 0).select(view.given[g] / view.roots / scale, 0));
+  Pursuit pursuit(space, target, roots, depth.thrift);
+  for (const Arr& given : view.given) {
+    if (is_plain) pursuit.require({}, (view.roots > 0).select(given / view.roots / scale, 0));
   }
-  const int required = count(pursuit.sums(0)) > 0 ? count(pursuit.sums(0)[0].terms) : 0;
-  Form parents{{}};
-  for (int i = 0; depth > 1 && i < vocabulary.simple.size(); ++i) {
-    const Product& atom = vocabulary.simple[i].shape;
-    if (count(atom) == 1 &&
-        (atom[0].column < 0 ? atom[0].function != Function::abs : atom[0].power * atom[0].power <= 1)) {
-      parents.push_back(atom);
-    }
-  }
-  pursuit.offer(vocabulary.simple, parents);
-  pursuit.offer(vocabulary.monomials, parents);
-  if (depth > 1) pursuit.offer(vocabulary.plain, count(parents) < 20 ? parents : Form{{}});
-  pursuit.select(kSumSteps[depth], &vocabulary.simple);
-
+  if (depth.ratios) pursuit.allow_denominators();
   std::vector<Formula> seeds;
-  const std::vector<SparseSum> sums = pursuit.sums(kLaw.most_addends);
-  for (int s = 0; s < count(sums); ++s) {
-    const SparseSum& sum = sums[s];
-    // A long sum is of use only where a shorter one is far worse.
-    const bool is_knee = s + 1 < count(sums) && sums[s + 1].error > 100 * std::max(sum.error, kExactSum);
-    if (count(sum.terms) == required || (count(sum.terms) - required > kSeedLength && !is_knee)) continue;
+  for (SparseSum& sum : telling_sums(pursuit, vocabulary, depth)) {
     Factor inner;
-    for (int t = required; t < count(sum.terms); ++t) {
-      inner.addends.push_back({sum.weights[t], is_plain ? times(prefactor, sum.terms[t]) : sum.terms[t], true});
+    for (int t = pursuit.required(); t < count(sum.terms); ++t) inner.addends.push_back({sum.weights[t], sum.terms[t], true});
+    if (!sum.denominator.addends.empty()) {
+      sum.denominator.power = -1;
+      inner = sum_of({{inner, sum.denominator}});
     }
     if (!is_plain) {
       inner.function = peel.function;
       inner.power = peel.power;
-      inner = sum_of({times(prefactor, {inner})});
+      inner = sum_of({{inner}});
     }
+    for (Addend& addend : inner.addends) addend.product = times(prefactor, addend.product);
     tidy(view, inner);
     seeds.push_back(std::move(inner));
+  }
+  return seeds;
+}
+
+std::vector<Formula> regrown(Workspace& space, const Vocabulary& vocabulary, const Formula& formula) {
+  const View& view = space.view;
+  Formula own = formula;
+  Fitter fitter(space, own);
+  if (!(fitter.error < kInfinity)) return {};
+  Trace& trace = fitter.trace;
+  trace.differentiate(true);
+  std::vector<Formula> seeds;
+  for (int s = 0; s < std::min(count(trace.sums), kRegrownSums); ++s) {
+    const Trace::Sum& sum = trace.sums[s];
+    // The outermost sum keeps the addends that have constants in them, which no pursuit would find again.
+    const auto stays = [&](const Trace::Part& part) { return s == 0 && part.varies; };
+    Arr roots = sum.by_argument, wanted = fitter.residual;
+    for (const Trace::Part& part : sum.parts) {
+      if (!stays(part)) wanted += roots * part.addend->coefficient * part.value;
+    }
+    wanted += roots * sum.factor->offset;
+    if (s > 0 && sum.factor->function == Function::identity && sum.factor->power == 0.5) {
+      // A root can be undone exactly, which the slope does badly near zero.
+      const Arr root = sum.value + (sum.by_value == 0).select(0, fitter.residual / sum.by_value);
+      roots = sum.by_value / (root.abs() + sum.value.abs() + 0.1 * sum.value.abs().mean());
+      wanted = roots * root.square();
+    }
+    const auto over_roots = [&](const Arr& values) -> Arr { return (roots == 0).select(0, values / roots); };
+    Pursuit pursuit(space, over_roots(wanted), roots, KNOB(rthrift, 0.05));
+    const auto require = [&](const Arr& tangent) { pursuit.require({}, over_roots(tangent)); };
+    for (const Arr& given : view.given) require(given);
+    if (s > 0 && own.free_offset) require(view.roots);
+    for (const Trace::Part& part : trace.sums[0].parts) {
+      // The weight of a plain power of the sum only repeats the sum's own scale.
+      const bool is_holder = contains(part.sums, s) && sum.factor->function == Function::identity;
+      if (s == 0 ? stays(part) : !is_holder) require(part.value * view.roots);
+    }
+    for (const Trace::Place& place : trace.places) {
+      if (s == 0 || !trace.lies_in(place.sum, s)) require(trace.slope(place));
+    }
+    for (const SparseSum& found : telling_sums(pursuit, vocabulary, {kRegrowingSteps})) {
+      Factor& changed = *sums_in(seeds.emplace_back(formula))[s];
+      for (int a = count(sum.parts) - 1; a >= 0; --a) {
+        if (!stays(sum.parts[a])) changed.addends.erase(changed.addends.begin() + a);
+      }
+      changed.offset = 0;
+      changed.free_offset = false;
+      for (int t = pursuit.required(); t < count(found.terms); ++t) {
+        changed.addends.push_back({found.weights[t], found.terms[t], true});
+      }
+      tidy(view, seeds.back());
+    }
   }
   return seeds;
 }

@@ -26,8 +26,19 @@ struct Peel {
 // The functions that a formula may have outermost, the likeliest first.
 const std::vector<Peel>& peels();
 
-// Formulas of the form prefactor * peel(sum), where the sum is of atoms or, at a `depth` of 2, of products of two.
+// How far a pursuit reaches.
+struct Depth {
+  int steps;
+  bool pairs = false;   // whether products of two atoms are candidates from the start
+  bool ratios = false;  // whether the sum may be one over another
+  double thrift = kLaw.least_thrift;
+};
+
+// Formulas of the form prefactor * peel(sum).
 std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const Peel& peel,
-                               const Product& prefactor, int depth);
+                               const Product& prefactor, const Depth& depth);
+
+// The formula with one of its sums pursued afresh, while the rest of it adjusts.
+std::vector<Formula> regrown(Workspace& space, const Vocabulary& vocabulary, const Formula& formula);
 
 }  // namespace termwise::laws

@@ -37,6 +37,14 @@ class Shaper {
     }
   }
 
+  // Waves so slow that only their phase at zero tells them from other curves.
+  void add_arcs() {
+    for (Function wave : {Function::sin, Function::cos}) {
+      Form& starts = shapes.emplace_back();
+      for (double angle : {0.6, 1.3, 2.2}) starts.push_back({applied(wave, kNone, angle / reach_, part())});
+    }
+  }
+
   void add_exponentials() {
     Form starts;
     for (double rate : {-6.0, -2.0, 1.0, 4.0}) {
@@ -125,6 +133,7 @@ std::vector<Form> shapes_of(const Arr& values, const ShapeDetail& detail) {
   if (!(values.maxCoeff() > values.minCoeff()) || !values.allFinite()) return {};
   Shaper shaper(values);
   shaper.add_waves(detail.half_turns);
+  shaper.add_arcs();
   shaper.add_exponentials();
   shaper.add_shifted();
   shaper.add_saturations();

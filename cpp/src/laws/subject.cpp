@@ -1,6 +1,7 @@
 #include "laws/subject.hpp"
 
 #include "growth/relevance.hpp"
+#include "laws/noise.hpp"
 #include "laws/seeds.hpp"
 #include "model/tuning.hpp"
 
@@ -34,7 +35,8 @@ Indices chosen_columns(const Subject& subject) {
 Subject subject_of(const Regression& regression) {
   const Problem& problem = regression.problem;
   const Targets& targets = regression.sample.targets;
-  Subject subject{regression, {}, transformed(regression.objective.transform, targets.values / targets.exposure), {}, false};
+  Subject subject{regression, {}, transformed(regression.objective.transform, targets.values / targets.exposure), {}};
+  subject.is_computed = looks_computed(targets.values.head(regression.sample.size()));
   subject.is_restricted = !problem.dimensions.empty();
   for (const std::string& family : FitOptions{}.operators) subject.is_restricted |= !problem.allows(family.c_str());
 

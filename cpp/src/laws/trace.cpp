@@ -62,6 +62,7 @@ int Trace::add_sum(Factor& factor) {
     part.varies = count(places) > before;
   }
   sums[index].parts = std::move(parts);
+  sums[index].end = count(sums);
   sums[index].varies = count(places) > places_before;
   return index;
 }

@@ -24,6 +24,7 @@ class Trace {
   struct Sum {
     Factor* factor;
     std::vector<Part> parts;
+    int end = 0;  // past the last of the sums inside it
     bool varies = false, strays = false;
     Arr argument, second, base, value;
     Arr by_value, by_argument;  // derivatives of the formula, times the roots of the weights
@@ -44,6 +45,8 @@ class Trace {
   Arr slope(const Place& place) const;
   // The value of a part without one of its sums.
   Arr value_without(const Part& part, int sum) const;
+  // Whether one sum is the other, or stands somewhere inside it.
+  bool lies_in(int inner, int outer) const { return outer <= inner && inner < sums[outer].end; }
   // Whether an argument lies outside its function's domain on some row.
   bool strays() const;
 

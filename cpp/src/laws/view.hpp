@@ -12,7 +12,8 @@ struct Subject {
   Indices columns;               // of numbers, those that matter most first
   Arr response;
   std::vector<Arr> given;  // the values of the required terms
-  bool is_restricted;      // whether the user has given units, or left out an operator
+  bool is_computed = false;  // whether the target has more digits than a measurement
+  bool is_restricted = false;      // whether the user has given units, or left out an operator
 
   const SearchSample& sample() const { return regression.sample; }
   const Problem& problem() const { return regression.problem; }
@@ -25,6 +26,7 @@ class View {
   View(const View&) = delete;
 
   int size() const { return size_; }
+  // The rows, and padding of weight 0 up to a multiple of kLanes and of 4.
   Index length() const { return roots.size(); }
   const Problem& problem() const { return subject.problem(); }
   // These hold on every row of the sample.

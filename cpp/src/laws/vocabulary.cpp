@@ -62,6 +62,7 @@ void add_simple(Workspace& space, AtomTable& table) {
       table.add(space, {with_rate(function, 1, x)});
     }
     table.add(space, {with_rate(Function::exp, -1, x)});
+    for (Function wave : {Function::sin, Function::cos}) table.add(space, {applied(wave, kNone, kNone, x, 2)});
     if (view.is_positive(column)) table.add(space, {with_rate(Function::log, 1, x)});
   }
   for_each_pair(view, [&](int a, int b, bool first) {
@@ -74,7 +75,7 @@ void add_simple(Workspace& space, AtomTable& table) {
 Form inner_parts(const View& view, int most) {
   Form parts = monomials_of(view, most);
   const auto is_odd = [](const Product& product) {
-    return std::any_of(product.begin(), product.end(), [](const Factor& f) { return f.power > 3 || f.power < -2; });
+    return std::any_of(product.begin(), product.end(), [](const Factor& f) { return f.power > 4 || f.power < -2; });
   };
   parts.erase(std::remove_if(parts.begin(), parts.end(), is_odd), parts.end());
   parts = cheapest(view, parts, most);
