@@ -26,13 +26,17 @@ Contest::Contest(const SearchSample& sample, const Law& law, Monitor& monitor) :
   if (has_law) {
     lawful = std::make_unique<Track>(sample, law.objective, Aim::law, monitor);
     lawful->offer(law.forms);
+    if (law.is_complete && !sample.problem.options.terms) lawful->choose_at_most(count(law.forms.back()));
   }
   // The masks or the user's settings may yet refuse a law.
   const bool is_decided = has_law && law.is_complete && !sample.problem.options.terms &&
                           lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error);
   if (!is_decided && sample.problem.options.grow) grow_approximations(law);
   if (lawful) {
-    if (!is_decided) lawful->grow(Stage::products, kPolicy.growth.lesser_work);
+    if (!is_decided) {
+      lawful->choose_at_most(std::nullopt);
+      lawful->grow(Stage::products, kPolicy.growth.lesser_work);
+    }
     tracks_.push_back(std::move(lawful));
   }
   winner_ = is_decided ? tracks_.back().get() : &leader();

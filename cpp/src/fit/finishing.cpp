@@ -1,6 +1,7 @@
 #include "fit/finishing.hpp"
 
 #include "fit/choice.hpp"
+#include "laws/search.hpp"
 
 namespace termwise {
 namespace {
@@ -17,6 +18,7 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
   model.solve(solved);
   const double rise =
       std::pow(draft.start.intercept / regression.target_spread, 2) / (1 + origin.col(0).dot(solved.col(0)));
+  if (rise < model.rss && leaves_faint_pattern(regression, model)) return true;
   const double noise = model.rss / std::max(regression.sample.observations - model.size() - 1, 1.0);
   return rise <= std::min(std::pow(kPolicy.choice.intercept_errors, 2) * noise, kPolicy.choice.intercept_loss) + kRoundingError;
 }

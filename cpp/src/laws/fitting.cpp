@@ -117,7 +117,7 @@ Candidate fitted(Workspace& space, Formula formula, int steps) {
   result.cost += cost_of(space.view, formula);
   if (!std::isfinite(result.cost)) return {};
   result.formula = std::move(formula);
-  space.work.add(60 * result.cost);
+  space.work.add(60 * std::min(result.cost, kLaw.most_cost));
   return result;
 }
 

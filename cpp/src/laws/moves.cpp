@@ -26,7 +26,7 @@ constexpr int kQuotas[kMoves] = {8, 5, 4, 4, 6, 9, 5, 6};
 constexpr const char* kMoveSteps[kMoves] = {"add",      "extend",   "sibling", "shift",
                                             "multiply", "exchange", "reshape", "replace"};
 
-constexpr int kReusedParts = 7, kReusedHalfTurns = 6;
+constexpr int kReusedParts = 8, kReusedHalfTurns = 6;
 constexpr double kLeastNovelty = 1e-11;  // of an atom's square that lies outside the basis; less is rounding
 
 struct Site {
@@ -45,6 +45,14 @@ struct Hit {
 
 bool is_monomial(const Product& product) {
   return std::all_of(product.begin(), product.end(), [](const Factor& factor) { return factor.column >= 0; });
+}
+
+Product raised_monomial(Product monomial, double power) {
+  for (Factor& factor : monomial) {
+    factor.power *= power;
+    factor.free_power |= !is_half_integer(factor.power);
+  }
+  return monomial;
 }
 
 // The argument of a factor without its offset and scale.
@@ -151,6 +159,18 @@ class Proposer {
       parts.push_back(part);
     };
     for (int s = 1; s < count(sums()); ++s) add(inner_of(*sums()[s].factor));
+    // Where a sum turns from one addend to another, their ratio is what matters, to whatever power.
+    for (int s = std::min(count(sums()), 3) - 1; s >= 0; --s) {
+      const std::vector<Addend>& addends = sums()[s].factor->addends;
+      if (count(addends) > 2 || (s == 0 && count(addends) < 2)) continue;
+      Product ratio = addends[0].product;
+      if (count(addends) == 2) ratio = times(std::move(ratio), raised_monomial(addends[1].product, -1));
+      if (!is_monomial(ratio) || (ratio = normalised(std::move(ratio))).size() < 2) continue;
+      double highest = 0;
+      for (const Factor& factor : ratio) highest = std::max(highest, std::abs(factor.power));
+      for (double sign : {1.0, -1.0}) add(raised_monomial(ratio, sign / highest));
+      break;
+    }
     for (const Addend& addend : formula_.addends) add(addend.product);
     for (int s = 1; s < count(sums()); ++s) {
       Factor base = *sums()[s].factor;

@@ -103,7 +103,7 @@ class Search {
       // The longer a formula is, the likelier it is to stand in for a shorter one.
       return scale * kLaw.noisy_work * std::clamp(std::pow(verdict->candidate.cost / 35, 2), 0.3, 4.0);
     }
-    return scale * kLaw.long_work * (verdict->is_slight ? KNOB(slight, 0.5) : 1);
+    return scale * kLaw.long_work * (verdict->is_slight ? std::clamp(std::pow(verdict->candidate.cost / 60, 2), 0.06, 0.7) : 1);
   }
 
   // Returns whether another episode might find more.
@@ -176,21 +176,29 @@ class Search {
 }  // namespace
 }  // namespace laws
 
+static bool leaves_pattern(const Regression& regression, const Model& model) {
+  const int rows = std::min(regression.sample.size(), laws::kNoiseRows);
+  const Indices columns = columns_in(products_of(model.terms));
+  const Arr fitted = predictor_of(regression, model).head(rows);
+  return laws::Remainder(regression.sample, columns, model.residual.head(rows), fitted).has_pattern;
+}
+
 bool leaves_only_noise(const Regression& regression, const Model& model) {
   if (!regression.shows_law(model.rss)) return false;
   // A law is one formula throughout, and short.
-  int knots = 0;
+  int knots = 0, constants = 0;
   for (const TermPtr& term : model.terms) {
     for_each_factor(term->product, [&](const Factor& factor) { knots += factor.function == Function::hinge; });
+    constants += term->constants;
   }
   if (knots > 1 || model.size() > laws::kLaw.most_addends) return false;
   // A few terms with nothing to tune come so close only if they are right, and the pattern is then the data's own.
-  const auto is_rigid = [](const TermPtr& term) { return term->constants == 0; };
-  if (model.rss < laws::kLaw.slight_error && model.size() <= laws::kRigidTerms && std::all_of(model.terms.begin(), model.terms.end(), is_rigid)) return true;
-  const int rows = std::min(regression.sample.size(), laws::kNoiseRows);
-  const Arr fitted = predictor_of(regression, model).head(rows);
-  return !laws::Remainder(regression.sample, columns_in(products_of(model.terms)), model.residual.head(rows), fitted)
-              .has_pattern;
+  const bool is_rigid = constants == 0 && model.size() <= laws::kRigidTerms;
+  return (is_rigid && model.rss < laws::kLaw.slight_error) || !leaves_pattern(regression, model);
+}
+
+bool leaves_faint_pattern(const Regression& regression, const Model& model) {
+  return !model.is_exact() && model.rss < laws::kLaw.slight_error && leaves_pattern(regression, model);
 }
 
 Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double effort, double most_work,

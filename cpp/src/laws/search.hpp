@@ -27,5 +27,7 @@ Law search_law(const SearchSample& sample, const std::vector<Objective>& objecti
 
 // Whether the model's error is small, and what remains shows no pattern.
 bool leaves_only_noise(const Regression& regression, const Model& model);
+// Whether the error is slight but no noise, as finite differences leave it. Standard errors then say too little.
+bool leaves_faint_pattern(const Regression& regression, const Model& model);
 
 }  // namespace termwise
