@@ -11,6 +11,7 @@ namespace {
 constexpr int kProductSteps = 7, kProductLength = 4, kProductStarts = 4;
 constexpr int kSeedLength = 5, kFewParents = 20;
 constexpr int kRegrownSums = 4, kRegrowingSteps = 16;
+constexpr double kRegrowingThrift = 0.05;  // the target is only nearly right, so a close gain says less
 constexpr int kFlippedFactors = 10;  // every choice of parities is tried for so many
 constexpr double kTiniest = 1e-290;  // smaller numbers have lost digits
 constexpr double kExactSum = 1e-21, kKnee = 100;
@@ -274,7 +275,7 @@ std::vector<Formula> regrown(Workspace& space, const Vocabulary& vocabulary, con
       wanted = roots * root.square();
     }
     const auto over_roots = [&](const Arr& values) -> Arr { return (roots == 0).select(0, values / roots); };
-    Pursuit pursuit(space, over_roots(wanted), roots, KNOB(rthrift, 0.05));
+    Pursuit pursuit(space, over_roots(wanted), roots, kRegrowingThrift);
     const auto require = [&](const Arr& tangent) { pursuit.require({}, over_roots(tangent)); };
     for (const Arr& given : view.given) require(given);
     if (s > 0 && own.free_offset) require(view.roots);
