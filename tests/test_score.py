@@ -36,7 +36,7 @@ def test_no_fold_sees_its_own_targets():
 
 
 def test_the_score_has_its_uncertainty():
-    results = [tw.fit(abc(80, seed)[0], abc(80, seed)[1] + noise(2, 80, seed + 99), cv=3) for seed in range(12)]
+    results = [tw.fit(abc(160, seed)[0], abc(160, seed)[1] + noise(2, 160, seed + 99), cv=3) for seed in range(20)]
     spread = np.std([result.cv_r2 for result in results])
     assert 0.5 * spread < np.mean([result.cv_r2_error for result in results]) < 2 * spread
     assert results[0].cv_score_error == pytest.approx(results[0].cv_r2_error)

@@ -121,6 +121,22 @@ bool is_steadier(const Regression& regression, const Model& dense, const Model& 
   return all + clutter < fit_of(sparse) + luck;
 }
 
+Model without_weakest_term(const Regression& regression, const Model& model) {
+  Vec strengths = term_strengths(regression, model);
+  for (int t = 0; t < model.size(); ++t) strengths[t] = model.terms[t]->origin.required >= 0 ? kInfinity : strengths[t];
+  Terms terms = model.terms;
+  terms.erase(terms.begin() + top(Vec(-strengths), 1)[0]);
+  return *fit_model(regression, std::move(terms));
+}
+
+Model without_idle_terms(const Regression& regression, Model model) {
+  if (!regression.problem.required.empty()) return model;
+  while (model.size() > 1 && term_strengths(regression, model).minCoeff() < kChoice.idle_strength) {
+    model = without_weakest_term(regression, model);
+  }
+  return model;
+}
+
 double shrinkage_of(const Regression& regression, const Model& model) {
   const Problem& problem = regression.problem;
   if (problem.options.penalty) return *problem.options.penalty / problem.targets.weights.sum();

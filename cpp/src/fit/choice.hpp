@@ -20,4 +20,9 @@ bool is_steadier(const Regression& regression, const Model& dense, const Model& 
 // The ridge penalty for each unit of row weight: the user's, or one that suits the strength of the evidence.
 double shrinkage_of(const Regression& regression, const Model& model);
 
+Model without_weakest_term(const Regression& regression, const Model& model);
+
+// Without the terms whose weights the data cannot tell from zero at all.
+Model without_idle_terms(const Regression& regression, Model model);
+
 }  // namespace termwise

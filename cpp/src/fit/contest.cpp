@@ -20,6 +20,7 @@ void grow_richer(Track& track) {
 }  // namespace
 
 Contest::Contest(const SearchSample& sample, const Law& law, Monitor& monitor) : sample_(sample), monitor_(monitor) {
+  // The search for laws favours round constants, and so depends on the units. A rough fit must not.
   const bool has_law = !law.forms.empty() && law.error < kPolicy.lawlike_error;
   add(growth_objectives(sample)[0], Aim::approximation);
   std::unique_ptr<Track> lawful;
@@ -28,10 +29,11 @@ Contest::Contest(const SearchSample& sample, const Law& law, Monitor& monitor) :
     lawful->offer(law.forms);
     if (law.is_complete && !sample.problem.options.terms) lawful->choose_at_most(count(law.forms.back()));
   }
-  // The masks or the user's settings may yet refuse a law.
+  // The masks or the user's settings may yet refuse a law, and relative errors may hide a few large ones.
   const bool is_decided = has_law && law.is_complete && !sample.problem.options.terms &&
-                          lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error);
-  if (!is_decided && sample.problem.options.grow) grow_approximations(law);
+                          lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error) &&
+                          verdict_on(*lawful).squared_error < kPolicy.lawlike_error;
+  if (!is_decided && sample.problem.options.grow) grow_approximations(has_law ? law : Law{});
   if (lawful) {
     if (!is_decided) {
       lawful->choose_at_most(std::nullopt);

@@ -1,5 +1,6 @@
 #include "fit/ladder.hpp"
 
+#include "fit/choice.hpp"
 #include "growth/levels.hpp"
 #include "model/rewriting.hpp"
 #include "model/tuning.hpp"
@@ -8,14 +9,6 @@ namespace termwise {
 namespace {
 
 constexpr double kCautiousRounding = 0.01;  // of the usual, where that would break a mask
-
-Model without_weakest_term(const Regression& regression, const Model& model) {
-  Vec strengths = term_strengths(regression, model);
-  for (int t = 0; t < model.size(); ++t) strengths[t] = model.terms[t]->origin.required >= 0 ? kInfinity : strengths[t];
-  Terms terms = model.terms;
-  terms.erase(terms.begin() + top(Vec(-strengths), 1)[0]);
-  return *fit_model(regression, std::move(terms));
-}
 
 }  // namespace
 

@@ -63,6 +63,8 @@ void Track::offer(const std::vector<Form>& forms) {
   if (regression_->target_spread == 0) return;
   for (const Form& form : forms) grower_->try_form(form);
   grower_->shorten_exact();
+  // The user's own terms, once tuned, may leave some of a form's terms idle.
+  if (!sample_.problem.required.empty()) grower_->archive.search(grower_->best().size());
 }
 
 void Track::grow(Stage stage, double share) {
@@ -77,9 +79,9 @@ void Track::grow(Stage stage, double share) {
   }
 }
 
-const Model& Track::steadiest(const Model& sparse) const {
+Model Track::steadiest(const Model& sparse) const {
   const bool is_rival = dense_ && sample_.problem.takes("dense") && grower_->least_terms() == 0 && grower_->archive.obeys_masks(*dense_);
-  return is_rival && is_steadier(*regression_, *dense_, sparse) ? *dense_ : sparse;
+  return is_rival && is_steadier(*regression_, *dense_, sparse) ? without_idle_terms(*regression_, *dense_) : sparse;
 }
 
 const Model& Track::chosen() const {

@@ -23,7 +23,7 @@ class Track {
   // The model that the track would return now.
   const Model& chosen() const;
   // The given model, or the ridge fit of all the plain columns where the data are too few to choose among them.
-  const Model& steadiest(const Model& sparse) const;
+  Model steadiest(const Model& sparse) const;
 
  private:
   void start(const Objective& objective, const Arr& predictor);

@@ -147,6 +147,7 @@ struct Policy {
     double clutter = 2, clutter_gain = 100;  // for each term, reached as the model's gain does this many times that
     double least_share = 2e-4;               // of the target's variance: a term that explains less is not worth reading
     int free_parameters = 2;                 // beyond these, each uses up a row of evidence
+    double rough_rounding = 0.25;            // of the distance by which a law's constants may move to round values
     int further_lengths = 2;                 // shown beyond the chosen one
 
     // All the columns with a ridge penalty, against a choice among them.
@@ -154,6 +155,7 @@ struct Policy {
     double dense_share = 0.75;          // of the columns, which the masks leave
     double dense_gain = 3;              // over the mean, or it is noise
     double luck = 1.3, luck_reach = 8;  // of its cost that a chosen term owes to the search, fading over so many costs
+    double idle_strength = 0.4;         // in chi-square: even then, a weight this near zero predicts nothing
     double dense_clutter = 1.5, dense_clutter_gain = 200;
 
     double ridge = 1.5;          // times the Bayes estimate of the penalty, since chosen weights are too large

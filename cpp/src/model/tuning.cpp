@@ -142,6 +142,8 @@ Model rounded(const Regression& regression, Model model, double caution) {
   // An exact fit must stay exact to far more digits than `kPolicy.exact_error` asks.
   const double chi_square = std::max(model.rss / regression.evidence, 1e-22);
   const double wide = std::min(9.0, 1 + regression.evidence / 50), budget = model.rss;
+  // A law's round constants are likely to be the true ones. An approximation's are only easier to read.
+  if (!regression.suggests_law(model.rss)) caution *= kPolicy.choice.rough_rounding;
   for (; caution > 1e-9; caution /= 4) {
     Linearisation local(regression, model);
     for (int i = 0; i < local.size(); ++i) {
