@@ -40,7 +40,11 @@ def attempt(number, case, options):
     """Whether the law was recovered, and the processor time of the fit."""
     settings = FitSettings(validate=not options.no_validation, effort=options.effort, ablate=options.ablate.split())
     start = time.process_time()
-    equation = fit_rows(prepare(case.table, case.target, keep_gaps=True), settings).equation
+    try:
+        equation = fit_rows(prepare(case.table, case.target, keep_gaps=True), settings).equation
+    except ValueError as refusal:
+        print(f"  {number} refused: {refusal}")
+        return False, time.process_time() - start
     seconds = time.process_time() - start
     found = case.is_recovered(equation)
     if options.verbose and not found:

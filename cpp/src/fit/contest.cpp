@@ -21,27 +21,27 @@ void grow_richer(Track& track) {
 
 Contest::Contest(const SearchSample& sample, const Law& law, Monitor& monitor) : sample_(sample), monitor_(monitor) {
   // The search for laws favours round constants, and so depends on the units. A rough fit must not.
-  const bool has_law = !law.forms.empty() && law.error < kPolicy.lawlike_error;
+  const bool has_law = !law.forms.empty() && (law.is_complete || law.error < kPolicy.lawlike_error);
   add(growth_objectives(sample)[0], Aim::approximation);
   std::unique_ptr<Track> lawful;
   if (has_law) {
     lawful = std::make_unique<Track>(sample, law.objective, Aim::law, monitor);
     lawful->offer(law.forms);
-    if (law.is_complete && !sample.problem.options.terms) lawful->choose_at_most(count(law.forms.back()));
+    if (law.is_complete && !sample.problem.options.terms) lawful->hold_length(count(law.forms.back()));
   }
-  // The masks or the user's settings may yet refuse a law, and relative errors may hide a few large ones.
-  const bool is_decided = has_law && law.is_complete && !sample.problem.options.terms &&
-                          lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error) &&
-                          verdict_on(*lawful).squared_error < kPolicy.lawlike_error;
-  if (!is_decided && sample.problem.options.grow) grow_approximations(has_law ? law : Law{});
+  // The masks or the user's settings may yet refuse a law, and small relative errors may hide a few large ones.
+  is_decided_ = has_law && law.is_complete && !sample.problem.options.terms &&
+                lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error) &&
+                (law.error > kPolicy.law_error || verdict_on(*lawful).squared_error < kPolicy.lawlike_error);
+  if (!is_decided_ && sample.problem.options.grow) grow_approximations(has_law ? law : Law{});
   if (lawful) {
-    if (!is_decided) {
-      lawful->choose_at_most(std::nullopt);
+    if (!is_decided_) {
+      lawful->hold_length(std::nullopt);
       lawful->grow(Stage::products, kPolicy.growth.lesser_work);
     }
     tracks_.push_back(std::move(lawful));
   }
-  winner_ = is_decided ? tracks_.back().get() : &leader();
+  winner_ = is_decided_ ? tracks_.back().get() : &leader();
 }
 
 Track& Contest::add(const Objective& objective, Aim aim) {
@@ -72,7 +72,8 @@ Track& Contest::leader() const {
   Track* best = tracks_[0].get();
   for (int t = 1; t < count(tracks_); ++t) {
     const int further = reach(*tracks_[t]) - reach(*best);
-    if (further > 0 || (further == 0 && is_preferred(verdict_on(*tracks_[t]), verdict_on(*best)))) best = tracks_[t].get();
+    if (further > 0 || (further == 0 && is_preferred(verdict_on(*tracks_[t]), verdict_on(*best))))
+      best = tracks_[t].get();
   }
   return *best;
 }

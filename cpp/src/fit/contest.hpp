@@ -13,6 +13,8 @@ class Contest {
   const Track& winner() const { return *winner_; }
   // The track under the plainest objective.
   const Track& plainest() const { return *tracks_[0]; }
+  // Whether a complete law has won, with no growth.
+  bool is_decided() const { return is_decided_; }
 
  private:
   Track& add(const Objective& objective, Aim aim);
@@ -22,6 +24,7 @@ class Contest {
   const SearchSample& sample_;
   Monitor& monitor_;
   std::vector<std::unique_ptr<Track>> tracks_;
+  bool is_decided_ = false;
   const Track* winner_ = nullptr;
 };
 

@@ -1,14 +1,14 @@
 #include "fit/finishing.hpp"
 
 #include "fit/choice.hpp"
-#include "laws/search.hpp"
 
 namespace termwise {
 namespace {
 
 constexpr double kRoundingError = 1e-22;
+constexpr double kDoubtedRise = 4;  // times the error; beyond this the terms are not the ones that were judged
 
-bool is_intercept_idle(const Regression& regression, const Model& model, const Draft& draft) {
+bool is_intercept_idle(const Regression& regression, const Model& model, const Draft& draft, bool is_doubted) {
   if (model.size() == 0 || regression.objective.function().is_of_chance() || regression.target_spread == 0)
     return false;
   if (draft.shrinkage > 0 || !draft.own_shrinkage.isZero(0)) return false;
@@ -18,7 +18,7 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
   model.solve(solved);
   const double rise =
       std::pow(draft.start.intercept / regression.target_spread, 2) / (1 + origin.col(0).dot(solved.col(0)));
-  if (rise < model.rss && leaves_faint_pattern(regression, model)) return true;
+  if (is_doubted && rise < kDoubtedRise * model.rss) return true;
   const double noise = model.rss / std::max(regression.sample.observations - model.size() - 1, 1.0);
   return rise <= std::min(std::pow(kPolicy.choice.intercept_errors, 2) * noise, kPolicy.choice.intercept_loss) + kRoundingError;
 }
@@ -50,11 +50,11 @@ Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
 
 }  // namespace
 
-Draft finished(const Regression& regression, const Model& model) {
+Draft finished(const Regression& regression, const Model& model, bool doubts_intercept) {
   Draft draft(regression, model, shrinkage_of(regression, model));
   if (draft.objective.loss == Loss::robust) settle_draft(regression.sample, draft);
   if (may_run_away(regression, model, draft)) draft.bounds = ceiling_of(regression.sample, draft);
-  if (draft.intercept && is_intercept_idle(regression, model, draft)) draft.intercept = false;
+  if (draft.intercept && is_intercept_idle(regression, model, draft, doubts_intercept)) draft.intercept = false;
   return draft;
 }
 

@@ -5,6 +5,7 @@
 
 namespace termwise {
 
-Draft finished(const Regression& regression, const Model& model);
+// `doubts_intercept` is for a law that was found to need none.
+Draft finished(const Regression& regression, const Model& model, bool doubts_intercept = false);
 
 }  // namespace termwise

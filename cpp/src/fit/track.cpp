@@ -88,8 +88,8 @@ const Model& Track::chosen() const {
   const Model& grown = choose_model(*grower_);
   const bool is_rival = linear_.size() > 0 && grower_->least_terms() == 0 && grower_->archive.obeys_masks(linear_);
   const Model& best = is_rival && criterion(*regression_, linear_) < criterion(*regression_, grown) ? linear_ : grown;
-  const Model* longest = most_terms_ ? grower_->archive.at(*most_terms_ + count(grower_->archive.required())) : nullptr;
-  return longest && best.size() > longest->size() ? *longest : best;
+  const Model* held = held_length_ ? grower_->archive.at(*held_length_ + count(grower_->archive.required())) : nullptr;
+  return held && !(best.is_exact() && best.size() < held->size()) ? *held : best;
 }
 
 }  // namespace termwise

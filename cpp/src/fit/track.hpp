@@ -12,7 +12,7 @@ class Track {
 
   void offer(const std::vector<Form>& forms);
   // Holds the choice to so many terms besides the required ones, or frees it again.
-  void choose_at_most(std::optional<int> terms) { most_terms_ = terms; }
+  void hold_length(std::optional<int> terms) { held_length_ = terms; }
   // With this share of the usual work.
   void grow(Stage stage, double share = 1);
 
@@ -36,7 +36,7 @@ class Track {
   WorkMeter work_;
   std::unique_ptr<Regression> regression_;
   std::unique_ptr<Grower> grower_;
-  std::optional<int> most_terms_;
+  std::optional<int> held_length_;
   Model linear_;
   MaybeModel dense_;  // of all the plain columns, if they are few
 };

@@ -129,7 +129,9 @@ void Archive::offer(const Model& model) {
   // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
   for (const TermPtr& term : model.terms) constants += term->constants;
-  if (2 * constants > count(regression_.sample.rows) + 1 &&
+  // A law was judged on its own rows, which in a fold may have been more.
+  const bool is_one_law = regression_.aim == Aim::law && model.size() == 1 && constants < std::max(regression_.sample.size(), 3);
+  if (!is_one_law && 2 * constants > count(regression_.sample.rows) + 1 &&
       model.size() > regression_.problem.options.terms.value_or(0))
     return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);

@@ -27,7 +27,7 @@ bool has_free_power(const Formula& formula) {
 
 bool is_admissible(const View& view, const Candidate& candidate) {
   const Formula& formula = candidate.formula;
-  if (2 * count_constants(formula) > view.size() + 1 || count(formula.addends) > kLaw.most_addends) return false;
+  if (!has_rows_to_spare(view, formula) || count(formula.addends) > kLaw.most_addends) return false;
   return std::all_of(formula.addends.begin(), formula.addends.end(), [&](const Addend& addend) {
     // An exact formula that is too long may still lead to one that is not.
     const bool fits = candidate.error < kLaw.rounding_error || size_of(addend.product) <= view.problem().options.max_term_size;
@@ -63,6 +63,9 @@ void Episode::run(const std::vector<Task>& tasks) {
     for (Candidate& candidate : results[t]) {
       if (KNOB(log, 0) > 2) show("      +", candidate);
       if (is_admissible(space_.view, candidate)) {
+        // Each constant can take up one row's error, which matters where rows are few.
+        const double spare = 1 - double(count_constants(candidate.formula)) / space_.view.size();
+        if (space_.view.size() < kLaw.few_rows && candidate.error > kLaw.rounding_error) candidate.error = std::pow(candidate.error, spare);
         population.admit(std::move(candidate));
       }
     }

@@ -7,6 +7,7 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kAttempts = 5;          // at one step, each more damped
+constexpr double kRowsPerTurn = 3;  // the fewest that show a wave
 constexpr double kStalled = 2e-3;     // a step that promises less than this share of the error is not worth taking
 constexpr double kIdleSlope = 1e-20;  // a constant with so little of its slope's square left only rescales a term
 
@@ -99,11 +100,23 @@ double Fitter::cancelling() const {
 
 double Fitter::surcharge() const {
   double cost = trace.strays() * kLaw.stray_cost;
+  // Through a few points some sum or wave always passes, so there one plain shape is preferred.
+  const bool is_short_curve = space_.view.subject.is_short_curve;
+  cost += is_short_curve * kLaw.wiggle_cost * (count(formula_.addends) - 1 + 0.5 * formula_.free_offset);
   cost += kLaw.number_cost * std::log(std::max(cancelling() / kLaw.usual_cancelling, 1.0));
   for (const Trace::Sum& sum : trace.sums) {
-    if (!is_wave(sum.factor->function) || !sum.factor->addends[0].free) continue;
-    // Every further turn over the data is another chance to fit noise.
-    cost += 2 * std::log(std::max((sum.argument.maxCoeff() - sum.argument.minCoeff()) / (2 * kPi), 1.0));
+    const bool is_tuned_pole = sum.factor->power < 0 && sum.varies && sum.base.minCoeff() < 0 && sum.base.maxCoeff() > 0;
+    cost += is_tuned_pole * kLaw.stray_cost;
+    const Function function = sum.factor->function;
+    cost += is_short_curve * kLaw.wiggle_cost * (is_wave(function) || function == Function::abs);
+    // Nor is a constant that happens to be 1 in the column's unit any more than luck.
+    const bool is_lucky = sum.factor != &formula_ && !sum.factor->free_offset && !sum.parts[0].addend->free;
+    cost += is_short_curve * kLaw.wiggle_cost * is_lucky;
+    if (!is_wave(function)) continue;
+    // Every further turn over the data is another chance to fit noise, and one that the rows cannot follow is noise.
+    const double turns = (sum.argument.maxCoeff() - sum.argument.minCoeff()) / (2 * kPi);
+    if (sum.factor->addends[0].free) cost += 2 * std::log(std::max(turns, 1.0));
+    if (kRowsPerTurn * turns > space_.view.size()) cost += kLaw.stray_cost;
   }
   return cost;
 }
@@ -114,6 +127,12 @@ Candidate fitted(Workspace& space, Formula formula, int steps) {
   if (!(fitter.error < kInfinity)) return {};
   Candidate result{{}, fitter.error, fitter.surcharge()};
   tidy(space.view, formula);
+  // What is left of a function of two arguments may have no first one to search in.
+  bool is_hollow = false;
+  for (const Addend& addend : formula.addends) {
+    for_each_factor(addend.product, [&](const Factor& factor) { is_hollow |= is_constant(factor); });
+  }
+  if (is_hollow) return {};
   result.cost += cost_of(space.view, formula);
   if (!std::isfinite(result.cost)) return {};
   result.formula = std::move(formula);

@@ -53,6 +53,21 @@ bool is_positive_product(const View& view, const Product& product) {
   });
 }
 
+// Takes the root of a logarithm's argument that gives its first column an exponent of size 1, and returns its degree.
+double pull_exponent(const View& view, Addend& argument) {
+  Product& product = argument.product;
+  if (product.empty() || product[0].column < 0 || product[0].power == 0 || !(argument.coefficient > 0) || !is_positive_product(view, product)) return 1;
+  const double degree = std::abs(product[0].power);
+  const bool is_free = product[0].free_power;
+  for (Factor& factor : product) {
+    factor.power /= degree;
+    factor.free_power |= is_free;
+  }
+  product[0].free_power = false;
+  argument.coefficient = std::pow(argument.coefficient, 1 / degree);
+  return degree;
+}
+
 // (a*b)^p becomes a^p * b^p where that is defined, exp(p*log(u)) becomes u^p, and exponentials join.
 void open_powers(const View& view, Addend& term) {
   Product& product = term.product;
@@ -72,6 +87,10 @@ void open_powers(const View& view, Addend& term) {
         inner.free_power |= outer.free_power;
         product.push_back(std::move(inner));
       }
+    } else if (factor.function == Function::log && is_lone && is_whole(factor.power) && !factor.free_power) {
+      const double degree = pull_exponent(view, factor.addends[0]);
+      term.coefficient *= std::pow(degree, factor.power);
+      term.free |= degree != 1;
     } else if (factor.function == Function::exp && factor.power == 1 && !factor.free_power) {
       const auto is_logarithm = [](const Addend& addend) {
         return count(addend.product) == 1 && addend.product[0].function == Function::log &&
@@ -93,6 +112,24 @@ void open_powers(const View& view, Addend& term) {
         product.push_back(std::move(base));
       }
     }
+  }
+}
+
+// An addend log(u*exp(v)) becomes log(u) + v.
+void open_logarithms(Factor& sum) {
+  for (int a = 0; a < count(sum.addends); ++a) {
+    for (Factor& factor : sum.addends[a].product) open_logarithms(factor);
+    if (count(sum.addends[a].product) != 1) continue;
+    Factor& logarithm = sum.addends[a].product[0];
+    const bool is_lone = count(logarithm.addends) == 1 && logarithm.offset == 0 && !logarithm.free_offset;
+    if (logarithm.function != Function::log || logarithm.power != 1 || !is_lone) continue;
+    Product& inside = logarithm.addends[0].product;
+    const auto found = std::find_if(inside.begin(), inside.end(), [](const Factor& factor) { return factor.function == Function::exp && factor.power == 1; });
+    if (found == inside.end()) continue;
+    Factor exponent = std::move(*found);
+    inside.erase(found);
+    exponent.function = Function::identity;
+    sum.addends.push_back({sum.addends[a].coefficient, {std::move(exponent)}, sum.addends[a].free});
   }
 }
 
@@ -223,6 +260,7 @@ double cost_of(const View& view, const Formula& formula) { return sum_cost(view,
 void tidy(const View& view, Formula& formula) {
   for (int pass = 0; pass < 2; ++pass) {
     for (Addend& addend : formula.addends) open_powers(view, addend);
+    open_logarithms(formula);
     normalise_argument(formula);
   }
   for (Addend& addend : formula.addends) {
@@ -270,9 +308,10 @@ Factor with_joined(Factor sum, const Indices& members) {
     joined.push_back(std::move(common));
   }
   joined.push_back(std::move(bracket));
-  sum.addends[members[0]] = {1, std::move(joined), false};
+  const bool is_free = joined.back().addends[0].free;
+  const double coefficient = normalise(joined);
+  sum.addends[members[0]] = {coefficient, std::move(joined), is_free};
   for (int m = count(members) - 1; m > 0; --m) sum.addends.erase(sum.addends.begin() + members[m]);
-  normalise_argument(sum);
   return sum;
 }
 

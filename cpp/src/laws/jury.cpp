@@ -11,6 +11,7 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kJurySteps = 15;
+constexpr int kCoursePoints = 24;
 constexpr int kPatternRows = 1000;
 constexpr double kOtherLossCost = 6;  // in chi-square: the first loss is the plainer
 // An exact law is stated under the loss that keeps its small values right, if they are so much smaller than the rest.
@@ -18,7 +19,10 @@ constexpr double kExactLossGap = 4;
 constexpr double kMostOfTwoRows = 0.9;  // of a term's variance,
 constexpr int kRowsOfABulk = 20;  // where there are so many
 constexpr double kWidestRoots = 1e60;
-constexpr double kMostRisk = 30, kMostRiskPerRow = 0.05;  // the many rows of a law vouch for it between them
+// The rows vouch for a law between them, so the most that its risks may cost falls with their number, to a floor.
+constexpr double kMostRiskTimesRows = 4000, kLeastRiskLimit = 12;
+// A formula so much longer than one that leaves a slight error, and no closer than this, only fits the data's faults.
+constexpr double kPadding = 1.8, kPaddingGain = 100;
 
 // Whether the first so many terms may stand together, and their weights are of the right signs and do not cancel.
 bool obeys_masks(const Model& model, int terms) {
@@ -29,6 +33,15 @@ bool obeys_masks(const Model& model, int terms) {
     if (term.group != 0) groups.push_back(term.group);
   }
   return model.is_exact() || model.weights.norm() < kPolicy.most_law_weight;
+}
+
+// Whether a formula of one column goes on in one direction from the last tenth of the range, for half the range again.
+bool keeps_its_course(const SearchSample& sample, const Formula& formula) {
+  const Interval range = sample.box[0];
+  const Arr points = Arr::LinSpaced(kCoursePoints, range.high - 0.1 * range.width(), range.high + 0.5 * range.width());
+  const Arr values = Columns({points.data()}, kCoursePoints).argument(formula);
+  const Arr steps = values.tail(kCoursePoints - 1) - values.head(kCoursePoints - 1);
+  return (steps >= 0).all() || (steps <= 0).all();
 }
 
 // A constant can always be tuned to put a pole or a spike on a gross error.
@@ -84,6 +97,9 @@ void Jury::enter(const Formula& formula) {
   const Candidate given = fitted(space, formula, kJurySteps);
   if (given.error < kInfinity) {
     record(snapped(space, given));
+    // Weights that a bracket puts side by side may turn out equal.
+    const Formula shorter = collected(space.view, given.formula, -kLaw.addend_cost);
+    if (count(shorter.addends) < count(given.formula.addends)) record(snapped(space, fitted(space, shorter, kJurySteps)));
     // Constants that were snapped on a few rows may differ from their simple values on many.
     if (given.error > kLaw.rounding_error && given.error < kPolicy.lawlike_error) {
       const Candidate loose = fitted(space, loosened(space.view, given.formula, false), kJurySteps);
@@ -95,7 +111,7 @@ void Jury::enter(const Formula& formula) {
 
 void Jury::record(const Candidate& candidate) {
   const Court& court = *courts_[court_];
-  if (candidate.formula.addends.empty() || !(candidate.error < kInfinity)) return;
+  if (candidate.formula.addends.empty() || !(candidate.error < kInfinity) || !has_rows_to_spare(court.view, candidate.formula)) return;
   Entry entry{candidate, worded(court.view, candidate.formula), 0, 0};
   Terms terms;
   for (Product& product : entry.terms) {
@@ -106,7 +122,8 @@ void Jury::record(const Candidate& candidate) {
     if (!terms.back() || !terms.back()->allowed) return;
     entry.risk += terms.back()->cost - statement_cost(court.regression, product);
   }
-  entry.risk = std::min(entry.risk, kMostRisk + kMostRiskPerRow * evidence_);
+  entry.risk = std::min(entry.risk, std::max(kMostRiskTimesRows / evidence_, kLeastRiskLimit));
+  if (subject_.is_short_curve && !keeps_its_course(subject_.sample(), candidate.formula)) entry.risk += kLaw.wiggle_cost;
   for (const Product& required : subject_.problem().required) {
     terms.push_back(make_term(court.regression, required));
     if (!fit_model(court.regression, terms)) terms.pop_back();
@@ -124,13 +141,15 @@ double Jury::score_of(const Entry& entry, double evidence) const {
                spare = std::max(rows - count_constants(entry.candidate.formula), 0.5);
   const double error = std::max(entry.candidate.error, kLaw.rounding_error) * rows / spare;
   const double risk = entry.error < kLaw.slight_error ? 0 : entry.risk;
-  return std::min(evidence, spare) * std::log(error) + entry.candidate.cost + risk;
+  // A constant that has cost a row of evidence has paid for half of itself.
+  const double refund = spare < evidence ? (rows - spare) * kLaw.constant_cost / 2 : 0;
+  return std::min(evidence, spare) * std::log(error) + entry.candidate.cost + risk - refund;
 }
 
 const Jury::Entry* Jury::leader(double evidence) const {
   const Entry* best = nullptr;
   for (const Entry& entry : entries_) {
-    if (score_of(entry, evidence) < (best ? score_of(*best, evidence) : 0)) best = &entry;
+    if (score_of(entry, evidence) < (best ? score_of(*best, evidence) : subject_.is_short_curve * kLaw.curve_credit)) best = &entry;
   }
   return best;
 }
@@ -153,8 +172,20 @@ Verdict Jury::verdict_on(const Entry& entry) {
   Indices columns = columns_of({formula});
   if (count(subject_.columns) <= count(columns) + 2) columns = subject_.columns;
   work_.add(space.work.spent() + rows * (count(columns) + 2) * (60 + 0.06 * rows));
-  return {entry.candidate, entry.terms, court.regression.objective, entry.error,
+  return {entry.candidate, entry.terms, court.regression.objective, entry.error, score_of(entry, evidence_),
           Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows))};
+}
+
+void Jury::follow_curve(const Entry& misfit) {
+  std::vector<double> merits;
+  for (const Entry& entry : entries_) merits.push_back(-score_of(entry, evidence_));
+  for (int e : top(merits, count(merits))) {
+    if (-merits[e] > score_of(misfit, evidence_) + 2 * kLaw.curve_credit) return;
+    if (entries_[e].error > misfit.error / 2) continue;
+    verdict_ = verdict_on(entries_[e]);
+    if (!verdict_->remainder.has_pattern) return;
+    verdict_ = verdict_on(misfit);
+  }
 }
 
 void Jury::hear(const Candidates& candidates) {
@@ -173,10 +204,14 @@ void Jury::hear(const Candidates& candidates) {
   const bool is_slight = best->candidate.error < kLaw.slight_error;
   verdict_->is_slight = is_slight;
   if (verdict_->error < kLaw.rounding_error) return;
-  if (!remainder.has_pattern && (!is_slight || remainder.is_bell_shaped || !subject_.is_computed)) return;
+  const Entry* short_one = is_slight ? plainest() : nullptr;
+  const bool is_padded = short_one && best->candidate.cost > kPadding * short_one->candidate.cost &&
+                         short_one->candidate.error < kPaddingGain * best->candidate.error;
+  if (!remainder.has_pattern && !is_padded && (!is_slight || remainder.is_bell_shaped || !subject_.is_computed)) return;
   verdict_->remainder.has_pattern = true;
+  if (subject_.is_short_curve && !is_slight) return follow_curve(*best);
   // What is left is misfit, of which any further term removes a part, and so the rows are little evidence for one.
-  const Entry* plainer = is_slight ? plainest() : leader(std::min(evidence_, kLaw.search_evidence));
+  const Entry* plainer = is_slight ? short_one : leader(std::min(evidence_, kLaw.search_evidence));
   if (!plainer || plainer == best) return;
   verdict_ = verdict_on(*plainer);
   verdict_->is_slight = is_slight;

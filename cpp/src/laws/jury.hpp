@@ -13,6 +13,7 @@ struct Verdict {
   Form terms;
   Objective objective;
   double error;  // on the whole sample
+  double score;  // below 0 by as much as it is more than chance, in chi-square
   Remainder remainder;
   bool is_slight = false;  // whether it or a longer formula leaves only a slight error
 
@@ -56,6 +57,8 @@ class Jury {
   const Entry* leader(double evidence) const;
   const Entry* plainest() const;
   Verdict verdict_on(const Entry& entry);
+  // Gives the verdict to a formula that scores nearly as well as this one, and leaves no pattern.
+  void follow_curve(const Entry& misfit);
 
   const Subject& subject_;
   WorkMeter work_;

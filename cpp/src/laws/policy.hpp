@@ -15,9 +15,10 @@ struct LawPolicy {
   int most_constants = 44;       // tuned at once; beyond this a step costs more than it finds
   double most_cost = 150;        // of a formula that is searched from: about forty nodes
   int highest_listed_power = 9;  // in the lists of monomials; tuning finds higher ones
+  int few_rows = 20;  // below this, no test can tell a good formula's errors from noise
   int quick_rows = 96;           // the fewest on which a term that explains a quarter stands out from chance
   int rows = 128;                // the atoms of a long search then stay in the cache
-  int noisy_rows = 512;          // to see a part of a law that is no larger than the noise
+  int noisy_rows = 256;          // to see a part of a law that is no larger than the noise
 
   // The cost of stating a formula.
   double addend_cost = 2;
@@ -40,17 +41,37 @@ struct LawPolicy {
 
   // How many rows a fall in error is credited with.
   double search_evidence = 24;  // while errors are misfit: any further term removes a good part of that
+  double noisy_evidence = 100;  // once they are noise; less than the rows, so that near misses stay in the search
   double faint_evidence = 2.5;    // in the choice among slight errors: a term must cut them many times over
   double most_evidence = 600;   // in the choice among noisy fits: a law should be stated plainly
+  // A law that beats chance by so much chi-square for each of its constants is not sought again in the folds.
+  double settling_margin = 25;
+  // Where a few rows plainly follow a curve in one column, a formula may fall so far short of paying for itself,
+  // and leave so much.
+  double curve_credit = 8, curve_error = 0.25;
+  double wiggle_cost = 6;  // there, of each further term, wave or kink
 
   // Work at an effort of 1.
-  double quick_work = 3e6;  // what a table with no law can spare
-  double noisy_work = 4e8;  // to find a shorter form that leaves the same noise
-  double long_work = 4e9;   // for data that look computed
-  double first_episode_work = 3e8;
+  double quick_work = 3e6;      // what a table with no law can spare,
+  double promising_error = 0.15;  // and as much again if it leaves less than this
+  double noisy_work = 4e8;      // to find a shorter form that leaves the same noise,
+  double least_length_share = 0.15, most_length_share = 4;  // times a share that grows with the form's length
+  double long_work = 4e9;       // for data that look free of noise: a second or so
+  double blind_work = 1.2e9;    // for computed data of which nothing is explained yet
+  double slight_share = 0.6;    // of the long work, where the slight error may be the data's own,
+  double sure_share = 0.15;     // and where it all but surely is
+  double first_episode_work = 3e8, episode_growth = 1.6, longest_episode_work = 8e9;  // restarts help the most early on
   // An exact formula may be a series, or a product multiplied out. A shorter one is sought for so long for each unit of
   // cost beyond that of a plain law.
   double shortening_work = 3e6, plain_cost = 32;
+  double full_rows = 200;         // on fewer less can be found, and the work shrinks with them,
+  double least_row_share = 0.08;  // down to this
+
+  // Signs that data are free of noise.
+  double clean_error = 1e-3;     // measurements with a pattern in less than this are rounded values of a formula
+  double outdone = 0.05;         // a formula leaves this share of what was taken for noise
+  double smooth_misfit = 0.3;    // neighbours' errors are correlated by more than this
+  double distinct_share = 0.98;  // of the values of a continuous column
 };
 
 inline constexpr LawPolicy kLaw{};

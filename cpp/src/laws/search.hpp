@@ -13,6 +13,7 @@ struct Law {
   Objective objective;
   std::vector<Form> forms;  // ever longer, and the best last; empty if nothing was found
   double error = 1;         // that the best leaves on the whole sample, under the objective
+  bool has_intercept = true;
   // Whether it leaves only noise or rounding there, so that no further growth is needed.
   bool is_complete = false;
   // Whether it owes so little to chance that a search on most of the same rows may take it as found.
@@ -27,7 +28,5 @@ Law search_law(const SearchSample& sample, const std::vector<Objective>& objecti
 
 // Whether the model's error is small, and what remains shows no pattern.
 bool leaves_only_noise(const Regression& regression, const Model& model);
-// Whether the error is slight but no noise, as finite differences leave it. Standard errors then say too little.
-bool leaves_faint_pattern(const Regression& regression, const Model& model);
 
 }  // namespace termwise

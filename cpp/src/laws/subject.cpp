@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kScreenedColumns = 40, kScreeningRows = 256;
 constexpr double kDecades = 30;  // between the first and ninth tenths of the sizes; normal values have 13
+constexpr double kSmoothCurve = 0.2;  // noise leaves neighbours so alike about one time in six
 constexpr double kTellingPower = 0.25;
 
 // Where there are too many columns, those of a power law come first, since a product hides each of its factors.
@@ -55,6 +56,12 @@ Subject subject_of(const Regression& regression) {
   };
   subject.columns = leading_columns(regression, start, kScreenedColumns, is_number);
   subject.columns = chosen_columns(subject);
+  const SearchSample& sample = regression.sample;
+  if (sample.columns.size() == 1 && sample.size() < kLaw.few_rows && start.size() == 0) {
+    const Arr target = regression.target.head(sample.size());
+    const Remainder unexplained(sample, subject.columns, target, target);
+    subject.is_short_curve = unexplained.has_pattern || unexplained.smoothness > kSmoothCurve;
+  }
   return subject;
 }
 

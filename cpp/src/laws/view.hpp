@@ -12,6 +12,7 @@ struct Subject {
   Indices columns;               // of numbers, those that matter most first
   Arr response;
   std::vector<Arr> given;  // the values of the required terms
+  bool is_short_curve = false;  // whether there is one column, and few rows that change smoothly along it
   bool is_computed = false;  // whether the target has more digits than a measurement
   bool is_restricted = false;      // whether the user has given units, or left out an operator
 

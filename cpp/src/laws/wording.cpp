@@ -22,6 +22,19 @@ void write_powers(Product& product) {
   });
 }
 
+// -log(a/b) becomes log(b/a).
+void turn_logarithm(Addend& term) {
+  for (Factor& factor : term.product) {
+    const bool is_lone = count(factor.addends) == 1 && factor.offset == 0 && !factor.addends[0].free;
+    if (term.coefficient > 0 || factor.function != Function::log || std::abs(factor.power) != 1 || !is_lone) continue;
+    Product& inside = factor.addends[0].product;
+    const auto divides = [](const Factor& inner) { return inner.power < 0; };
+    if (factor.addends[0].coefficient != 1 || std::none_of(inside.begin(), inside.end(), divides)) continue;
+    for (Factor& inner : inside) inner.power = -inner.power;
+    term.coefficient = -term.coefficient;
+  }
+}
+
 Formula with_one_term_per_combination(const Regression& regression, Formula formula) {
   for (int a = 0; a < count(formula.addends); ++a) {
     const std::uint64_t group = group_of(regression, formula.addends[a].product);
@@ -48,6 +61,7 @@ Form worded(const View& view, const Formula& formula) {
     const Formula joined = with_one_term_per_combination(regression, version);
     if (std::all_of(joined.addends.begin(), joined.addends.end(), is_allowed)) best = joined;
   }
+  for (Addend& addend : best.addends) turn_logarithm(addend);
   Form terms = terms_of(best);
   for (Product& term : terms) {
     if (view.problem().allows("power")) write_powers(term);

@@ -57,7 +57,7 @@ double doubted(const Regression& regression, const Term& term) {
 
 void charge_chance(const Regression& regression, bool plain, Term& term) {
   if (regression.aim == Aim::law) {
-    if (!plain) term.cost += kRisk.law_leverage * leverage_odds(regression, term);
+    if (term.constants > 0) term.cost += kRisk.law_leverage * leverage_odds(regression, term);
     return;
   }
   if (!plain && !term.origin.is_given()) term.cost = doubted(regression, term);

@@ -1,0 +1,30 @@
+// How much work the data deserve, judged by what the best formula so far leaves of them.
+#pragma once
+
+#include "laws/jury.hpp"
+
+namespace termwise::laws {
+
+class Budget {
+ public:
+  Budget(const Subject& subject, double effort);
+
+  // Notes the error of a formula on an episode's rows. One that the jury could not take may still show that the data
+  // are cleaner than its verdict suggests.
+  void note(double error) { least_error_ = std::min(least_error_, error); }
+
+  bool leaves_noise(const Verdict& verdict) const;
+  // In all, beyond the quick look.
+  double allowance(const std::optional<Verdict>& verdict) const { return scale_ * usual_allowance(verdict); }
+
+ private:
+  double usual_allowance(const std::optional<Verdict>& verdict) const;
+  // For a remainder that is large and rough, as noise is, and as an intricate formula's is too.
+  double blind_allowance(bool is_like_noise, double cost) const;
+
+  const Subject& subject_;
+  double effort_, scale_;
+  double least_error_ = 1;
+};
+
+}  // namespace termwise::laws
