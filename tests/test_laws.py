@@ -21,6 +21,14 @@ def sample(formula, seed=0, rows=1000):
         "1/(3 + 2*a*b)",
         "4*a*exp(-0.5*b/c)",
         "1 + 2*a - 3*a^2 + 0.5*a^3",
+        "10*sin(4*a/b) + 5*c",
+        "sin(a/b)",
+        "c*abs(a - b)",
+        "c*min(a, b)",
+        "exp(a + b) + log(a + b)",
+        "a*(1 + b)^c",
+        "3*c*(1 - exp(-d/e))",
+        "(a + 2*b)/(1 + a*b/c)",
     ],
 )
 def test_an_exact_law_comes_back_exactly(law):
@@ -46,7 +54,7 @@ def test_a_noisy_law_has_one_term_and_no_intercept(law):
         ["c*log(a + b)"],
         ["c*d/log(a/b)"],
         ["c*log(d/e + 1)"],
-        ["c*(1 - exp(-d/e))"],
+        ["c*tanh(d/e)"],
         ["sqrt(a - b)", "c"],
         ["log(a - b)", "c"],
     ],
@@ -109,3 +117,125 @@ def test_a_count_that_reaches_zero_has_its_usual_logarithm():
     counts = np.random.default_rng(0).geometric(0.08, 300) - 1.0
     equation = tw.fit({"n": counts}, 3 + 2 * np.log1p(counts) + noise(0.03, 300)).equation
     assert (counts.min(), names(equation)) == (0, ["log(n + 1)"])
+
+
+def assert_recovered(table, formula, fresh):
+    law = tw.parse_term(formula)
+    result = tw.fit(table, law.evaluate(table))
+    np.testing.assert_allclose(result.predict(fresh), law.evaluate(fresh), rtol=1e-6, atol=1e-9)
+    assert result.equation.formula.size <= law.size + 4
+    assert result.is_law
+    assert result.cv_r2 > 0.999999
+
+
+@pytest.mark.parametrize(
+    "formula, low, high, rows",
+    [
+        ("3*exp(-(x - 3)^2/0.8) + 2*exp(-(x - 7)^2/1.5)", 0, 10, 200),
+        ("1 + 5/(1 + ((x - 12)/0.8)^2)", 5, 20, 200),
+        ("1/x^14 - 1/x^7", 0.9, 2.5, 200),
+        ("50*(x - 2.4)/(x + 0.5)", 1, 10, 10),
+        ("300*exp(0.2*(x - 2016))", 2016, 2020, 5),
+        ("300*exp(0.2*(x - 2016))", 2016, 2025, 10),
+    ],
+)
+def test_a_curve_comes_back_and_holds_beyond_its_range(formula, low, high, rows):
+    assert_recovered({"x": np.linspace(low, high, rows)}, formula, {"x": np.linspace(low, 2 * high - low, 50)})
+
+
+def decades(seed, signed):
+    rng = np.random.default_rng(seed)
+    values = 10 ** rng.uniform(-1.5, 1.5, (4, 300))
+    return dict(zip("abcd", values * rng.choice([-1, 1], values.shape) if signed else values))
+
+
+@pytest.mark.parametrize("formula, signed", [("a*b*c/d", True), ("a*sqrt(b^2 + c^2 + d^2)", False)])
+def test_a_law_over_decades(formula, signed):
+    table = decades(0, signed)
+    assert_recovered(table, formula, decades(1, signed))
+    result = tw.fit(table, tw.parse_term(formula).evaluate(table) * (1 + noise(0.01, 300)))
+    np.testing.assert_allclose(result.predict(table), tw.parse_term(formula).evaluate(table), rtol=0.005)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_power_law_under_large_relative_noise(seed):
+    rng = np.random.default_rng(seed)
+    x = 10 ** rng.uniform(-3, 3, 200)
+    result = tw.fit({"x": x}, 2 * x**1.5 * np.exp(rng.normal(0, 0.3, 200)))
+    np.testing.assert_allclose(result.predict({"x": x}), 2 * x**1.5, rtol=0.25)
+
+
+@pytest.mark.parametrize("unit, target_unit", [(1e-7, 1), (3.7e5, 1e-20)])
+def test_units_do_not_hide_a_law(unit, target_unit):
+    table, target = sample("c*exp(-0.4*a/b) + 2*sin(1.3*a)", rows=300)
+    result = tw.fit(table | {"a": table["a"] * unit}, target * target_unit)
+    assert (result.is_exact, result.equation.n_terms) == (True, 2)
+
+
+def test_rounding_adds_no_terms():
+    table, target = sample("a*exp(-b/c)", rows=300)
+    result = tw.fit(table, target.round(4))
+    assert (names(result.equation), result.equation.intercept, result.is_law) == (["a*exp(-b/c)"], 0, True)
+
+
+def test_finite_differences_give_the_short_law():
+    def rates(state):
+        return np.array([state[1], 1.5 * (1 - state[0] ** 2) * state[1] - state[0]])
+
+    step, path = 0.01, [np.array([0.5, 0.0])]
+    for _ in range(1500):
+        k1 = rates(path[-1])
+        k2 = rates(path[-1] + step / 2 * k1)
+        k3 = rates(path[-1] + step / 2 * k2)
+        path.append(path[-1] + step / 6 * (k1 + 2 * k2 + 2 * k3 + rates(path[-1] + step * k3)))
+    x, v = np.transpose(path)
+    equation = tw.fit({"x": x, "v": v}, np.gradient(v, step, edge_order=2)).equation
+    elsewhere = np.random.default_rng(0).uniform(-2, 2, (2, 100))
+    np.testing.assert_allclose(equation.predict(dict(zip("xv", elsewhere))), rates(elsewhere)[1], atol=0.01)
+    assert equation.formula.size <= tw.parse_term("1.5*v - 1.5*x^2*v - 1.01*x").size + 2
+
+
+def test_a_formula_that_is_not_found_is_called_an_approximation():
+    x = np.linspace(0.1, 6, 300)
+    bessel = np.cos(np.outer(x, np.sin(np.linspace(0, np.pi, 200, endpoint=False)))).mean(axis=1)
+    result = tw.fit({"x": x}, bessel, effort=0.1)
+    assert result.cv_r2 > 0.999
+    assert not result.is_law
+
+
+def test_five_rows_give_a_reciprocal_and_its_score():
+    result = tw.fit({"x": [1, 2, 3, 4, 5]}, [3.01, 1.49, 1, 0.76, 0.6])
+    assert (names(result.equation), result.equation.intercept) == (["1/x"], 0)
+    assert result.cv_r2 > 0.99
+
+
+def test_a_few_rows_that_rise_and_fall_give_a_curve():
+    time = np.array([0, 0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24])
+    truth = 11 * (np.exp(-0.09 * time) - np.exp(-1.6 * time))
+    result = tw.fit({"time": time}, (truth + noise(0.5, 11)).round(2))
+    assert np.abs(result.predict({"time": time}) - truth).max() < 1.5
+
+
+def test_noise_is_no_law():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        table = dict(zip("abcd", rng.uniform(1, 5, (4, 15))))
+        assert not tw.fit(table, rng.normal(size=15)).is_law
+        assert not tw.fit(table, table["a"] * table["b"] + rng.normal(0, 2, 15)).is_law
+
+
+def test_operators_that_are_left_out_stay_out():
+    table, target = sample("a*sin(b)", rows=200)
+    equation = tw.fit(table, target, operators=["product", "power"], effort=0.05).equation
+    assert not any(name in str(equation) for name in ("sin", "cos", "exp", "log", "tanh"))
+
+
+def test_a_law_is_found_beside_a_required_term():
+    table, target = sample("2*d + 3*a*exp(-b/c)", rows=300)
+    assert names(tw.fit(table, target, include=["d"]).equation) == ["a*exp(-b/c)", "d"]
+
+
+def test_threads_do_not_change_a_long_search():
+    table, target = sample("sin(a*b + exp(c/2))*log(a + b*c)", rows=300)
+    table = {name: table[name] for name in "abc"}
+    assert len({str(tw.fit(table, target, effort=0.3, n_jobs=threads).equation) for threads in (1, 2)}) == 1

@@ -34,12 +34,13 @@ Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, M
   Outcome outcome{{}, Verdict(regression, chosen).predictions};
   Discovery& found = outcome.discovery;
   for (const Model& model : ladder_around(grower, chosen, polish_all && polishes)) {
-    found.drafts.push_back(finished(regression, model, contest.is_decided() && !law.has_intercept && model.size() == chosen.size()));
+    found.drafts.push_back(
+        finished(regression, model, contest.is_decided() && !law.has_intercept && model.size() == chosen.size()));
     found.chosen += model.size() < chosen.size();
   }
   found.linear = finished(plainest.regression(), plainest.steadiest(plainest.linear()));
   found.is_exact = chosen.is_exact();
-  found.is_law = chosen.size() > 0 && (found.is_exact || leaves_only_noise(regression, chosen));
+  found.is_law = chosen.size() > 0 && leaves_only_noise(regression, chosen);
   return outcome;
 }
 

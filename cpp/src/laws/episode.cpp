@@ -1,6 +1,5 @@
 #include "laws/episode.hpp"
 
-#include "laws/debug.hpp"
 #include "laws/fitting.hpp"
 #include "laws/moves.hpp"
 #include "laws/snapping.hpp"
@@ -13,7 +12,9 @@ enum Stage { kAsItIs, kLoosened, kRegrown, kWithFunctions, kAsOneTerm, kStages }
 
 constexpr int kHeatSteps = 4, kFinalSteps = 25;
 constexpr int kFinalists = 8, kQuickFinalists = 2;
-constexpr double kQuickBreadth = 0.25;
+constexpr double kFitLeaning = 1.5, kCostLeaning = 0.4;  // times the evidence, in the choice of finalists
+constexpr double kUsualCost = 45;                        // of a formula that gets the usual number of trials
+constexpr double kQuickBreadth = 0.25, kLeastBreadth = 0.6, kMostBreadth = 2.5;
 constexpr double kWorkPerTask = 6e7;  // a search that has done so much more takes one more turn at a time
 constexpr int kMostTasks = 16;
 
@@ -30,7 +31,8 @@ bool is_admissible(const View& view, const Candidate& candidate) {
   if (!has_rows_to_spare(view, formula) || count(formula.addends) > kLaw.most_addends) return false;
   return std::all_of(formula.addends.begin(), formula.addends.end(), [&](const Addend& addend) {
     // An exact formula that is too long may still lead to one that is not.
-    const bool fits = candidate.error < kLaw.rounding_error || size_of(addend.product) <= view.problem().options.max_term_size;
+    const bool fits =
+        candidate.error < kLaw.rounding_error || size_of(addend.product) <= view.problem().options.max_term_size;
     return fits && is_admitted(view, addend.product);
   });
 }
@@ -61,11 +63,11 @@ void Episode::run(const std::vector<Task>& tasks) {
   for (int t = 0; t < count(tasks); ++t) {
     space_.work.add(work[t]);
     for (Candidate& candidate : results[t]) {
-      if (KNOB(log, 0) > 2) show("      +", candidate);
       if (is_admissible(space_.view, candidate)) {
         // Each constant can take up one row's error, which matters where rows are few.
         const double spare = 1 - double(count_constants(candidate.formula)) / space_.view.size();
-        if (space_.view.size() < kLaw.few_rows && candidate.error > kLaw.rounding_error) candidate.error = std::pow(candidate.error, spare);
+        if (space_.view.size() < kLaw.few_rows && candidate.error > kLaw.rounding_error)
+          candidate.error = std::pow(candidate.error, spare);
         population.admit(std::move(candidate));
       }
     }
@@ -84,7 +86,7 @@ Candidates Episode::race(Workspace& space, std::vector<Formula> trials, int fina
   std::vector<std::uint64_t> structures;
   // The finalists are by turns those that fit best, and those that are short for their fit.
   for (int place = 0; place < finalists && !heats.empty();) {
-    const double evidence = space.evidence * (place % 2 == 0 ? KNOB(hi, 1.5) : KNOB(lo, 0.4));
+    const double evidence = space.evidence * (place % 2 == 0 ? kFitLeaning : kCostLeaning);
     const auto best = std::min_element(heats.begin(), heats.end(), [&](const Candidate& a, const Candidate& b) {
       return a.score(evidence) < b.score(evidence);
     });
@@ -107,7 +109,7 @@ Candidates Episode::expand(Workspace& space, const Population::Turn& turn) const
   std::vector<Formula> trials;
   Reach reach{{&vocabulary_.simple}, {&vocabulary_.monomials}};
   // A short formula is quick to tune, and tells least about where to go.
-  reach.breadth = rich_ ? std::clamp(KNOB(breadth, 45) / turn.candidate.cost, 0.6, 2.5) : kQuickBreadth;
+  reach.breadth = rich_ ? std::clamp(kUsualCost / turn.candidate.cost, kLeastBreadth, kMostBreadth) : kQuickBreadth;
   if (turn.stage == kAsItIs) {
     reach.reuses = rich_;
     reach.everywhere.push_back(&vocabulary_.curves);
@@ -125,7 +127,8 @@ Candidates Episode::expand(Workspace& space, const Population::Turn& turn) const
     reach.keeps_columns = true;
     reach.at_addends = {&vocabulary_.monomials, &vocabulary_.curves, &vocabulary_.plain};
   } else if (turn.stage == kRegrown) {
-    return rich_ && problem.takes("regrow") ? race(space, regrown(space, vocabulary_, formula), kFinalists) : Candidates{};
+    return rich_ && problem.takes("regrow") ? race(space, regrown(space, vocabulary_, formula), kFinalists)
+                                            : Candidates{};
   } else if (turn.stage == kWithFunctions) {
     reach.everywhere.clear();
     reach.at_addends = {&vocabulary_.plain, &vocabulary_.shaped};
@@ -137,7 +140,7 @@ Candidates Episode::expand(Workspace& space, const Population::Turn& turn) const
     trials.push_back(loosened(view, formula, true));
   }
   for (Formula& trial : insertions(space, formula, reach)) trials.push_back(std::move(trial));
-  for (Candidate& result : race(space, std::move(trials), rich_ ? KNOB(finalists, kFinalists) : kQuickFinalists)) {
+  for (Candidate& result : race(space, std::move(trials), rich_ ? kFinalists : kQuickFinalists)) {
     results.push_back(std::move(result));
   }
   return results;
@@ -179,9 +182,6 @@ bool Episode::search(double limit) {
     while (count(tasks) < std::min<double>(1 + std::floor(work() / kWorkPerTask), kMostTasks)) {
       std::optional<Population::Turn> turn = population.next(kStages, space_.evidence);
       if (!turn) break;
-      if (KNOB(log, 0) > 1)
-        show(("  " + std::to_string(int(work() / 1e6)) + "ms stage " + std::to_string(turn->stage)).c_str(),
-             turn->candidate);
       tasks.push_back([this, mine = std::move(*turn)](Workspace& space) { return expand(space, mine); });
     }
     if (tasks.empty() || monitor_.out_of_time()) return false;

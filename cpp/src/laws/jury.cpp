@@ -1,6 +1,5 @@
 #include "laws/jury.hpp"
 
-#include "laws/debug.hpp"
 #include "laws/fitting.hpp"
 #include "laws/snapping.hpp"
 #include "laws/wording.hpp"
@@ -11,13 +10,14 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kJurySteps = 15;
+constexpr double kOddPowerShare = 0.7;  // of a row's error, which an exponent takes up even once it is snapped
 constexpr int kCoursePoints = 24;
 constexpr int kPatternRows = 1000;
 constexpr double kOtherLossCost = 6;  // in chi-square: the first loss is the plainer
 // An exact law is stated under the loss that keeps its small values right, if they are so much smaller than the rest.
 constexpr double kExactLossGap = 4;
 constexpr double kMostOfTwoRows = 0.9;  // of a term's variance,
-constexpr int kRowsOfABulk = 20;  // where there are so many
+constexpr int kRowsOfABulk = 20;        // where there are so many
 constexpr double kWidestRoots = 1e60;
 // The rows vouch for a law between them, so the most that its risks may cost falls with their number, to a floor.
 constexpr double kMostRiskTimesRows = 4000, kLeastRiskLimit = 12;
@@ -42,6 +42,17 @@ bool keeps_its_course(const SearchSample& sample, const Formula& formula) {
   const Arr values = Columns({points.data()}, kCoursePoints).argument(formula);
   const Arr steps = values.tail(kCoursePoints - 1) - values.head(kCoursePoints - 1);
   return (steps >= 0).all() || (steps <= 0).all();
+}
+
+int count_odd_powers(const Formula& formula) {
+  int powers = 0;
+  for (const Addend& addend : formula.addends) {
+    for_each_factor(addend.product, [&](const Factor& factor) {
+      const double size = std::abs(factor.power);
+      powers += !factor.free_power && size != 1 && size != 2 && size != 0.5;
+    });
+  }
+  return powers;
 }
 
 // A constant can always be tuned to put a pole or a spike on a gross error.
@@ -99,7 +110,8 @@ void Jury::enter(const Formula& formula) {
     record(snapped(space, given));
     // Weights that a bracket puts side by side may turn out equal.
     const Formula shorter = collected(space.view, given.formula, -kLaw.addend_cost);
-    if (count(shorter.addends) < count(given.formula.addends)) record(snapped(space, fitted(space, shorter, kJurySteps)));
+    if (count(shorter.addends) < count(given.formula.addends))
+      record(snapped(space, fitted(space, shorter, kJurySteps)));
     // Constants that were snapped on a few rows may differ from their simple values on many.
     if (given.error > kLaw.rounding_error && given.error < kPolicy.lawlike_error) {
       const Candidate loose = fitted(space, loosened(space.view, given.formula, false), kJurySteps);
@@ -111,34 +123,37 @@ void Jury::enter(const Formula& formula) {
 
 void Jury::record(const Candidate& candidate) {
   const Court& court = *courts_[court_];
-  if (candidate.formula.addends.empty() || !(candidate.error < kInfinity) || !has_rows_to_spare(court.view, candidate.formula)) return;
+  if (candidate.formula.addends.empty() || !(candidate.error < kInfinity) ||
+      !has_rows_to_spare(court.view, candidate.formula))
+    return;
   Entry entry{candidate, worded(court.view, candidate.formula), 0, 0};
   Terms terms;
   for (Product& product : entry.terms) {
     normalise(product);
     terms.push_back(make_term(court.regression, product));
-    if (KNOB(log, 0) > 0 && (!terms.back() || !terms.back()->allowed))
-      show(terms.back() ? "not allowed" : "undefined", candidate);
     if (!terms.back() || !terms.back()->allowed) return;
     entry.risk += terms.back()->cost - statement_cost(court.regression, product);
   }
   entry.risk = std::min(entry.risk, std::max(kMostRiskTimesRows / evidence_, kLeastRiskLimit));
-  if (subject_.is_short_curve && !keeps_its_course(subject_.sample(), candidate.formula)) entry.risk += kLaw.wiggle_cost;
+  if (subject_.is_short_curve && !keeps_its_course(subject_.sample(), candidate.formula))
+    entry.risk += kLaw.wiggle_cost;
   for (const Product& required : subject_.problem().required) {
     terms.push_back(make_term(court.regression, required));
     if (!fit_model(court.regression, terms)) terms.pop_back();
   }
   const MaybeModel model = fit_model(court.regression, std::move(terms));
-  if (KNOB(log, 0) > 0) show(model ? "heard" : "dependent", candidate);
   if (!model || !obeys_masks(*model, count(entry.terms))) return;
-  if (!model->is_exact() && court.view.size() >= kRowsOfABulk && std::any_of(model->terms.begin(), model->terms.end(), lives_on_a_row)) return;
+  if (!model->is_exact() && court.view.size() >= kRowsOfABulk &&
+      std::any_of(model->terms.begin(), model->terms.end(), lives_on_a_row))
+    return;
   entry.error = model->rss;
   entries_.push_back(std::move(entry));
 }
 
 double Jury::score_of(const Entry& entry, double evidence) const {
-  const double rows = subject_.sample().observations,
-               spare = std::max(rows - count_constants(entry.candidate.formula), 0.5);
+  const Formula& formula = entry.candidate.formula;
+  const double rows = subject_.sample().observations;
+  const double spare = std::max(rows - count_constants(formula) - kOddPowerShare * count_odd_powers(formula), 0.5);
   const double error = std::max(entry.candidate.error, kLaw.rounding_error) * rows / spare;
   const double risk = entry.error < kLaw.slight_error ? 0 : entry.risk;
   // A constant that has cost a row of evidence has paid for half of itself.
@@ -149,7 +164,8 @@ double Jury::score_of(const Entry& entry, double evidence) const {
 const Jury::Entry* Jury::leader(double evidence) const {
   const Entry* best = nullptr;
   for (const Entry& entry : entries_) {
-    if (score_of(entry, evidence) < (best ? score_of(*best, evidence) : subject_.is_short_curve * kLaw.curve_credit)) best = &entry;
+    if (score_of(entry, evidence) < (best ? score_of(*best, evidence) : subject_.is_short_curve * kLaw.curve_credit))
+      best = &entry;
   }
   return best;
 }
@@ -172,7 +188,11 @@ Verdict Jury::verdict_on(const Entry& entry) {
   Indices columns = columns_of({formula});
   if (count(subject_.columns) <= count(columns) + 2) columns = subject_.columns;
   work_.add(space.work.spent() + rows * (count(columns) + 2) * (60 + 0.06 * rows));
-  return {entry.candidate, entry.terms, court.regression.objective, entry.error, score_of(entry, evidence_),
+  return {entry.candidate,
+          entry.terms,
+          court.regression.objective,
+          entry.error,
+          score_of(entry, evidence_),
           Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows))};
 }
 

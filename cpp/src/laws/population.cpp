@@ -1,13 +1,30 @@
 #include "laws/population.hpp"
 
-#include "laws/debug.hpp"
-
 namespace termwise::laws {
 namespace {
 
 constexpr int kMostBetters = 60;          // a formula that so many beat would never have its turn
 constexpr double kSameError = 0.97;       // a structure is admitted again only with less than this share of its error
 constexpr double kErrorResolution = 3e4;  // formulas whose errors agree to one part in so many have equal values
+
+// Each further digit that an approximation gets right says less for it, and past this error nothing.
+constexpr double kDigitsPower = 0.6, kDeepestError = 1e-9;
+constexpr double kZeals[] = {12, 20.4, 34.7};          // what digits are worth in cost, in successive deep turns
+constexpr double kStageCost = 2, kStageBetters = 0.5;  // of having been searched from before
+constexpr double kCostPerWideStep = 30;  // a formula so much dearer waits as long as one with e times the betters
+constexpr double kTellingDigits = 2, kVaguenessWeight = 0.7;  // one that explains less than this waits longer too
+
+double digits_of(const Candidate& candidate) { return -std::log(std::clamp(candidate.error, kDeepestError, 0.999)); }
+
+double deep_rank(const Candidate& candidate, int stage, double zeal) {
+  return candidate.cost - zeal * std::pow(digits_of(candidate), kDigitsPower) + kStageCost * stage;
+}
+
+double wide_rank(const Candidate& candidate, int stage, int betters) {
+  const double vagueness = -std::log(std::min(digits_of(candidate), kTellingDigits));
+  return std::log(1 + betters + kStageBetters * stage) + candidate.cost / kCostPerWideStep +
+         kVaguenessWeight * vagueness;
+}
 
 bool beats(const Candidate& a, const Candidate& b) { return a.cost <= b.cost && a.error <= b.error; }
 
@@ -42,21 +59,15 @@ void Population::admit(Candidate candidate) {
 std::optional<Population::Turn> Population::next(int stages, double evidence) {
   const auto is_outdone = [](const Member& member) { return member.betters > kMostBetters; };
   members_.erase(std::remove_if(members_.begin(), members_.end(), is_outdone), members_.end());
-  // Some turns go deep, from the best score. The others go wide, from short formulas that few others beat.
+  // Every other turn goes deep, from a good score. The rest go wide, from short formulas that few others beat.
   const int turn = turns_++;
-  const bool goes_deep = turn % int(KNOB(deep, 2)) == 0;
-  const double zeal = evidence / kLaw.search_evidence * KNOB(zeal, 12) * std::pow(1.7, turn / 2 % 3);
+  const double zeal = evidence / kLaw.search_evidence * kZeals[turn / 2 % std::size(kZeals)];
   Member* chosen = nullptr;
   double least = kInfinity;
   for (Member& member : members_) {
-    const Candidate& candidate = member.candidate;
-    if (member.stage >= stages || candidate.cost > exact_cost_) continue;
-    // Each further digit that an approximation gets right says less for it.
-    const double digits = -std::log(std::clamp(candidate.error, KNOB(floor, 1e-9), 0.999));
-    const double rank = goes_deep
-                            ? candidate.cost - zeal * std::pow(digits, 0.6) + KNOB(deeps, 2) * member.stage
-                            : std::log(1 + member.betters + KNOB(stage, 0.5) * member.stage) +
-                                  candidate.cost / KNOB(wide, 30) - KNOB(junk, 0.7) * std::log(std::min(digits, 2.0));
+    if (member.stage >= stages || member.candidate.cost > exact_cost_) continue;
+    const double rank = turn % 2 == 0 ? deep_rank(member.candidate, member.stage, zeal)
+                                      : wide_rank(member.candidate, member.stage, member.betters);
     if (rank < least) {
       least = rank;
       chosen = &member;

@@ -3,7 +3,6 @@
 #include "laws/budget.hpp"
 #include "laws/episode.hpp"
 #include "laws/subject.hpp"
-#include "laws/debug.hpp"
 
 namespace termwise {
 namespace laws {
@@ -14,6 +13,8 @@ constexpr int kQuickSteps = 7, kNoisySteps = 12, kLongSteps = 40, kPairedSteps =
 constexpr double kThrifts[] = {kLaw.least_thrift, 0.15, 0.4, 0.06};  // of the pursuits of successive episodes
 constexpr int kSittings = 8;  // the jury first sits after one part in so many of an episode, and then ever more rarely
 constexpr int kRigidTerms = 3;
+constexpr double kRoundedError = 1e-20;  // what rounding an exact law's constants may leave
+constexpr double kShortCost = 60;        // of a form too short to be exact by approximation
 
 // The best at several evidences, so that the jury has short ones and close ones to choose from.
 Candidates finalists_of(const Population& population, double evidence, int each) {
@@ -38,7 +39,8 @@ void seed(Episode& episode, int number, bool is_noisy, bool has_time) {
 
 class Search {
  public:
-  Search(const Subject& subject, const std::vector<Objective>& objectives, double effort, double most_work, Monitor& monitor)
+  Search(const Subject& subject, const std::vector<Objective>& objectives, double effort, double most_work,
+         Monitor& monitor)
       : subject_(subject),
         sample_(subject.sample()),
         objectives_(objectives),
@@ -54,7 +56,8 @@ class Search {
     const std::optional<Verdict>& glance = first.verdict();
     Law law = law_of(glance);
     law.work = 0;
-    const bool may_be_shorter = glance && glance->error < kLaw.rounding_error && glance->candidate.cost > kLaw.plain_cost;
+    const bool may_be_shorter =
+        glance && glance->error < kLaw.rounding_error && glance->candidate.cost > kLaw.plain_cost;
     if (most_work_ <= 0 || (!may_be_shorter && budget_.allowance(glance) <= 0)) return law;
 
     Jury jury(subject_, objectives_, kJuryRows);
@@ -104,9 +107,9 @@ class Search {
     const Indices rows = draw_view_rows(sample_, is_noisy ? kLaw.noisy_rows : kLaw.rows, number + 1);
     const View view(subject_, rows, weights_for(number, rows, is_noisy, jury));
     if (!view.target.allFinite()) return false;
-    const double evidence = std::min<double>(view.size(), is_noisy ? kLaw.noisy_evidence : KNOB(ev, 24));
-    const double length = std::min(KNOB(length, 3e8) * std::pow(kLaw.episode_growth, number), kLaw.longest_episode_work);
-    if (KNOB(log, 0) > 0) std::fprintf(stderr, "episode %d at %.0f ms noisy %d\n", number, work_ / 1e6, is_noisy);
+    const double evidence = std::min<double>(view.size(), is_noisy ? kLaw.noisy_evidence : kLaw.search_evidence);
+    const double length =
+        std::min(kLaw.first_episode_work * std::pow(kLaw.episode_growth, number), kLaw.longest_episode_work);
 
     Episode episode(view, evidence, true, monitor_);
     // Some episodes start afresh, since the best so far may lead nowhere.
@@ -124,8 +127,8 @@ class Search {
       const std::uint64_t before = verdict ? structure_of(verdict->candidate.formula) : 0;
       jury.hear(finalists_of(episode.population, evidence, is_noisy || view.size() < kLaw.few_rows ? 3 : 1));
       if (verdict && structure_of(verdict->candidate.formula) != before) work_at_verdict_ = spent(jury);
-      if (KNOB(log, 0) > 0 && verdict) show(verdict->remainder.has_pattern ? "verdict (pattern)" : "verdict", verdict->candidate);
-      if (!has_moves || is_exact || until >= length || left(jury) <= 0) return has_moves || view.size() < sample_.size();
+      if (!has_moves || is_exact || until >= length || left(jury) <= 0)
+        return has_moves || view.size() < sample_.size();
     }
   }
 
@@ -166,6 +169,9 @@ bool leaves_pattern(const Regression& regression, const Model& model) {
 }  // namespace laws
 
 bool leaves_only_noise(const Regression& regression, const Model& model) {
+  // Enough terms follow any smooth curve to fifteen digits, but then what they leave is smooth too.
+  if (model.is_exact())
+    return model.rss < laws::kRoundedError || model.cost < laws::kShortCost || !laws::leaves_pattern(regression, model);
   if (!regression.shows_law(model.rss)) return false;
   // A law is one formula throughout, and short.
   int knots = 0, constants = 0;
@@ -174,6 +180,9 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
     constants += term->constants;
   }
   if (knots > 1 || model.size() > laws::kLaw.most_addends) return false;
+  // On a few rows, a long formula leaves little whatever the truth.
+  const double spare = regression.evidence - model.size() - constants - 1;
+  if (spare * std::log(model.rss) + model.cost > -laws::kLaw.curve_credit) return false;
   // A few terms with nothing to tune come so close only if they are right, and the pattern is then the data's own.
   const bool is_rigid = constants == 0 && model.size() <= laws::kRigidTerms;
   return (is_rigid && model.rss < laws::kLaw.slight_error) || !laws::leaves_pattern(regression, model);

@@ -71,14 +71,27 @@ void add_simple(Workspace& space, AtomTable& table) {
   });
 }
 
-// The parts that functions are taken of: small monomials, and sums and differences of two columns.
-Form inner_parts(const View& view, int most) {
-  Form parts = monomials_of(view, most);
-  const auto is_odd = [](const Product& product) {
-    return std::any_of(product.begin(), product.end(), [](const Factor& f) { return f.power > 4 || f.power < -2; });
-  };
-  parts.erase(std::remove_if(parts.begin(), parts.end(), is_odd), parts.end());
-  parts = cheapest(view, parts, most);
+// The parts that functions are taken of: each column with its square, root and reciprocal; the products, ratios, sums
+// and differences of two; and the cheapest other monomials, if fewer than `least` are monomials without them.
+Form inner_parts(const View& view, int least) {
+  Form parts;
+  for (double power : {1.0, 2.0, -1.0, 0.5}) {
+    for (int column : view.subject.columns) {
+      if (is_defined(view, column, power)) parts.push_back({column_factor(column, power)});
+    }
+  }
+  for_each_pair(view, [&](int a, int b, bool first) {
+    if (first) parts.push_back({column_factor(a), column_factor(b)});
+    if (is_defined(view, b, -1)) parts.push_back({column_factor(a), column_factor(b, -1)});
+  });
+  const auto is_odd = [](const Factor& factor) { return factor.power > 4 || factor.power < -2; };
+  for (const Product& monomial : monomials_of(view, 2 * least)) {
+    const auto is_same = [&](const Product& part) { return key_of(part) == key_of(monomial); };
+    if (count(parts) >= least) break;
+    if (std::none_of(monomial.begin(), monomial.end(), is_odd) && std::none_of(parts.begin(), parts.end(), is_same)) {
+      parts.push_back(monomial);
+    }
+  }
   for_each_pair(view, [&](int a, int b, bool first) {
     parts.push_back({small_sum(0, {column_factor(a)}, first ? -1 : 1, {column_factor(b)})});
   });

@@ -1,6 +1,13 @@
 #include "model/gains.hpp"
 
 namespace termwise {
+namespace {
+
+// Of a slope's length, and of a column's square, that lies outside the model; less is rounding.
+constexpr double kLeastNewLength = 1e-6, kLeastNewSquare = 1e-9;
+constexpr double kWorkPerProduct = 0.03;  // in nanoseconds
+
+}  // namespace
 
 GainMeter::GainMeter(const Regression& regression, const Model& model) : regression_(regression) {
   std::vector<Arr> basis, slopes;
@@ -17,7 +24,7 @@ GainMeter::GainMeter(const Regression& regression, const Model& model) : regress
   for (Arr& slope : slopes) {
     const double before = slope.matrix().norm();
     remove_basis(slope);
-    if (const double left = slope.matrix().norm(); left > 1e-6 * before) basis.push_back(slope / left);
+    if (const double left = slope.matrix().norm(); left > kLeastNewLength * before) basis.push_back(slope / left);
   }
   Arr residual = model.residual;
   remove_basis(residual);
@@ -26,7 +33,7 @@ GainMeter::GainMeter(const Regression& regression, const Model& model) : regress
 }
 
 GainMeter::Gains GainMeter::measure(const Arr& parent, const Pointers& columns, const Pointers& squares) const {
-  regression_.work.add((count(columns) + 8) * count(probes_) * 0.03 * regression_.length());
+  regression_.work.add((count(columns) + 8) * count(probes_) * kWorkPerProduct * regression_.length());
   std::vector<Arr> probes;
   for (const Arr& probe : probes_) probes.push_back(probe * parent);
   const Arr weighted = parent.square() * regression_.weights;
@@ -34,7 +41,7 @@ GainMeter::Gains GainMeter::measure(const Arr& parent, const Pointers& columns, 
   const Arr size = dots(squares, {weighted.data()}, regression_.length());
   Arr pivot = size;
   for (Index j = 1; j < found.cols(); ++j) pivot -= found.col(j).array().square();
-  const Vec weight = (pivot > 1e-9 * size).select(found.col(0).array() / pivot, 0);
+  const Vec weight = (pivot > kLeastNewSquare * size).select(found.col(0).array() / pivot, 0);
   return {(weight.array() != 0).select(weight.cwiseProduct(found.col(0)), 0), weight};
 }
 

@@ -3,12 +3,25 @@
 #include "linalg/ridge.hpp"
 
 namespace termwise {
+namespace {
+
+constexpr double kLeastOwnCurvature = 1e-12;  // of what a constant has with the weights held; less is rounding
+constexpr double kLeastCurvature = 1e-280;    // its root's reciprocal is still a number
+constexpr double kInverseRidge = 1e-9;        // keeps the inverse finite where constants repeat each other's work
+
+// In nanoseconds, to find the slopes and their products.
+double linearising_work(int constants, int terms, Index rows) {
+  return constants * ((0.8 + 0.02 * (constants + terms)) * rows + 300 + 0.3 * constants * constants);
+}
+
+}  // namespace
 
 Linearisation::Linearisation(const Regression& regression, const Model& model, int only)
     : regression_(regression), model_(model) {
   for (int t = 0; t < model.size(); ++t) {
-    if (model.terms[t]->constants > 0 && (only < 0 || only == t))
-      moving_.push_back(t), products_.push_back(model.terms[t]->product);
+    if (model.terms[t]->constants == 0 || (only >= 0 && only != t)) continue;
+    moving_.push_back(t);
+    products_.push_back(model.terms[t]->product);
   }
   std::vector<Arr> slopes;
   for (int m = 0; m < count(moving_); ++m) {
@@ -16,8 +29,7 @@ Linearisation::Linearisation(const Regression& regression, const Model& model, i
     constants_.add(products_[m]);
     regression.columns.differentiate(products_[m], Arr::Constant(regression.length(), weight), slopes);
   }
-  regression.work.add(size() *
-                      ((0.8 + 0.02 * (size() + model.size())) * regression.length() + 300 + 0.3 * size() * size()));
+  regression.work.add(linearising_work(size(), model.size(), regression.length()));
   slopes = constants_.merged(std::move(slopes));
   for (Arr& slope : slopes) regression.centre(slope);
   const Pointers columns = pointers_to(slopes);
@@ -32,7 +44,9 @@ Linearisation::Linearisation(const Regression& regression, const Model& model, i
   units_.resize(size());
   for (int i = 0; i < size(); ++i) {
     // A constant that only rescales its term has no curvature of its own, and stays where it is.
-    units_[i] = curvature_(i, i) > 1e-12 * plain[i] && plain[i] > 1e-280 ? 1 / std::sqrt(curvature_(i, i)) : 0;
+    units_[i] = curvature_(i, i) > kLeastOwnCurvature * plain[i] && plain[i] > kLeastCurvature
+                    ? 1 / std::sqrt(curvature_(i, i))
+                    : 0;
   }
   curvature_ = units_.asDiagonal() * curvature_ * units_.asDiagonal();
   descent_.array() *= units_.array();
@@ -64,7 +78,7 @@ MaybeModel Linearisation::model_at(const Vec& constants, bool normalise) {
 void Linearisation::invert() {
   if (inverse_.size() > 0) return;
   Mat factor = curvature_;
-  factor.diagonal().setConstant(1 + 1e-9);
+  factor.diagonal().setConstant(1 + kInverseRidge);
   Vec scratch(size());
   factor_ldlt(factor.data(), size(), scratch.data());
   inverse_.setIdentity(size(), size());

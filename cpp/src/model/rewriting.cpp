@@ -3,6 +3,8 @@
 namespace termwise {
 namespace {
 
+constexpr double kLeastSaving = 1e-6;  // so that rounding never turns a term to and fro
+
 // The product with the sum at `position` divided by `common`, which then stands outside.
 Product pulled_out(Product product, int position, const Factor& common) {
   Factor& sum = product[position];
@@ -25,7 +27,7 @@ TermPtr cheaper(const Regression& regression, const Term& term) {
       for (const Factor& common : addend.product) {
         if (common.column < 0 || common.free_power || !regression.sample.is_positive(common.column)) continue;
         const TermPtr other = make_term(regression, pulled_out(term.product, f, common));
-        if (other && other->allowed && other->cost < term.cost - 1e-6) return other;
+        if (other && other->allowed && other->cost < term.cost - kLeastSaving) return other;
       }
     }
   }

@@ -10,11 +10,8 @@ namespace termwise {
 Model tuned(const Regression& regression, Model model, int steps, int only = -1);
 
 // Turns constants into structure where that lowers the score: exponents become half-integers, and offsets and
-// coefficients vanish. With `all_powers`, every exponent does, whatever the score.
-Model simplified(const Regression& regression, Model model, bool all_powers = false);
-
-// Forces every exponent to a half-integer, and then simplifies what that leaves idle.
-Model with_half_integer_powers(const Regression& regression, Model model);
+// coefficients vanish.
+Model simplified(const Regression& regression, Model model);
 
 // Gives each constant its simplest value that the data cannot tell from the fitted one. A `caution` below 1
 // keeps the values closer.
