@@ -8,14 +8,15 @@ constexpr int kTargetRows = 256;  // on which the target itself is judged
 // Whether a formula could have given the target: one of continuous columns hardly ever repeats a value.
 bool is_continuous(const Subject& subject) {
   const SearchSample& sample = subject.sample();
-  const auto repeats = [&](const Arr& all) {
+  const auto repeats = [&](const Arr& all, bool may_vanish) {
     Arr values = all.head(std::min(sample.size(), kTargetRows));
     std::sort(values.begin(), values.end());
-    return std::unique(values.begin(), values.end()) - values.begin() < kLaw.distinct_share * values.size();
+    const Index zeros = (values == 0).count();  // as underflow leaves them
+    return std::unique(values.begin(), values.end()) - values.begin() + zeros * may_vanish < kLaw.distinct_share * values.size();
   };
   int continuous = 0;
-  for (int column : subject.columns) continuous += !repeats(sample.columns[column]);
-  return !repeats(subject.response) && 2 * continuous >= std::min(sample.columns.size(), kLaw.most_columns);
+  for (int column : subject.columns) continuous += !repeats(sample.columns[column], false);
+  return !repeats(subject.response, true) && 2 * continuous >= std::min(sample.columns.size(), kLaw.most_columns);
 }
 
 bool is_target_like_noise(const Subject& subject) {
@@ -45,7 +46,9 @@ bool Budget::leaves_noise(const Verdict& verdict) const {
 double Budget::blind_allowance(bool is_like_noise, double cost) const {
   if (effort_ > 1) return is_like_noise ? kLaw.noisy_work : kLaw.blind_work;
   if (!subject_.is_computed || !is_continuous(subject_)) return 0;
-  return !is_like_noise ? kLaw.blind_work : cost > kLaw.plain_cost / 2 ? kLaw.noisy_work / 2 : 0;
+  if (!is_like_noise) return kLaw.blind_work;
+  // A few rows with a plain line through them hide nothing that could be found.
+  return cost > kLaw.plain_cost / 2 || subject_.sample().size() > 2 * kLaw.full_rows ? kLaw.noisy_work / 2 : 0;
 }
 
 double Budget::usual_allowance(const std::optional<Verdict>& verdict) const {

@@ -37,10 +37,24 @@ bool is_admissible(const View& view, const Candidate& candidate) {
   });
 }
 
+// The columns that change sign, or their products in pairs.
+Form signed_products(const View& view, bool pairs) {
+  Form columns, products;
+  for (int column : view.subject.columns) {
+    if (view.is_nonnegative(column)) continue;
+    for (const Product& earlier : columns) products.push_back(times(earlier, {column_factor(column)}));
+    columns.push_back({column_factor(column)});
+  }
+  return pairs ? products : columns;
+}
+
 // Adds the candidate, and its versions with simpler constants.
 void add_versions(Workspace& space, Candidate candidate, Candidates& results) {
   if (!(candidate.error < kInfinity)) return;
   if (space.view.problem().takes("snap")) {
+    if (Formula formula = candidate.formula; candidate.error < kLaw.rounding_error && complete_squares(formula)) {
+      results.push_back(snapped(space, fitted(space, std::move(formula), kHeatSteps)));
+    }
     candidate = snapped(space, std::move(candidate));
     if (has_free_power(candidate.formula)) results.push_back(snapped(space, candidate, true));
   }
@@ -153,24 +167,32 @@ void Episode::adopt(std::vector<Formula> formulas) {
 void Episode::seed_products() {
   adopt({sum_of({power_law_.rounded}), sum_of({power_law_.free})});
   if (!rich_ || is_done() || !space_.view.problem().takes("logarithms")) return;
-  run({[&](Workspace& space) { return race(space, product_seeds(space, vocabulary_), 2 * kFinalists); }});
+  run({[&](Workspace& space) { return race(space, product_seeds(space, vocabulary_), 2 * kFinalists); },
+       [&](Workspace& space) { return race(space, shape_seeds(space, vocabulary_), kFinalists); }});
+  if (!is_done()) power_law_.purify(space_, vocabulary_);
 }
 
 void Episode::seed_sums(const Depth& depth) {
   const Problem& problem = space_.view.problem();
   if (!problem.takes("pursuit") || (depth.ratios && !problem.takes("ratios"))) return;
-  const auto pursue = [&](const Peel& peel, const Product& prefactor) -> Task {
-    return [this, &peel, prefactor, &depth](Workspace& space) {
+  const auto pursue = [&](const Peel& peel, const Product& prefactor, const Depth& how) -> Task {
+    return [this, &peel, prefactor, how](Workspace& space) {
       const int finalists = rich_ ? kFinalists / 2 : kQuickFinalists;
-      return race(space, sum_seeds(space, vocabulary_, peel, prefactor, depth), finalists);
+      return race(space, sum_seeds(space, vocabulary_, peel, prefactor, how), finalists);
     };
   };
   for (int p = 0; p < (rich_ && problem.takes("peels") ? count(peels()) : 1) && !is_done(); ++p) {
     const Peel& peel = peels()[p];
     if (depth.ratios && peel.power < 0) continue;
-    std::vector<Task> tasks{pursue(peel, {})};
+    std::vector<Task> tasks{pursue(peel, {}, depth)};
     if (rich_ && !power_law_.rounded.empty() && peel.function == Function::identity) {
-      tasks.push_back(pursue(peel, power_law_.rounded));
+      tasks.push_back(pursue(peel, power_law_.rounded, depth));
+      if (!power_law_.pure.empty() && count(power_law_.pure) < count(power_law_.rounded)) {
+        tasks.push_back(pursue(peel, power_law_.pure, depth));
+      }
+    }
+    for (Product& anchor : p == 0 && depth.ratios ? signed_products(space_.view, depth.pairs) : Form{}) {
+      tasks.push_back(pursue(peel, {}, {depth.steps, false, true, depth.thrift, false, std::move(anchor)}));
     }
     run(tasks);
   }

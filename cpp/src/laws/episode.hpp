@@ -14,7 +14,7 @@ class Episode {
 
   // Tunes formulas that were found elsewhere.
   void adopt(std::vector<Formula> formulas);
-  // Seeds from the power law, and from products of other factors.
+  // Seeds from the power law, from products of other factors, and from sums of shapes.
   void seed_products();
   // Seeds from pursuits of the target, and of its functions if the episode is rich.
   void seed_sums(const Depth& depth);

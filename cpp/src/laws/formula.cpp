@@ -5,6 +5,8 @@
 namespace termwise::laws {
 namespace {
 
+constexpr double kSquareTolerance = 1e-7;  // coefficients of an exact fit agree to more digits than this
+
 void gather_sums(Factor& sum, std::vector<Factor*>& sums) {
   sums.push_back(&sum);
   for (Addend& addend : sum.addends) {
@@ -173,6 +175,14 @@ std::pair<double, int> find_base(const Product& product, std::uint64_t base) {
   return {0, -1};
 }
 
+// The product whose square this is, if it has even powers only.
+std::optional<Product> root_of(Product product) {
+  for (Factor& factor : product) {
+    if (factor.free_power || !is_whole(factor.power /= 2)) return {};
+  }
+  return product.empty() ? std::nullopt : std::optional(std::move(product));
+}
+
 void collect(const View& view, Factor& sum, double saving) {
   while (count(sum.addends) > 1) {
     std::optional<Factor> best;
@@ -319,6 +329,35 @@ Formula collected(const View& view, Formula formula, double saving) {
   collect(view, formula, saving);
   for (Addend& addend : formula.addends) addend.free = true;
   return formula;
+}
+
+bool complete_squares(Factor& sum) {
+  bool found = false;
+  std::vector<Addend>& addends = sum.addends;
+  for (Addend& addend : addends) {
+    for (Factor& factor : addend.product) found |= complete_squares(factor);
+  }
+  for (int a = 0; a < count(addends); ++a) {
+    const std::optional<Product> first = root_of(addends[a].product);
+    for (int b = 0; first && b < count(addends); ++b) {
+      const std::optional<Product> second = b != a ? root_of(addends[b].product) : std::nullopt;
+      if (!second) continue;
+      const std::uint64_t key = key_of(normalised(times(*first, *second)));
+      const auto mixed = std::find_if(addends.begin(), addends.end(), [&](const Addend& other) { return key_of(other.product) == key; });
+      if (mixed == addends.end()) continue;
+      const double ratio = mixed->coefficient / (2 * addends[a].coefficient);
+      if (!(std::abs(ratio * ratio * addends[a].coefficient / addends[b].coefficient - 1) < kSquareTolerance)) continue;
+      Factor square = applied(Function::identity, kNone, kNone, *first, 2);
+      square.addends.push_back({ratio, *second, true});
+      addends[a].product = {std::move(square)};
+      // Normal form drops them.
+      addends[b] = *mixed = {0, {}, false};
+      found = true;
+      break;
+    }
+  }
+  if (found) normalise_argument(sum);
+  return found;
 }
 
 Formula bracketed(const View& view, Formula formula) {

@@ -52,6 +52,8 @@ Formula loosened(const View& view, Formula formula, bool widely);
 Factor with_joined(Factor sum, const Indices& members);
 // The formula with factors that addends share taken out, wherever that saves at least so much cost.
 Formula collected(const View& view, Formula formula, double saving);
+// Writes m^2 + 2*m*n + n^2 as a square, in this sum and in those inside it. Returns whether any was found.
+bool complete_squares(Factor& sum);
 // The formula as a single term: the factors common to all its addends, times their sum in brackets.
 Formula bracketed(const View& view, Formula formula);
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kJurySteps = 15;
 constexpr double kOddPowerShare = 0.7;  // of a row's error, which an exponent takes up even once it is snapped
+constexpr double kFewRowsThrift = 1.5;
 constexpr int kCoursePoints = 24;
 constexpr int kPatternRows = 1000;
 constexpr double kOtherLossCost = 6;  // in chi-square: the first loss is the plainer
@@ -156,9 +157,11 @@ double Jury::score_of(const Entry& entry, double evidence) const {
   const double spare = std::max(rows - count_constants(formula) - kOddPowerShare * count_odd_powers(formula), 0.5);
   const double error = std::max(entry.candidate.error, kLaw.rounding_error) * rows / spare;
   const double risk = entry.error < kLaw.slight_error ? 0 : entry.risk;
+  // Several columns offer more formulas than their costs count, and on a few rows one of them fits by luck.
+  const double choices = count(subject_.columns) > 1 && rows < 2 * kLaw.few_rows ? kFewRowsThrift : 1;
   // A constant that has cost a row of evidence has paid for half of itself.
   const double refund = spare < evidence ? (rows - spare) * kLaw.constant_cost / 2 : 0;
-  return std::min(evidence, spare) * std::log(error) + entry.candidate.cost + risk - refund;
+  return std::min(evidence, spare) * std::log(error) + choices * entry.candidate.cost + risk - refund;
 }
 
 const Jury::Entry* Jury::leader(double evidence) const {
@@ -193,7 +196,7 @@ Verdict Jury::verdict_on(const Entry& entry) {
           court.regression.objective,
           entry.error,
           score_of(entry, evidence_),
-          Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows))};
+          Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows), subject_.is_computed ? subject_.columns : Indices{})};
 }
 
 void Jury::follow_curve(const Entry& misfit) {

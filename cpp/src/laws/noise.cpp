@@ -50,7 +50,7 @@ Indices nearest_neighbours(const std::vector<Arr>& ranks) {
 
 }  // namespace
 
-Remainder::Remainder(const SearchSample& sample, const Indices& columns, const Arr& residual, const Arr& fitted) {
+Remainder::Remainder(const SearchSample& sample, const Indices& columns, const Arr& residual, const Arr& fitted, const Indices& others) {
   const Index rows = residual.size();
   if (rows < 4 || columns.empty() || !(residual.square().sum() > 0)) return;
   const Arr standard = residual / std::sqrt(residual.square().mean());
@@ -66,6 +66,9 @@ Remainder::Remainder(const SearchSample& sample, const Indices& columns, const A
   const double surprise = products.sum() / std::sqrt(kPairedVariance * products.square().sum());
   has_pattern = surprise > std::min(kSurprise, kSurprisePerRootRow * std::sqrt(rows));
   ranks.push_back(ranks_of(fitted));
+  for (int column : others) {
+    if (!contains(columns, column)) ranks.push_back(ranks_of(sample.columns[column].head(rows)));
+  }
   for (const Arr& along : ranks) has_pattern = has_pattern || drifts(along, errors);
 }
 

@@ -36,6 +36,16 @@ bool Pursuit::require(Product term, const Arr& values) {
   return true;
 }
 
+void Pursuit::allow_denominators(const Product& anchor) {
+  divides_ = true;
+  anchor_ = anchor;
+  if (anchor.empty()) return;
+  shares_.setZero();
+  residual_ *= space_.view.columns.evaluate(anchor);
+  start_error_ = residual_.square().sum();
+  rounding_ = kLaw.least_error * start_error_;
+}
+
 void Pursuit::offer(const AtomTable& atoms, const Form& parents, bool may_divide) {
   if (atoms.size() == 0) return;
   add_block(atoms, parents, false);
@@ -126,6 +136,7 @@ void Pursuit::select(int steps, const AtomTable* relatives, int passed_over) {
     winner->novel(atom, parent) = 0;
     if (step < 0) continue;
     const Product term = normalised(times(winner->parents[parent], winner->atoms->product(static_cast<int>(atom))));
+    if (winner->means.size() > 0 && key_of(term) == key_of(anchor_)) continue;
     space_.count_passes(30);
     const Arr values = space_.view.columns.evaluate(term);
     const double mean = (values * shares_).sum();
@@ -136,6 +147,7 @@ void Pursuit::select(int steps, const AtomTable* relatives, int passed_over) {
 
 SparseSum Pursuit::sum_of_terms(const Indices& kept, const Vec& weights, double error) const {
   SparseSum sum{{}, {}, error, constant_factor(1, true)};
+  if (!anchor_.empty()) sum.denominator = applied(Function::identity, kNone, 1, anchor_);
   Indices above;
   for (int t = 0; t < count(kept); ++t) {
     if (const std::optional<double> mean = means_[kept[t]]) {

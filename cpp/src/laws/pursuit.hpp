@@ -28,7 +28,8 @@ class Pursuit {
   void offer(const AtomTable& atoms, const Form& parents, bool may_divide = false);
   // Lets what is offered as one that `may_divide`, and all relatives, also stand in a denominator. The target times that is then linear in the
   // weights; and the denominator keeps a mean of 1, or it could shrink to nothing with the numerator.
-  void allow_denominators() { divides_ = true; }
+  // One that changes sign may have no mean to speak of, and is held instead by an `anchor`: a term of weight 1.
+  void allow_denominators(const Product& anchor);
   // Selects until the fit is exact, or for so many steps. If there are `relatives`, each selected term becomes a parent
   // for them. The first step passes over so many of the best candidates.
   void select(int steps, const AtomTable* relatives = nullptr, int passed_over = 0);
@@ -61,6 +62,7 @@ class Pursuit {
   Arr target_, roots_, residual_;
   Arr shares_;  // of the rows in a mean
   bool divides_ = false;
+  Product anchor_;
   Basis basis_;
   Form terms_;
   std::vector<std::optional<double>> means_;  // of those that are in the denominator

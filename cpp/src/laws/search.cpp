@@ -32,7 +32,7 @@ void seed(Episode& episode, int number, bool is_noisy, bool has_time) {
   const int steps = is_noisy ? kNoisySteps : kLongSteps;
   const double thrift = kThrifts[number % std::size(kThrifts)];
   episode.seed_products();
-  episode.seed_sums({steps, false, false, thrift});
+  episode.seed_sums({steps, false, false, thrift, number % 2 == 1});
   episode.seed_sums({steps, false, true, kThrifts[(number + 1) % std::size(kThrifts)]});
   if (!is_noisy && number > 0 && has_time) episode.seed_sums({kPairedSteps, true, number % 2 == 0, thrift});
 }
@@ -174,15 +174,16 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
     return model.rss < laws::kRoundedError || model.cost < laws::kShortCost || !laws::leaves_pattern(regression, model);
   if (!regression.shows_law(model.rss)) return false;
   // A law is one formula throughout, and short.
-  int knots = 0, constants = 0;
+  int knots = 0, constants = 0, powers = 0;
   for (const TermPtr& term : model.terms) {
-    for_each_factor(term->product, [&](const Factor& factor) { knots += factor.function == Function::hinge; });
+    for_each_factor(term->product, [&](const Factor& factor) { knots += factor.function == Function::hinge; powers += std::abs(factor.power) != 1 && !factor.free_power; });
     constants += term->constants;
   }
   if (knots > 1 || model.size() > laws::kLaw.most_addends) return false;
   // On a few rows, a long formula leaves little whatever the truth.
-  const double spare = regression.evidence - model.size() - constants - 1;
-  if (spare * std::log(model.rss) + model.cost > -laws::kLaw.curve_credit) return false;
+  const double spare = regression.evidence - model.size() - constants - powers - 1;
+  const double choices = regression.columns.size() > 1 ? 2 : 1;  // several columns offer far more formulas than they cost
+  if (spare * std::log(model.rss) + choices * model.cost > -laws::kLaw.curve_credit) return false;
   // A few terms with nothing to tune come so close only if they are right, and the pattern is then the data's own.
   const bool is_rigid = constants == 0 && model.size() <= laws::kRigidTerms;
   return (is_rigid && model.rss < laws::kLaw.slight_error) || !laws::leaves_pattern(regression, model);

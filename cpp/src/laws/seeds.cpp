@@ -9,6 +9,8 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kProductSteps = 7, kProductLength = 4, kProductStarts = 4;
+constexpr int kPurifyingSteps = 20, kShapeStarts = 2;
+constexpr double kRoundPower = 0.03;
 constexpr int kSeedLength = 5, kFewParents = 20;
 constexpr int kRegrownSums = 4, kRegrowingSteps = 16;
 constexpr double kRegrowingThrift = 0.05;  // the target is only nearly right, so a close gain says less
@@ -138,7 +140,7 @@ std::vector<SparseSum> telling_sums(Pursuit& pursuit, const Vocabulary& vocabula
   }
   pursuit.offer(vocabulary.simple, parents, true);
   pursuit.offer(vocabulary.monomials, depth.ratios ? Form{{}} : parents);
-  if (depth.pairs) pursuit.offer(vocabulary.plain, count(parents) < kFewParents && !depth.ratios ? parents : Form{{}});
+  if (depth.pairs || depth.functions) pursuit.offer(vocabulary.plain, count(parents) < kFewParents && !depth.ratios ? parents : Form{{}});
   pursuit.select(depth.steps, &vocabulary.simple);
 
   std::vector<SparseSum> sums = pursuit.sums(kLaw.most_addends), telling;
@@ -168,6 +170,38 @@ PowerLaw::PowerLaw(Workspace& space) {
   sizes = sizes.exp();
   free = product_from(space, sums[0]);
   rounded = normalised(with_rounded_powers(free));
+}
+
+void PowerLaw::purify(Workspace& space, const Vocabulary& vocabulary) {
+  Pursuit pursuit = size_pursuit(space);
+  pursuit.offer(vocabulary.simple, {{}});
+  pursuit.select(kPurifyingSteps, &vocabulary.simple);
+  const std::vector<SparseSum> sums = pursuit.sums(kPurifyingSteps);
+  if (sums.empty()) return;
+  // Beside flexible terms, such a column's exponent stays where it was, and comes out round.
+  for (int t = 1; t < pursuit.required(); ++t) {
+    const int column = columns_of(sums[0].terms[t])[0];
+    for (const Factor& factor : rounded) {
+      if (factor.column == column && std::abs(factor.power - sums[0].weights[t]) < kRoundPower) pure.push_back(factor);
+    }
+  }
+}
+
+std::vector<Formula> shape_seeds(Workspace& space, const Vocabulary& vocabulary) {
+  const View& view = space.view;
+  std::vector<Formula> seeds;
+  for (int start = 0; start < kShapeStarts; ++start) {
+    Pursuit pursuit(space, view.response, view.roots, kRegrowingThrift);
+    for (const AtomTable* table : {&vocabulary.simple, &vocabulary.curves, &vocabulary.plain, &vocabulary.shaped}) {
+      pursuit.offer(*table, {{}});
+    }
+    pursuit.select(kSeedLength, start > 0 ? &vocabulary.simple : nullptr);
+    for (const SparseSum& sum : pursuit.sums(kSeedLength)) {
+      seeds.push_back(sum_of(sum.terms));
+      seeds.back().free_offset = view.problem().options.intercept;
+    }
+  }
+  return seeds;
 }
 
 std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabulary) {
@@ -227,10 +261,10 @@ std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, c
   if (!(target * roots).allFinite() || !view.problem().allows(operator_of(peel.function).family)) return {};
 
   Pursuit pursuit(space, target, roots, depth.thrift);
+  if (depth.ratios) pursuit.allow_denominators(depth.anchor);
   for (const Arr& given : view.given) {
-    if (is_plain) pursuit.require({}, (view.roots > 0).select(given / view.roots / scale, 0));
+    if (is_plain && !depth.ratios) pursuit.require({}, (view.roots > 0).select(given / view.roots / scale, 0));
   }
-  if (depth.ratios) pursuit.allow_denominators();
   std::vector<Formula> seeds;
   for (SparseSum& sum : telling_sums(pursuit, vocabulary, depth)) {
     Factor inner;

@@ -8,9 +8,12 @@ namespace termwise::laws {
 // The product of powers of the columns that is nearest to the target in size.
 struct PowerLaw {
   explicit PowerLaw(Workspace& space);
+  // Sets `pure`.
+  void purify(Workspace& space, const Vocabulary& vocabulary);
 
   Product rounded;  // with half-integer exponents
   Product free;     // with those of positive columns as they were fitted
+  Product pure;     // the factors of `rounded` whose columns seem to stand nowhere else in the law
   Arr sizes;        // the fitted size of the target on each row
   double error = 1;  // the share of the variance of the logarithm that it leaves
 };
@@ -32,11 +35,16 @@ struct Depth {
   bool pairs = false;   // whether products of two atoms are candidates from the start
   bool ratios = false;  // whether the sum may be one over another
   double thrift = kLaw.least_thrift;
+  bool functions = false;  // whether functions of small sums are candidates even without pairs
+  Product anchor{};  // a term that the denominator must have
 };
 
 // Formulas of the form prefactor * peel(sum).
 std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const Peel& peel,
                                const Product& prefactor, const Depth& depth);
+
+// Short sums of atoms that have constants to tune.
+std::vector<Formula> shape_seeds(Workspace& space, const Vocabulary& vocabulary);
 
 // The formula with one of its sums pursued afresh, while the rest of it adjusts.
 std::vector<Formula> regrown(Workspace& space, const Vocabulary& vocabulary, const Formula& formula);

@@ -9,7 +9,7 @@ namespace {
 
 // So many of each kind still fit in the cache.
 constexpr int kMonomials = 1400, kSmallSums = 160, kPlainInners = 70, kShapedInners = 48;
-constexpr int kPairedColumns = 7;  // of the leading columns, which functions of two read
+constexpr int kPairedColumns = 7;  // of the leading columns, which sums of two read
 constexpr int kQuickCurves = 2;
 constexpr int kLongWaves = 60, kShortWaves = 8;
 
@@ -39,9 +39,9 @@ Form cheapest(const View& view, const Form& products, int most) {
 
 // Calls `visit` with every two of the leading columns, in both orders.
 template <class Visit>
-void for_each_pair(const View& view, const Visit& visit) {
+void for_each_pair(const View& view, const Visit& visit, int most = kPairedColumns) {
   const Indices& columns = view.subject.columns;
-  for (int i = 1; i < std::min(count(columns), kPairedColumns); ++i) {
+  for (int i = 1; i < std::min(count(columns), most); ++i) {
     for (int j = 0; j < i; ++j) {
       visit(columns[j], columns[i], true);
       visit(columns[i], columns[j], false);
@@ -83,7 +83,7 @@ Form inner_parts(const View& view, int least) {
   for_each_pair(view, [&](int a, int b, bool first) {
     if (first) parts.push_back({column_factor(a), column_factor(b)});
     if (is_defined(view, b, -1)) parts.push_back({column_factor(a), column_factor(b, -1)});
-  });
+  }, kLaw.most_columns);
   const auto is_odd = [](const Factor& factor) { return factor.power > 4 || factor.power < -2; };
   for (const Product& monomial : monomials_of(view, 2 * least)) {
     const auto is_same = [&](const Product& part) { return key_of(part) == key_of(monomial); };
