@@ -51,6 +51,10 @@ Form signed_products(const View& view, bool pairs) {
 // Adds the candidate, and its versions with simpler constants.
 void add_versions(Workspace& space, Candidate candidate, Candidates& results) {
   if (!(candidate.error < kInfinity)) return;
+  if (Formula formula = candidate.formula; balance_brackets(space.view, formula)) {
+    tidy(space.view, formula);
+    if (Candidate other = fitted(space, std::move(formula), 0); other.error < kInfinity) candidate = std::move(other);
+  }
   if (space.view.problem().takes("snap")) {
     if (Formula formula = candidate.formula; candidate.error < kLaw.rounding_error && complete_squares(formula)) {
       results.push_back(snapped(space, fitted(space, std::move(formula), kHeatSteps)));

@@ -1,6 +1,7 @@
 #include "laws/formula.hpp"
 
 #include "expression/normal_form.hpp"
+#include "model/rewriting.hpp"
 
 namespace termwise::laws {
 namespace {
@@ -58,7 +59,9 @@ bool is_positive_product(const View& view, const Product& product) {
 // Takes the root of a logarithm's argument that gives its first column an exponent of size 1, and returns its degree.
 double pull_exponent(const View& view, Addend& argument) {
   Product& product = argument.product;
-  if (product.empty() || product[0].column < 0 || product[0].power == 0 || !(argument.coefficient > 0) || !is_positive_product(view, product)) return 1;
+  if (product.empty() || product[0].column < 0 || product[0].power == 0 || !(argument.coefficient > 0) ||
+      !is_positive_product(view, product))
+    return 1;
   const double degree = std::abs(product[0].power);
   const bool is_free = product[0].free_power;
   for (Factor& factor : product) {
@@ -98,7 +101,9 @@ void open_powers(const View& view, Addend& term) {
         return count(addend.product) == 1 && addend.product[0].function == Function::log &&
                addend.product[0].power == 1;
       };
-      const auto is_exponential = [](const Factor& other) { return other.function == Function::exp && other.power == 1; };
+      const auto is_exponential = [](const Factor& other) {
+        return other.function == Function::exp && other.power == 1;
+      };
       const auto earlier = std::find_if(product.begin(), product.begin() + f, is_exponential);
       if (earlier != product.begin() + f) {
         earlier->offset += factor.offset;
@@ -126,7 +131,9 @@ void open_logarithms(Factor& sum) {
     const bool is_lone = count(logarithm.addends) == 1 && logarithm.offset == 0 && !logarithm.free_offset;
     if (logarithm.function != Function::log || logarithm.power != 1 || !is_lone) continue;
     Product& inside = logarithm.addends[0].product;
-    const auto found = std::find_if(inside.begin(), inside.end(), [](const Factor& factor) { return factor.function == Function::exp && factor.power == 1; });
+    const auto found = std::find_if(inside.begin(), inside.end(), [](const Factor& factor) {
+      return factor.function == Function::exp && factor.power == 1;
+    });
     if (found == inside.end()) continue;
     Factor exponent = std::move(*found);
     inside.erase(found);
@@ -181,6 +188,27 @@ std::optional<Product> root_of(Product product) {
     if (factor.free_power || !is_whole(factor.power /= 2)) return {};
   }
   return product.empty() ? std::nullopt : std::optional(std::move(product));
+}
+
+bool balance_once(const View& view, Addend& term) {
+  for (int f = 0; f < count(term.product); ++f) {
+    const Factor& sum = term.product[f];
+    if (sum.function != Function::identity || sum.free_power) continue;
+    for (const Addend& addend : sum.addends) {
+      for (const Factor& common : addend.product) {
+        const auto is_same = [&](const Factor& outside) { return outside.column == common.column; };
+        if (common.column < 0 || common.free_power || std::none_of(term.product.begin(), term.product.end(), is_same))
+          continue;
+        if (!view.is_positive(common.column) && !(is_whole(sum.power) && view.divides(common.column))) continue;
+        Product other = term.product;
+        const double scale = pull_out(other, f, common);
+        if (cost_of(view, other) > cost_of(view, term.product) - kLaw.number_cost) continue;
+        term = {term.coefficient * scale, std::move(other), term.free || std::abs(scale) != 1};
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 void collect(const View& view, Factor& sum, double saving) {
@@ -259,7 +287,8 @@ double cost_of(const View& view, const Product& product) {
     } else {
       cost += kLaw.function_cost + std::min(operator_of(factor.function).cost, kLaw.constant_cost) +
               sum_cost(view, factor) + cost_of(view, factor.second);
-      if (factor.function != Function::identity || !is_half_integer(factor.power)) cost += kLaw.nesting_cost * count_functions(factor);
+      if (factor.function != Function::identity || !is_half_integer(factor.power))
+        cost += kLaw.nesting_cost * count_functions(factor);
     }
   }
   return cost;
@@ -331,6 +360,15 @@ Formula collected(const View& view, Formula formula, double saving) {
   return formula;
 }
 
+bool balance_brackets(const View& view, Factor& sum) {
+  bool moved = false;
+  for (Addend& addend : sum.addends) {
+    for (Factor& factor : addend.product) moved |= balance_brackets(view, factor);
+    while (balance_once(view, addend)) moved = true;
+  }
+  return moved;
+}
+
 bool complete_squares(Factor& sum) {
   bool found = false;
   std::vector<Addend>& addends = sum.addends;
@@ -343,7 +381,8 @@ bool complete_squares(Factor& sum) {
       const std::optional<Product> second = b != a ? root_of(addends[b].product) : std::nullopt;
       if (!second) continue;
       const std::uint64_t key = key_of(normalised(times(*first, *second)));
-      const auto mixed = std::find_if(addends.begin(), addends.end(), [&](const Addend& other) { return key_of(other.product) == key; });
+      const auto mixed = std::find_if(addends.begin(), addends.end(),
+                                      [&](const Addend& other) { return key_of(other.product) == key; });
       if (mixed == addends.end()) continue;
       const double ratio = mixed->coefficient / (2 * addends[a].coefficient);
       if (!(std::abs(ratio * ratio * addends[a].coefficient / addends[b].coefficient - 1) < kSquareTolerance)) continue;

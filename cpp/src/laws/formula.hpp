@@ -18,7 +18,8 @@ struct Candidate {
   double score(double evidence) const { return evidence * std::log(std::max(error, kLaw.least_error)) + cost; }
   // The score where errors are slight, and may be the data's own.
   double faint_score() const {
-    return error > kLaw.tolerable_error ? kInfinity : kLaw.faint_evidence * std::log(error + kLaw.faintest_error) + cost;
+    return error > kLaw.tolerable_error ? kInfinity
+                                        : kLaw.faint_evidence * std::log(error + kLaw.faintest_error) + cost;
   }
 };
 using Candidates = std::vector<Candidate>;
@@ -31,7 +32,9 @@ std::vector<Factor*> sums_in(Formula& formula);
 // Weights and intercept included.
 int count_constants(const Formula& formula);
 // A close fit says nothing unless it has.
-inline bool has_rows_to_spare(const View& view, const Formula& formula) { return 2 * count_constants(formula) <= view.size() + 1; }
+inline bool has_rows_to_spare(const View& view, const Formula& formula) {
+  return 2 * count_constants(formula) <= view.size() + 1;
+}
 // Equal for formulas that differ only in the values of free constants.
 std::uint64_t structure_of(const Formula& formula);
 
@@ -52,6 +55,9 @@ Formula loosened(const View& view, Formula formula, bool widely);
 Factor with_joined(Factor sum, const Indices& members);
 // The formula with factors that addends share taken out, wherever that saves at least so much cost.
 Formula collected(const View& view, Formula formula, double saving);
+// Moves powers of columns into and out of brackets while that is cheaper, so that x*(1 + y/x) becomes x + y. Returns
+// whether any moved.
+bool balance_brackets(const View& view, Factor& sum);
 // Writes m^2 + 2*m*n + n^2 as a square, in this sum and in those inside it. Returns whether any was found.
 bool complete_squares(Factor& sum);
 // The formula as a single term: the factors common to all its addends, times their sum in brackets.

@@ -104,8 +104,9 @@ void Jury::choose_court(const Formula& formula) {
   for (const Formula& other : earlier) enter(other);
 }
 
-void Jury::enter(const Formula& formula) {
+void Jury::enter(Formula formula) {
   Workspace space{courts_[court_]->view, evidence_};
+  if (balance_brackets(space.view, formula)) tidy(space.view, formula);
   const Candidate given = fitted(space, formula, kJurySteps);
   if (given.error < kInfinity) {
     record(snapped(space, given));
@@ -196,7 +197,8 @@ Verdict Jury::verdict_on(const Entry& entry) {
           court.regression.objective,
           entry.error,
           score_of(entry, evidence_),
-          Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows), subject_.is_computed ? subject_.columns : Indices{})};
+          Remainder(subject_.sample(), columns, fitter.residual.head(rows), values.head(rows),
+                    subject_.is_computed ? subject_.columns : Indices{})};
 }
 
 void Jury::follow_curve(const Entry& misfit) {

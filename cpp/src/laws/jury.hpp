@@ -51,7 +51,7 @@ class Jury {
   };
 
   void choose_court(const Formula& formula);
-  void enter(const Formula& formula);
+  void enter(Formula formula);
   void record(const Candidate& candidate);
   double score_of(const Entry& entry, double evidence) const;
   const Entry* leader(double evidence) const;

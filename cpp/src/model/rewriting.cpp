@@ -5,8 +5,26 @@ namespace {
 
 constexpr double kLeastSaving = 1e-6;  // so that rounding never turns a term to and fro
 
-// The product with the sum at `position` divided by `common`, which then stands outside.
-Product pulled_out(Product product, int position, const Factor& common) {
+TermPtr cheaper(const Regression& regression, const Term& term) {
+  if (term.origin.is_given()) return nullptr;
+  for (int f = 0; f < count(term.product); ++f) {
+    if (term.product[f].function != Function::identity) continue;
+    for (const Addend& addend : term.product[f].addends) {
+      for (const Factor& common : addend.product) {
+        if (common.column < 0 || common.free_power || !regression.sample.is_positive(common.column)) continue;
+        Product product = term.product;
+        pull_out(product, f, common);
+        const TermPtr other = make_term(regression, std::move(product));
+        if (other && other->allowed && other->cost < term.cost - kLeastSaving) return other;
+      }
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+double pull_out(Product& product, int position, const Factor& common) {
   Factor& sum = product[position];
   if (sum.offset != 0) {
     sum.addends.insert(sum.addends.begin(), {std::exchange(sum.offset, 0), {}, std::exchange(sum.free_offset, false)});
@@ -16,25 +34,8 @@ Product pulled_out(Product product, int position, const Factor& common) {
   Factor outside = column_factor(common.column, power);
   outside.free_power = sum.free_power;
   product.push_back(outside);
-  return normalised(std::move(product));
+  return normalise(product);
 }
-
-TermPtr cheaper(const Regression& regression, const Term& term) {
-  if (term.origin.is_given()) return nullptr;
-  for (int f = 0; f < count(term.product); ++f) {
-    if (term.product[f].function != Function::identity) continue;
-    for (const Addend& addend : term.product[f].addends) {
-      for (const Factor& common : addend.product) {
-        if (common.column < 0 || common.free_power || !regression.sample.is_positive(common.column)) continue;
-        const TermPtr other = make_term(regression, pulled_out(term.product, f, common));
-        if (other && other->allowed && other->cost < term.cost - kLeastSaving) return other;
-      }
-    }
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 MaybeModel joined(const Regression& regression, const Model& model, int first, int second) {
   Terms terms = model.terms;

@@ -5,6 +5,9 @@
 
 namespace termwise {
 
+// Divides the sum at `position` by a power of a column, which then stands outside it. Returns what `normalise` does.
+double pull_out(Product& product, int position, const Factor& common);
+
 // The model with two of its terms joined in one sum, weighted as they were. The masks then see one term.
 MaybeModel joined(const Regression& regression, const Model& model, int first, int second);
 
