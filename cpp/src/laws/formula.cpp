@@ -287,6 +287,8 @@ double cost_of(const View& view, const Product& product) {
     } else {
       cost += kLaw.function_cost + std::min(operator_of(factor.function).cost, kLaw.constant_cost) +
               sum_cost(view, factor) + cost_of(view, factor.second);
+      cost += kLaw.inner_constant_cost * factor.free_offset;
+      for (const Addend& addend : factor.addends) cost += kLaw.inner_constant_cost * addend.free;
       if (factor.function != Function::identity || !is_half_integer(factor.power))
         cost += kLaw.nesting_cost * count_functions(factor);
     }
