@@ -146,3 +146,24 @@ def test_a_random_state_of_the_old_kind_seeds_the_folds():
     table, target = abc(60)
     first, second = (tw.fit(table, target + noise(1, 60), random_state=np.random.RandomState(0)) for _ in range(2))
     assert first.cv_r2 == second.cv_r2
+
+
+def test_five_points_of_a_plain_curve_score_near_one():
+    result = tw.fit({"x": np.arange(1.0, 6)}, [3.01, 1.49, 1, 0.76, 0.6])
+    assert names(result.equation) == ["1/x"] and result.cv_r2 > 0.99
+
+
+def test_a_few_points_that_rise_and_fall_come_back_as_a_curve():
+    hours = np.array([0, 0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24])
+    curve = 11 * (np.exp(-0.09 * hours) - np.exp(-1.5 * hours))
+    fits = [tw.fit({"hours": hours}, curve + noise(0.5, 11, seed), cv=2) for seed in range(6)]
+    assert sum(r2_score(curve, result.predict({"hours": hours})) > 0.8 for result in fits) >= 5
+
+
+def test_the_label_of_one_row_does_not_take_that_rows_error():
+    table, target = abc(400)
+    table["kind"] = np.tile(np.array(["u", "v", "w", "x"], object), 100)
+    table["kind"][7] = "lone"
+    target = target + noise(1, 400) - 12 * (np.arange(400) == 7)
+    result = tw.fit(table, target, loss="squared")
+    assert result.predict(table)[7] == pytest.approx(abc(400)[1][7], abs=1.5)

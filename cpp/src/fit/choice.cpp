@@ -76,7 +76,7 @@ double choice_cost(const Regression& regression, const Model& model) {
   if (chosen.empty()) return 0;
   const double crowding = kChoice.crowding * std::min(1.0, 2 * choices / regression.evidence);
   const double naming = (kChoice.naming + crowding) * log_choose(choices, std::min<double>(count(columns_in(chosen)), choices / 2));
-  cost += naming + has_curve * kChoice.first_curve + kChoice.first_term * std::log(kChoice.first_term_choices * choices);
+  cost += naming + has_curve * kChoice.first_curve * regression.curve_price() + kChoice.first_term * std::log(kChoice.first_term_choices * choices);
   // A law must be plain, where an approximation need only predict.
   if (regression.shows_law(model.rss)) cost = std::max(model.cost, naming);
   // As the rows to spare run out, chance explains ever more of what is left.

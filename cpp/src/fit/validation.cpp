@@ -7,6 +7,7 @@
 namespace termwise {
 namespace {
 
+constexpr double kLargestPrediction = 1e150;  // beyond it the square of an error overflows
 constexpr double kFoldTolerance = 1e-5;   // of a fold's weights, far below what a score shows
 
 Indices shared_training(const Folds& folds, const Indices& batch, int rows) {
@@ -78,7 +79,7 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers,
                          const std::function<const Prediction&(const FoldOutcome&)>& select) const {
   Score score;
   Indices rows;
-  std::vector<double> scored, usual;
+  std::vector<double> scored, usual, furthest;
   for (int f = 0; f < count(outcomes_); ++f) {
     const FoldOutcome& outcome = outcomes_[f];
     if (outcome.lengths.empty()) continue;
@@ -90,8 +91,10 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers,
       const double y = problem_.targets.values[test[i]], value = prediction.values[i];
       const double worst = y - outcome.range.low > outcome.range.high - y ? outcome.range.low : outcome.range.high;
       rows.push_back(test[i]);
-      score.predictions.push_back(std::isfinite(value) ? problem_.sign * value : std::nan(""));
-      scored.push_back(std::isfinite(value) ? value : worst);
+      const bool is_defined = std::abs(value) < kLargestPrediction;
+      score.predictions.push_back(is_defined ? problem_.sign * value : std::nan(""));
+      scored.push_back(is_defined ? value : worst);
+      furthest.push_back(worst);
       usual.push_back(outcome.usual[i]);
     }
   }
@@ -112,7 +115,10 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers,
   shares /= shares.sum();
   const Arr constant = objective.loss == Loss::squared ? Targets{targets.values, shares, targets.exposure}.usual()
                                                        : Arr(as_vector(usual));
-  const Arr losses = objective.deviance(targets, predictions), baseline = objective.deviance(targets, constant);
+  // No relative error measures a prediction of zero or less for a positive target, so it counts as an undefined one.
+  const bool is_positive = objective.loss == Loss::relative && targets.values.minCoeff() > 0;
+  const Arr measurable = is_positive ? Arr((predictions > 0).select(predictions, as_vector(furthest).array())) : predictions;
+  const Arr losses = objective.deviance(targets, measurable), baseline = objective.deviance(targets, constant);
   score.explained = explained(losses, baseline);
   // By the delta method, with errors independent between groups, or else between rows.
   const Arr influence = shares * (losses - (1 - score.explained) * baseline) / (baseline * shares).sum();

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "model/rewriting.hpp"
+#include "model/rules.hpp"
 #include "model/tuning.hpp"
 #include "runtime/checks.hpp"
 #include "subsets/search.hpp"
@@ -126,12 +127,11 @@ void Archive::offer(const Model& model) {
       !regression_.problem.options.terms &&
       model.weights.squaredNorm() > kPolicy.terms.cancelling_weights + model.size())
     return;
-  // An exact fit says nothing unless there are rows to spare.
   int constants = model.size() + 1;
   for (const TermPtr& term : model.terms) constants += term->constants;
   // A law was judged on its own rows, which in a fold may have been more.
   const bool is_one_law = regression_.aim == Aim::law && model.size() == 1 && constants < std::max(regression_.sample.size(), 3);
-  if (!is_one_law && 2 * constants > count(regression_.sample.rows) + 1 &&
+  if (!is_one_law && !has_rows_to_spare(regression_, constants) &&
       model.size() > regression_.problem.options.terms.value_or(0))
     return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);

@@ -16,7 +16,7 @@ constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-9, kMostPenalty = 3;
 class LevelSums {
  public:
   LevelSums(const Regression& regression, const Model& rest, int column, const Arr& parent, int levels)
-      : sizes(Vec::Zero(levels)), moments(Vec::Zero(levels)) {
+      : sizes(Vec::Zero(levels)), moments(Vec::Zero(levels)), observations(Arr::Zero(levels)) {
     const int others = rest.size() + regression.problem.options.intercept;
     overlaps_.setZero(others, levels);
     gram_.setIdentity(others, others);
@@ -27,6 +27,7 @@ class LevelSums {
     for (int i = 0; i < regression.sample.size(); ++i) {
       const auto level = static_cast<Index>(codes[i]);
       sizes[level] += parent[i] * parent[i];
+      observations[level] += std::max(1.0, regression.sample.targets.weights[i] * regression.sample.observations);
       moments[level] += parent[i] * rest.residual[i];
       double* overlap = overlaps_.data() + level * others;
       for (int t = 0; t < others; ++t) overlap[t] += parent[i] * units[t][i];
@@ -45,6 +46,7 @@ class LevelSums {
   }
 
   Vec sizes, moments;
+  Arr observations;
 
  private:
   Mat overlaps_, gram_;
@@ -102,19 +104,26 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   const double seen = (sizes > 0).count(), rows = regression.sample.observations;
   if (seen < kFewestLevels || rest.is_exact() || seen + rest.size() + 2 > rows) return nullptr;
 
-  // The penalty is the variance of the noise over that of the levels' true values.
-  double penalty = kFirstPenalty * sizes.sum() / seen, noise = 0;
+  // The penalty is the variance of the noise over that of the levels' true values. A level of one row cannot show
+  // which of the two it has.
+  const Arr telling = (sums.observations >= 2).cast<double>();
+  double penalty = kFirstPenalty * sizes.sum() / seen, noise = 0, spread = 0, lean = 0;
   Vec values;
   for (int round = 0; round < kVarianceRounds; ++round) {
     values = sums.solve(penalty);
     const double freedom = (sizes / (sizes + penalty)).sum();
     const double left = rest.rss - values.dot(sums.moments) - penalty * values.squaredNorm();
     noise = std::max(left, kPolicy.exact_error) / std::max(rows - rest.size() - freedom, 1.0);
-    const double next = std::max(noise * freedom / values.squaredNorm(), kLeastPenalty * sizes.sum() / seen);
+    // The other levels together lean away from one that stands far out.
+    lean = (telling * values.array()).sum() / telling.sum();
+    spread = (telling * (values.array() - lean).square()).sum() / (telling * sizes / (sizes + penalty)).sum();
+    const double next = std::max(noise / spread, kLeastPenalty * sizes.sum() / seen);
     if (!(next < kMostPenalty * sizes.maxCoeff())) return nullptr;
     penalty = next;
   }
   values = sums.solve(penalty);
+  const double reach = kLookups.lone_level * std::sqrt(spread);
+  values = (telling > 0).select(values, values.cwiseMin(lean + reach).cwiseMax(lean - reach));
   if (merge) values = merged(values, sums.sizes, noise);
 
   if (!parent.empty()) {

@@ -56,7 +56,7 @@ void add_best(std::vector<Offer>& offers, std::vector<Offer>& run, int keep) {
 }
 
 // Atoms alone, priced exactly against the model. One that is masked by a near-copy among the terms joins that term.
-void offer_atoms(const Regression& regression, const Model& model, const Atoms& atoms, std::vector<Offer>& offers,
+void offer_atoms(const Regression& regression, const Model& model, const Atoms& atoms, int keep, std::vector<Offer>& offers,
                  Form& merged) {
   std::vector<Arr> probes{model.residual * regression.roots, regression.weights};
   for (const TermPtr& term : model.terms) probes.push_back(term->unit * regression.roots);
@@ -67,6 +67,7 @@ void offer_atoms(const Regression& regression, const Model& model, const Atoms& 
   Mat mix = overlap;
   model.solve(mix);
 
+  const int per_column = std::max(kAtomsPerColumn, keep / (2 * regression.columns.size()));
   std::vector<Offer> run;
   std::vector<double> merge_merit(model.size(), 0);
   std::vector<Product> merges(model.size());
@@ -89,7 +90,7 @@ void offer_atoms(const Regression& regression, const Model& model, const Atoms& 
         merges[t] = {sum}, merge_merit[t] = merit;
       }
     }
-    if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(offers, run, kAtomsPerColumn);
+    if (a + 1 == count(atoms) || atoms[a + 1]->column != atoms[a]->column) add_best(offers, run, per_column);
   }
   for (Product& product : merges) {
     if (!product.empty()) merged.push_back(std::move(product));
@@ -191,7 +192,7 @@ class ProductScan {
 Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra, int keep, bool multiplies) {
   Form result;
   std::vector<Offer> singles, offers, best;
-  offer_atoms(regression, model, atoms, singles, result);
+  offer_atoms(regression, model, atoms, keep, singles, result);
   add_best(best, singles, multiplies ? keep / 3 : keep / 2);
 
   ProductScan scan(regression, model);

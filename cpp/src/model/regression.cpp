@@ -54,6 +54,12 @@ void Regression::study_noise(const Arr& squares) {
   }
 }
 
+double Regression::curve_price() const {
+  if (aim == Aim::law) return 1;
+  const double cells = sample.observations * sample.columns.size();
+  return std::clamp(cells / kPolicy.risk.ample_cells, kPolicy.risk.least_curve_price, 1.0);
+}
+
 double Regression::centre(Arr& values) const {
   if (!problem.options.intercept) {
     values *= roots;

@@ -38,6 +38,9 @@ class Regression {
     return error < kPolicy.lawlike_error && !objective.function().is_of_chance();
   }
 
+  // The share of its cost that a curve must pay. Few rows in few columns can tell few curves apart.
+  double curve_price() const;
+
   // Makes values those times the roots of the weights, less their mean, which is returned. Without an intercept the
   // mean is taken as 0.
   double centre(Arr& values) const;

@@ -35,23 +35,34 @@ Interval tight_range(const SearchSample& sample, const Product& product, const B
   return all;
 }
 
-// The odds that one row holds the term's variance. A row that stands out by its weight alone does not count.
+// The largest share of the term's variance that one row holds. A row that stands out by its weight alone does not count.
+double leverage_of(const Regression& regression, const Term& term) {
+  return std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
+}
+
 double leverage_odds(const Regression& regression, const Term& term) {
   constexpr double kNearlyAll = 1.02;  // keeps the odds finite
-  const double share = std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
+  const double share = leverage_of(regression, term);
   return regression.aim == Aim::law ? share : share / (kNearlyAll - share);
+}
+
+bool has_free_wave(const Product& product) {
+  bool found = false;
+  for_each_factor(product, [&](const Factor& factor) {
+    found |= is_wave(factor.function) && !factor.addends.empty() && factor.addends[0].free;
+  });
+  return found;
 }
 
 // Outside a law, the more intricate a term, the less likely that it holds on new rows.
 double doubted(const Regression& regression, const Term& term) {
-  bool has_wave = false, is_nested = false;
+  bool is_nested = false;
   for_each_factor(term.product, [&](const Factor& factor) {
     if (factor.addends.empty()) return;
-    has_wave |= is_wave(factor.function) && factor.addends[0].free;
     is_nested |= count(factor.addends) > 1 || count(factor.addends[0].product) > 1;
   });
   const int columns = std::clamp<int>(count(columns_of(term.product)), 1, std::size(kRisk.by_columns));
-  const double fee = has_wave ? kRisk.wave : is_nested ? kRisk.nesting : 0;
+  const double fee = has_free_wave(term.product) ? kRisk.wave : is_nested ? kRisk.nesting : 0;
   return kRisk.by_columns[columns - 1] * term.cost + fee * regression.evidence;
 }
 
@@ -66,7 +77,9 @@ void charge_chance(const Regression& regression, bool plain, Term& term) {
   }
   // A term that lives on a row extrapolates wildly. Inside an exponential, so does a plain column.
   const bool is_line = is_bare(term.product) && !regression.sample.features[term.product[0].column].two_valued;
-  if (!plain || (is_line && regression.objective.transform == Transform::log)) {
+  // The indicator of a single row would pass that row's error off as the effect of its label.
+  const bool is_lone = plain && !is_line && leverage_of(regression, term) > kRisk.lone_row;
+  if (!plain || is_lone || (is_line && regression.objective.transform == Transform::log)) {
     const double evidence = std::max(regression.evidence, kRisk.least_leverage_evidence);
     term.cost += kRisk.leverage * evidence * leverage_odds(regression, term);
   }
@@ -99,6 +112,8 @@ void charge_risk(const Regression& regression, const Interval& seen, Term& term)
     term.cost += kRisk.law_gap + kRisk.law_gap_share * regression.law_evidence;
     term.allowed = term.allowed && is_law && !has_domain(sample, term.product);
   }
+  // A wave, or a curve with several constants, can pass through any few points.
+  if (!has_free_wave(term.product) && term.constants <= 1) term.cost *= regression.curve_price();
 }
 
 }  // namespace termwise

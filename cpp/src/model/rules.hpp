@@ -5,6 +5,9 @@
 
 namespace termwise {
 
+// With more constants, weights and intercept among them, a close fit says nothing.
+bool has_rows_to_spare(const Regression& regression, int constants);
+
 // The operators, the size limit and the units.
 bool obeys_settings(const Regression& regression, const Term& term);
 
