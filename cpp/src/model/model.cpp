@@ -5,6 +5,7 @@
 namespace termwise {
 namespace {
 
+constexpr double kNoSpare = 1e-9;  // of a row's leverage: only rounding
 constexpr double kLeastSpare = 1e-3;  // of a row's leverage below 1: a row that a term fits alone has no residual
 
 }  // namespace
@@ -111,7 +112,8 @@ Arr leave_one_out_residual(const Regression& regression, const Model& model) {
   if (model.is_exact()) return model.residual;
   const Arr spare = 1 - double(regression.problem.options.intercept) * regression.weights -
                     regression.recent.leverages(model.terms, model.factor, regression.length());
-  return model.residual / spare.max(kLeastSpare);
+  // A row that the terms single out is fitted whatever it holds, and the other rows say nothing of it.
+  return (spare > kNoSpare).select(model.residual / spare.max(kLeastSpare), regression.target);
 }
 
 double leave_one_out_error(const Regression& regression, const Model& model) {
