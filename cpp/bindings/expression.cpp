@@ -39,7 +39,8 @@ Product nested_product(py::handle factors, int depth) {
     factor.offset = fields[3].cast<double>();
     for (py::handle entry : fields[4]) {
       const py::tuple addend = record(entry, kAddendFields);
-      factor.addends.push_back({addend[0].cast<double>(), nested_product(addend[1], depth + 1), addend[2].cast<bool>()});
+      factor.addends.push_back(
+          {addend[0].cast<double>(), nested_product(addend[1], depth + 1), addend[2].cast<bool>()});
     }
     factor.second = nested_product(fields[5], depth + 1);
     factor.free_power = fields[6].cast<bool>();

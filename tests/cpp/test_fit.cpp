@@ -47,9 +47,8 @@ void an_exact_law_predicts_exactly() {
 
 void weights_groups_units_and_labels_on_any_threads() {
   Mixed table(150);
-  Observations data = table.observe([&](double a, double b, double level) {
-    return a * b + 2 * std::fmod(level * level, 7) + table.uniform(-2, 2);
-  });
+  Observations data = table.observe(
+      [&](double a, double b, double level) { return a * b + 2 * std::fmod(level * level, 7) + table.uniform(-2, 2); });
   std::vector<double> weights;
   for (int i = 0; i < table.rows; ++i) {
     weights.push_back(i % 10 == 0 ? 0 : table.uniform(0.5, 2));
@@ -70,10 +69,12 @@ void weights_groups_units_and_labels_on_any_threads() {
 void outcomes_counts_and_a_slip_get_their_own_losses() {
   Mixed table(200);
   table.options.folds = 2;
-  const Fit outcome = engine().fit(table.observe([&](double a, double, double) { return a + table.uniform(-2, 2) > 3; }), table.options);
+  const Fit outcome = engine().fit(
+      table.observe([&](double a, double, double) { return a + table.uniform(-2, 2) > 3; }), table.options);
   CHECK(outcome.loss == Loss::logistic && outcome.score.explained > 0.15);
 
-  Observations counts = table.observe([&](double a, double b, double) { return std::floor(b * std::exp(a / 2) * table.uniform(0, 2)); });
+  Observations counts =
+      table.observe([&](double a, double b, double) { return std::floor(b * std::exp(a / 2) * table.uniform(0, 2)); });
   counts.exposure = counts.table.columns[1];
   const Fit rate = engine().fit(counts, table.options);
   CHECK(rate.loss == Loss::poisson && rate.score.explained > 0.1);

@@ -43,7 +43,8 @@ double term_cost(const Regression& regression, const Term& term) {
 double clutter_cost(const Regression& regression, const Model& model) {
   const double gain = -regression.evidence * std::log(model.rss);
   const double share = regression.objective.function().is_of_chance() ? 0 : kChoice.least_share;
-  return std::min(kChoice.clutter, gain / kChoice.clutter_gain) + share * regression.evidence / std::max(model.rss, kPolicy.law_error);
+  return std::min(kChoice.clutter, gain / kChoice.clutter_gain) +
+         share * regression.evidence / std::max(model.rss, kPolicy.law_error);
 }
 
 double criterion(const Regression& regression, const Model& model, double score) {
@@ -53,7 +54,8 @@ double criterion(const Regression& regression, const Model& model, double score)
     const Targets& targets = regression.sample.targets;
     const Objective& objective = regression.objective;
     const Arr losses = objective.deviance(targets, objective.mean(targets, predictor_of(regression, model)));
-    fit += regression.evidence * (losses * targets.weights).sum() / regression.dispersion - score_of(regression, model.rss, 0);
+    fit += regression.evidence * (losses * targets.weights).sum() / regression.dispersion -
+           score_of(regression, model.rss, 0);
   }
   return std::isnan(fit) ? kInfinity : fit + choice_cost(regression, model);
 }
@@ -75,8 +77,10 @@ double choice_cost(const Regression& regression, const Model& model) {
   }
   if (chosen.empty()) return 0;
   const double crowding = kChoice.crowding * std::min(1.0, 2 * choices / regression.evidence);
-  const double naming = (kChoice.naming + crowding) * log_choose(choices, std::min<double>(count(columns_in(chosen)), choices / 2));
-  cost += naming + has_curve * kChoice.first_curve * regression.curve_price() + kChoice.first_term * std::log(kChoice.first_term_choices * choices);
+  const double naming =
+      (kChoice.naming + crowding) * log_choose(choices, std::min<double>(count(columns_in(chosen)), choices / 2));
+  cost += naming + has_curve * kChoice.first_curve * regression.curve_price() +
+          kChoice.first_term * std::log(kChoice.first_term_choices * choices);
   // A law must be plain, where an approximation need only predict.
   if (regression.shows_law(model.rss)) cost = std::max(model.cost, naming);
   // As the rows to spare run out, chance explains ever more of what is left.
@@ -117,7 +121,8 @@ bool is_steadier(const Regression& regression, const Model& dense, const Model& 
     const double cost = sparse.terms[t]->cost - sparse.terms[t]->origin.levels_cost;
     luck += kChoice.luck * cost * std::exp(-strengths[t] / (kChoice.luck_reach * cost));
   }
-  const double clutter = std::min(kChoice.dense_clutter, gain / kChoice.dense_clutter_gain) * (dense.size() - sparse.size());
+  const double clutter =
+      std::min(kChoice.dense_clutter, gain / kChoice.dense_clutter_gain) * (dense.size() - sparse.size());
   return all + clutter < fit_of(sparse) + luck;
 }
 

@@ -72,7 +72,8 @@ bool is_discrete(const FitOptions& options, const Targets& targets, const Indice
     distinct += before(order[i - 1], order[i]);
   }
   if (options.loss && loss_function(*options.loss).is_of_chance()) return true;
-  return outcomes <= 2 || (outcomes <= kPolicy.rows.discrete_outcomes && 2 * outcomes <= distinct) || looks_like_counts(targets);
+  return outcomes <= 2 || (outcomes <= kPolicy.rows.discrete_outcomes && 2 * outcomes <= distinct) ||
+         looks_like_counts(targets);
 }
 
 }  // namespace
@@ -82,7 +83,8 @@ bool looks_like_counts(const Targets& targets) {
   if (y.minCoeff() < 0 || y.minCoeff() > kPolicy.chance.least_count || (y != y.round()).any()) return false;
   const Arr shares = targets.weights / targets.weights.sum();
   const double mean = (y * shares).sum();
-  return ((y - mean).square() * shares).sum() >= kPolicy.chance.least_variance * mean && ((y - mean).cube() * shares).sum() > 0;
+  return ((y - mean).square() * shares).sum() >= kPolicy.chance.least_variance * mean &&
+         ((y - mean).cube() * shares).sum() > 0;
 }
 
 void draw_rows(const Observations& data, const Survey& survey, const Indices& certain, Problem& problem) {
@@ -146,8 +148,8 @@ Folds deal_folds(const Problem& problem) {
   const int distinct = *std::max_element(problem.originals.begin(), problem.originals.end()) + 1;
   const int usual = distinct <= kPolicy.rows.leave_one_out ? distinct
                     : distinct < kPolicy.rows.ten_folds    ? 10
-                    : distinct < kPolicy.rows.five_folds  ? 5
-                                                 : 3;
+                    : distinct < kPolicy.rows.five_folds   ? 5
+                                                           : 3;
   const int folds = std::min(problem.options.folds.value_or(usual), distinct);
   if (folds < 2) return {};
   // Each run of neighbouring targets is dealt to the folds in an order of its own.

@@ -20,7 +20,8 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
       std::pow(draft.start.intercept / regression.target_spread, 2) / (1 + origin.col(0).dot(solved.col(0)));
   if (is_doubted && rise < kDoubtedRise * model.rss) return true;
   const double noise = model.rss / std::max(regression.sample.observations - model.size() - 1, 1.0);
-  return rise <= std::min(std::pow(kPolicy.choice.intercept_errors, 2) * noise, kPolicy.choice.intercept_loss) + kRoundingError;
+  return rise <=
+         std::min(std::pow(kPolicy.choice.intercept_errors, 2) * noise, kPolicy.choice.intercept_loss) + kRoundingError;
 }
 
 // A law is left to extrapolate, as are a plain sum, a single term, a power law, and a form of the user's.
@@ -30,7 +31,9 @@ bool may_run_away(const Regression& regression, const Model& model, const Draft&
   if (model.size() < 2 || regression.shows_law(model.rss) || !problem.required.empty()) return false;
   if (problem.options.loss == Loss::squared || !problem.takes("ceilings")) return false;
   const auto is_line = [&](const Product& term) { return is_plain(regression.sample, term); };
-  const auto is_logarithm = [](const Product& term) { return count(term) == 1 && term[0].function == Function::log && term[0].offset == 0; };
+  const auto is_logarithm = [](const Product& term) {
+    return count(term) == 1 && term[0].function == Function::log && term[0].offset == 0;
+  };
   if (transform == Transform::log) return !std::all_of(draft.terms.begin(), draft.terms.end(), is_logarithm);
   return transform == Transform::identity && !std::all_of(draft.terms.begin(), draft.terms.end(), is_line);
 }
@@ -39,7 +42,8 @@ bool may_run_away(const Regression& regression, const Model& model, const Draft&
 // their range.
 Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
   Interval reach{draft.start.intercept, draft.start.intercept};
-  for (int t = 0; t < count(draft.terms); ++t) reach = reach + draft.start.weights[t] * range_of(draft.terms[t], sample.wide_box);
+  for (int t = 0; t < count(draft.terms); ++t)
+    reach = reach + draft.start.weights[t] * range_of(draft.terms[t], sample.wide_box);
   const Arr rates = sample.targets.values / sample.targets.exposure;
   const Interval seen{rates.minCoeff(), rates.maxCoeff()};
   if (draft.objective.transform == Transform::log) reach = {seen.low, std::exp(reach.high)};

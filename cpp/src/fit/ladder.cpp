@@ -43,7 +43,8 @@ std::vector<Model> ladder_around(const Grower& grower, const Model& chosen, bool
     ladder.push_back(is_better ? tidied(*kept) : shorter);
   }
   std::reverse(ladder.begin(), ladder.end());
-  const int longest = std::min(chosen.size() + kPolicy.choice.further_lengths * !chosen.is_exact(), grower.archive.limit);
+  const int longest =
+      std::min(chosen.size() + kPolicy.choice.further_lengths * !chosen.is_exact(), grower.archive.limit);
   for (int length = chosen.size() + 1; length <= longest; ++length) {
     if (grower.archive.at(length)) ladder.push_back(tidied(*grower.archive.at(length)));
   }

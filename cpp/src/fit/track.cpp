@@ -22,7 +22,8 @@ Track::Track(const SearchSample& sample, const Objective& objective, Aim aim, Mo
   if (usual < limit && choose_model(*grower_).size() > growth.crowded_share * usual) grow_linear(*grower_, limit);
   linear_ = choose_model(*grower_);
   const Model& longest = *grower_->archive.models().back();
-  if (count(columns_in(products_of(longest.terms))) >= kPolicy.choice.dense_share * sample.columns.size()) dense_ = longest;
+  if (count(columns_in(products_of(longest.terms))) >= kPolicy.choice.dense_share * sample.columns.size())
+    dense_ = longest;
 }
 
 void Track::start(const Objective& objective, const Arr& predictor) {
@@ -80,7 +81,8 @@ void Track::grow(Stage stage, double share) {
 }
 
 Model Track::steadiest(const Model& sparse) const {
-  const bool is_rival = dense_ && sample_.problem.takes("dense") && grower_->least_terms() == 0 && grower_->archive.obeys_masks(*dense_);
+  const bool is_rival =
+      dense_ && sample_.problem.takes("dense") && grower_->least_terms() == 0 && grower_->archive.obeys_masks(*dense_);
   return is_rival && is_steadier(*regression_, *dense_, sparse) ? without_idle_terms(*regression_, *dense_) : sparse;
 }
 

@@ -8,7 +8,7 @@ namespace termwise {
 namespace {
 
 constexpr double kLargestPrediction = 1e150;  // beyond it the square of an error overflows
-constexpr double kFoldTolerance = 1e-5;   // of a fold's weights, far below what a score shows
+constexpr double kFoldTolerance = 1e-5;       // of a fold's weights, far below what a score shows
 
 Indices shared_training(const Folds& folds, const Indices& batch, int rows) {
   std::vector<char> out(rows);
@@ -117,7 +117,8 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers,
                                                        : Arr(as_vector(usual));
   // No relative error measures a prediction of zero or less for a positive target, so it counts as an undefined one.
   const bool is_positive = objective.loss == Loss::relative && targets.values.minCoeff() > 0;
-  const Arr measurable = is_positive ? Arr((predictions > 0).select(predictions, as_vector(furthest).array())) : predictions;
+  const Arr measurable =
+      is_positive ? Arr((predictions > 0).select(predictions, as_vector(furthest).array())) : predictions;
   const Arr losses = objective.deviance(targets, measurable), baseline = objective.deviance(targets, constant);
   score.explained = explained(losses, baseline);
   // By the delta method, with errors independent between groups, or else between rows.

@@ -6,7 +6,9 @@
 namespace termwise {
 
 Verdict::Verdict(const Regression& regression, const Model& model)
-    : objective(regression.objective), cost(choice_cost(regression, model)), evidence(regression.evidence_at(model.rss)) {
+    : objective(regression.objective),
+      cost(choice_cost(regression, model)),
+      evidence(regression.evidence_at(model.rss)) {
   if (model.size() > 0 && objective.transform != Transform::identity) {
     cost += regression.suggests_law(model.rss) ? transform_cost(objective.transform) : kPolicy.objectives.transform;
   }

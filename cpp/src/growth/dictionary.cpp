@@ -90,7 +90,9 @@ void add_bends(const SearchSample& sample, int column, Factors& factors) {
   for (double share : kFactors.knots) {
     const double knot = quantile(share);
     if (knot <= previous || knot >= feature.high) continue;
-    factors.insert(factors.end(), {applied(Function::hinge, -knot, kNone, x), applied(Function::hinge, knot, -1, x)});
+    factors.push_back(applied(Function::hinge, -knot, kNone, x));
+    // A pause in the latest rows is no reason to forecast that a trend has ended for good.
+    if (sample.leaf(column).info.periods.empty()) factors.push_back(applied(Function::hinge, knot, -1, x));
     previous = knot;
   }
   for (double code : quantile.codes()) factors.push_back(indicator_factor(column, code));

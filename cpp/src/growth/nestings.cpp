@@ -70,7 +70,8 @@ void add_ridges(const Regression& regression, const Model& model, std::vector<Tr
   Factor sum;
   for (int t : top(Vec(model.weights.cwiseAbs()), model.size())) {
     const Term& term = *model.terms[t];
-    if (count(term.product) > 1 || term.product[0].column < 0 || term.origin.is_given() || count(sum.addends) == kRidgeColumns)
+    if (count(term.product) > 1 || term.product[0].column < 0 || term.origin.is_given() ||
+        count(sum.addends) == kRidgeColumns)
       continue;
     sum.addends.push_back({model.weights[t] / term.spread, term.product, true});
   }

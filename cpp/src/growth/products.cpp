@@ -56,8 +56,8 @@ void add_best(std::vector<Offer>& offers, std::vector<Offer>& run, int keep) {
 }
 
 // Atoms alone, priced exactly against the model. One that is masked by a near-copy among the terms joins that term.
-void offer_atoms(const Regression& regression, const Model& model, const Atoms& atoms, int keep, std::vector<Offer>& offers,
-                 Form& merged) {
+void offer_atoms(const Regression& regression, const Model& model, const Atoms& atoms, int keep,
+                 std::vector<Offer>& offers, Form& merged) {
   std::vector<Arr> probes{model.residual * regression.roots, regression.weights};
   for (const TermPtr& term : model.terms) probes.push_back(term->unit * regression.roots);
   Pointers values;
@@ -78,7 +78,8 @@ void offer_atoms(const Regression& regression, const Model& model, const Atoms& 
                    merit = merit_of(regression, model.rss, found(a, 0) * weight, atoms[a]->cost);
       run.push_back({merit, -1, a, 0});
       for (int t = 0; t < model.size(); ++t) {
-        if (overlap(t, a) * overlap(t, a) < kNearCopy * variance || merit <= merge_merit[t] || atoms[a]->factor.column < 0)
+        if (overlap(t, a) * overlap(t, a) < kNearCopy * variance || merit <= merge_merit[t] ||
+            atoms[a]->factor.column < 0)
           continue;
         const Term& term = *model.terms[t];
         if (term.origin.has_lookup() || term.origin.is_given()) continue;
@@ -189,7 +190,8 @@ class ProductScan {
 
 }  // namespace
 
-Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra, int keep, bool multiplies) {
+Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra,
+                      int keep, bool multiplies) {
   Form result;
   std::vector<Offer> singles, offers, best;
   offer_atoms(regression, model, atoms, keep, singles, result);

@@ -94,7 +94,8 @@ class Rounds {
     for (int length : lengths) {
       const Model* model = length <= working + 1 ? archive_.at(length) : nullptr;
       if (!model || !expanded_.insert(key_of(model->terms)).second) continue;
-      expand(grower_, Model(*model), plan_, round == 0 && !expanded, expanded ? kGrowth.short_proposals : kGrowth.proposals);
+      expand(grower_, Model(*model), plan_, round == 0 && !expanded,
+             expanded ? kGrowth.short_proposals : kGrowth.proposals);
       expanded = true;
     }
     if (!expanded && round > 0) return false;
@@ -144,7 +145,8 @@ void run_rounds(Grower& grower, const RoundPlan& plan) {
       ++most;
     }
     // After the first round, only a law in sight earns a second try.
-    const bool gained = score - grower.archive.best_score() > std::max(kGrowth.idle_gain, kGrowth.idle_share * regression.evidence);
+    const bool gained =
+        score - grower.archive.best_score() > std::max(kGrowth.idle_gain, kGrowth.idle_share * regression.evidence);
     idle = gained ? 0 : idle + 1 + (round > 0 && !regression.suggests_law(grower.best().rss));
   }
 }

@@ -42,7 +42,9 @@ void try_shapes(Grower& grower) {
 void seek_waves(Grower& grower, const Model& model, bool afresh, int paired) {
   const Regression& regression = grower.regression;
   if (grower.best().is_exact() || grower.is_spent()) return;
-  const auto varies = [&](int j) { return regression.sample.features[j].number && !regression.sample.features[j].two_valued; };
+  const auto varies = [&](int j) {
+    return regression.sample.features[j].number && !regression.sample.features[j].two_valued;
+  };
   const Indices columns = leading_columns(regression, model, kWaves.columns, varies);
   grower.run_trials(propose_waves(regression, model, columns, paired, afresh, kWaves.trials));
 }

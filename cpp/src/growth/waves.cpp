@@ -157,7 +157,8 @@ class WaveSearch {
   // A peak is ranked by the share of the residual that it explains, if that is more than noise would give.
   void note(double power, const Model& rest, Factor wave) {
     const double share = 2 * power / rest.rss;
-    if (share * std::min<double>(length_, regression_.evidence) > kPolicy.waves.least_peak && share > kPolicy.waves.least_share)
+    if (share * std::min<double>(length_, regression_.evidence) > kPolicy.waves.least_peak &&
+        share > kPolicy.waves.least_share)
       peaks_.push_back({share, rest.terms, std::move(wave)});
   }
 

@@ -35,7 +35,8 @@ double statement_cost(const Regression& regression, const Product& product) {
   for_each_factor(product, [&](const Factor& factor) { cost += factor_cost(regression, factor); });
   // Each further bend in one term is harder to read than the last.
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
-  cost *= 1 + kPolicy.terms.further_bend * std::max<double>(std::count_if(product.begin(), product.end(), is_bend) - 1, 0);
+  cost *=
+      1 + kPolicy.terms.further_bend * std::max<double>(std::count_if(product.begin(), product.end(), is_bend) - 1, 0);
   const Problem& problem = regression.problem;
   if (!problem.options.target_dimension.empty()) {
     const std::optional<Dimension> dimension = dimension_of(product, problem.dimensions);

@@ -5,7 +5,7 @@
 namespace termwise {
 namespace {
 
-constexpr double kNoSpare = 1e-9;  // of a row's leverage: only rounding
+constexpr double kNoSpare = 1e-9;     // of a row's leverage: only rounding
 constexpr double kLeastSpare = 1e-3;  // of a row's leverage below 1: a row that a term fits alone has no residual
 
 }  // namespace

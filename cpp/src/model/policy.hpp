@@ -62,7 +62,7 @@ struct Policy {
     double noise_power = 0.35;  // of how much noisier a term's rows are than the rest, where chance gains more
     double leverage = 0.18;     // of the evidence, for each unit of the odds that one row holds the term's variance,
     double least_leverage_evidence = 100;  // but with no less evidence than this, since few rows risk the most
-    double lone_row = 0.9;  // the share above which a flag marks one row, among more than ten
+    double lone_row = 0.9;                 // the share above which a flag marks one row, among more than ten
     double law_leverage = 30;
     double ample_cells = 40, least_curve_price = 0.25;  // in a smaller table a curve costs less, down to this share
     double overshoot = 4, law_overshoot = 0.5;  // for each e-fold by which the wide box stretches the term's range
@@ -130,7 +130,7 @@ struct Policy {
     int columns = 6, slopes = 6, slope_parents = 3;  // tried in one round
     int highest_code = 10000;                        // of a whole number that serves as a label
     double lone_level = 2;  // standard deviations of the other levels, beyond which one row's is taken for an error
-    double merge = 1;                                // levels closer than this share a value, at almost no loss,
+    double merge = 1;       // levels closer than this share a value, at almost no loss,
     double cluster = 8, cluster_gap = 40;  // as do those closer than the first, if the rest are beyond the second
   } lookups;
 

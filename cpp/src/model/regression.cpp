@@ -20,7 +20,8 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
     : sample(rows), problem(rows.problem), columns(rows.columns), objective(goal), aim(purpose), work(meter) {
   const bool has_model = predictor.size() > 0;
   const bool follows_model = has_model && !objective.is_linear_enough();
-  WorkingProblem working = objective.linearise(sample.targets, follows_model ? predictor : objective.start(sample.targets));
+  WorkingProblem working =
+      objective.linearise(sample.targets, follows_model ? predictor : objective.start(sample.targets));
   if (has_model && objective.function().is_of_chance()) restrain(working, predictor, sample.targets.weights);
   weights = working.weights / working.weights.sum();
   roots = weights.sqrt();

@@ -35,7 +35,8 @@ Interval tight_range(const SearchSample& sample, const Product& product, const B
   return all;
 }
 
-// The largest share of the term's variance that one row holds. A row that stands out by its weight alone does not count.
+// The largest share of the term's variance that one row holds. A row that stands out by its weight alone does not
+// count.
 double leverage_of(const Regression& regression, const Term& term) {
   return std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
 }

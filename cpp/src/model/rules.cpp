@@ -12,7 +12,8 @@ bool is_idle(const Regression& regression, const Factor& factor) {
   if (bends_a_sum && regression.aim == Aim::approximation) {
     const Arr argument = regression.columns.argument(factor), values = regression.columns.evaluate(factor);
     const Arr before = argument - argument.mean(), after = values - values.mean();
-    return std::pow((before * after).sum(), 2) > kPolicy.terms.straightest_bend * before.square().sum() * after.square().sum();
+    return std::pow((before * after).sum(), 2) >
+           kPolicy.terms.straightest_bend * before.square().sum() * after.square().sum();
   }
   if (factor.function != Function::hinge) return false;
   return (regression.columns.argument(factor) < 0).count() < kPolicy.terms.least_bent_share * regression.length();
@@ -57,14 +58,17 @@ bool never_falls(const Product& product, Box& box, int column, int direction, in
 
 }  // namespace
 
-bool has_rows_to_spare(const Regression& regression, int constants) { return 2 * constants <= regression.sample.size() + 1; }
+bool has_rows_to_spare(const Regression& regression, int constants) {
+  return 2 * constants <= regression.sample.size() + 1;
+}
 
 bool obeys_settings(const Regression& regression, const Term& term) {
   const Problem& problem = regression.problem;
   const Product& product = term.product;
   if (is_bare(product)) return true;
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
-  bool obeys = (term.constants == 0 || has_rows_to_spare(regression, term.constants + 2)) && size_of(product) <= problem.options.max_term_size &&
+  bool obeys = (term.constants == 0 || has_rows_to_spare(regression, term.constants + 2)) &&
+               size_of(product) <= problem.options.max_term_size &&
                std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
                (count(product) == 1 || problem.allows("product")) &&
                (problem.dimensions.empty() || dimension_of(product, problem.dimensions));

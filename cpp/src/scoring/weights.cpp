@@ -8,7 +8,7 @@
 namespace termwise {
 namespace {
 
-constexpr int kMostSteps = 60;  // Newton's method needs about six; separable classes never converge
+constexpr int kMostSteps = 60;    // Newton's method needs about six; separable classes never converge
 constexpr int kRobustRounds = 6;  // of fitting the weights and then the size of an ordinary error
 // Rounding alone may raise the loss by this share, which is no reason to shorten a step.
 constexpr double kLossNoise = 1e-12;
@@ -173,7 +173,8 @@ Coefficients fit_weights_and_scale(const Blocks& blocks, Objective& objective, c
         append(weights, block.targets.weights);
         if (fitted) append(means, objective.mean(block.targets, fitted->predictor(block)));
       });
-      objective = make_objective(objective.loss, objective.transform, {as_vector(values), as_vector(weights), {}}, as_vector(means));
+      objective = make_objective(objective.loss, objective.transform, {as_vector(values), as_vector(weights), {}},
+                                 as_vector(means));
     }
     fitted = fit_weights(blocks, objective, options, fitted ? &*fitted : nullptr);
   }
