@@ -185,7 +185,10 @@ void Episode::seed_sums(const Depth& depth) {
       return race(space, sum_seeds(space, vocabulary_, peel, prefactor, how), finalists);
     };
   };
-  for (int p = 0; p < (rich_ && problem.takes("peels") ? count(peels()) : 1) && !is_done(); ++p) {
+  for (int p = 0; p < (rich_ && problem.takes("peels") ? count(peels()) : 1); ++p) {
+    // The plainest sums are always tried, lest one be stated in a roundabout way.
+    const bool is_plainest = p == 0 && !depth.ratios && population.exact_cost() > kLaw.plain_cost;
+    if (is_done() && !is_plainest) return;
     const Peel& peel = peels()[p];
     if (depth.ratios && peel.power < 0) continue;
     std::vector<Task> tasks{pursue(peel, {}, depth)};

@@ -56,12 +56,12 @@ bool is_positive_product(const View& view, const Product& product) {
   });
 }
 
-// Takes the root of a logarithm's argument that gives its first column an exponent of size 1, and returns its degree.
+// Takes the root of a logarithm's argument that gives its first factor an exponent of size 1, and returns its degree.
 double pull_exponent(const View& view, Addend& argument) {
   Product& product = argument.product;
-  if (product.empty() || product[0].column < 0 || product[0].power == 0 || !(argument.coefficient > 0) ||
-      !is_positive_product(view, product))
-    return 1;
+  if (product.empty() || product[0].power == 0 || !(argument.coefficient > 0)) return 1;
+  const bool is_root = count(product) == 1 && !is_whole(product[0].power);
+  if (!is_root && (product[0].column < 0 || !is_positive_product(view, product))) return 1;
   const double degree = std::abs(product[0].power);
   const bool is_free = product[0].free_power;
   for (Factor& factor : product) {
@@ -142,9 +142,23 @@ void open_logarithms(Factor& sum) {
   }
 }
 
+// exp(u) + s, with s huge or tiny, becomes exp(u - log(s)) + 1. Returns what the factor must now be multiplied by.
+double shift_exponential(Factor& sum) {
+  if (sum.function != Function::identity || count(sum.addends) != 1 || sum.offset == 0) return 1;
+  Product& product = sum.addends[0].product;
+  const double size = std::abs(sum.offset);
+  if (count(product) != 1 || product[0].function != Function::exp || product[0].power != 1) return 1;
+  const double offset = product[0].offset - std::log(size);
+  if (std::abs(offset) <= kFarExponent) return 1;
+  product[0].offset = offset;
+  sum.offset /= size;
+  return std::pow(size, sum.power);
+}
+
 // An exponential of a column that lies far from 0 counts from the column's low end.
 void set_origins(const View& view, Addend& term) {
   for (Factor& factor : term.product) {
+    term.coefficient *= shift_exponential(factor);
     if (factor.function != Function::exp || count(factor.addends) != 1 || !is_bare(factor.addends[0].product)) continue;
     const Feature& feature = view.subject.sample().features[factor.addends[0].product[0].column];
     const double rate = factor.addends[0].coefficient, start = rate * feature.low;
@@ -287,8 +301,9 @@ double cost_of(const View& view, const Product& product) {
     } else {
       cost += kLaw.function_cost + std::min(operator_of(factor.function).cost, kLaw.constant_cost) +
               sum_cost(view, factor) + cost_of(view, factor.second);
-      cost += kLaw.inner_constant_cost * factor.free_offset;
-      for (const Addend& addend : factor.addends) cost += kLaw.inner_constant_cost * addend.free;
+      int constants = factor.free_offset;
+      for (const Addend& addend : factor.addends) constants += addend.free;
+      if (!view.subject.is_short_curve) cost += kLaw.inner_constant_cost * constants;
       if (factor.function != Function::identity || !is_half_integer(factor.power))
         cost += kLaw.nesting_cost * count_functions(factor);
     }

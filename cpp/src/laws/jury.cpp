@@ -12,6 +12,7 @@ namespace {
 constexpr int kJurySteps = 15;
 constexpr double kOddPowerShare = 0.7;  // of a row's error, which an exponent takes up even once it is snapped
 constexpr double kFewRowsThrift = 1.5;
+constexpr int kRowsOfAWave = 10;  // some wave passes through any fewer
 constexpr int kCoursePoints = 24;
 constexpr int kPatternRows = 1000;
 constexpr double kOtherLossCost = 6;  // in chi-square: the first loss is the plainer
@@ -24,17 +25,6 @@ constexpr double kWidestRoots = 1e60;
 constexpr double kMostRiskTimesRows = 4000, kLeastRiskLimit = 12;
 // A formula so much longer than one that leaves a slight error, and no closer than this, only fits the data's faults.
 constexpr double kPadding = 1.8, kPaddingGain = 100;
-
-// Whether the first so many terms may stand together, and their weights are of the right signs and do not cancel.
-bool obeys_masks(const Model& model, int terms) {
-  std::vector<std::uint64_t> groups;
-  for (int t = 0; t < terms; ++t) {
-    const Term& term = *model.terms[t];
-    if (term.sign * model.weights[t] < 0 || contains(groups, term.group)) return false;
-    if (term.group != 0) groups.push_back(term.group);
-  }
-  return model.is_exact() || model.weights.norm() < kPolicy.most_law_weight;
-}
 
 // Whether a formula of one column goes on in one direction from the last tenth of the range, for half the range again.
 bool keeps_its_course(const SearchSample& sample, const Formula& formula) {
@@ -56,6 +46,15 @@ int count_odd_powers(const Formula& formula) {
   return powers;
 }
 
+// Whether so many rows can vouch for a formula that is not exact.
+bool is_supported(const Formula& formula, int rows) {
+  bool waves = false;
+  for (const Addend& addend : formula.addends) {
+    for_each_factor(addend.product, [&](const Factor& factor) { waves |= is_wave(factor.function); });
+  }
+  return 2 * (count_constants(formula) + count_odd_powers(formula)) <= rows + 1 && (!waves || rows >= kRowsOfAWave);
+}
+
 // A constant can always be tuned to put a pole or a spike on a gross error.
 bool lives_on_a_row(const TermPtr& term) {
   const Arr shares = term->unit.square();
@@ -63,6 +62,16 @@ bool lives_on_a_row(const TermPtr& term) {
 }
 
 }  // namespace
+
+bool obeys_masks(const Model& model, int terms) {
+  std::vector<std::uint64_t> groups;
+  for (int t = 0; t < terms; ++t) {
+    const Term& term = *model.terms[t];
+    if (!term.allowed || term.sign * model.weights[t] < 0 || contains(groups, term.group)) return false;
+    if (term.group != 0) groups.push_back(term.group);
+  }
+  return model.is_exact() || model.weights.norm() < kPolicy.most_law_weight;
+}
 
 Jury::Court::Court(const Subject& subject, const Objective& objective, int rows, WorkMeter& work)
     : regression(subject.sample(), objective, Aim::law, work), view(subject, iota(rows), regression.weights) {
@@ -128,6 +137,7 @@ void Jury::record(const Candidate& candidate) {
   if (candidate.formula.addends.empty() || !(candidate.error < kInfinity) ||
       !has_rows_to_spare(court.view, candidate.formula))
     return;
+  if (candidate.error > kLaw.rounding_error && !is_supported(candidate.formula, court.view.size())) return;
   Entry entry{candidate, worded(court.view, candidate.formula), 0, 0};
   Terms terms;
   for (Product& product : entry.terms) {

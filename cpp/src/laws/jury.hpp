@@ -5,6 +5,7 @@
 
 #include "laws/formula.hpp"
 #include "laws/noise.hpp"
+#include "model/model.hpp"
 
 namespace termwise::laws {
 
@@ -19,6 +20,9 @@ struct Verdict {
 
   bool is_exact() const { return error < kPolicy.exact_error; }
 };
+
+// Whether the first so many terms may stand together, and their weights are of the right signs and do not cancel.
+bool obeys_masks(const Model& model, int terms);
 
 class Jury {
  public:

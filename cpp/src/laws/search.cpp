@@ -158,6 +158,33 @@ class Search {
   double work_ = 0, work_at_verdict_ = 0;
 };
 
+// A noisy law that is a root or reciprocal of a sum is stated as that sum under a transform. Its constants are then
+// weights, which are fitted on every row and can be fitted again.
+Law under_transform(const SearchSample& sample, const std::vector<Objective>& objectives, Law law) {
+  if (!law.is_complete || law.error < kLaw.slight_error || law.has_intercept ||
+      law.objective.transform != Transform::identity)
+    return law;
+  const Form& form = law.forms.back();
+  if (count(form) != 1 || count(form[0]) != 1) return law;
+  const Factor& sum = form[0][0];
+  if (sum.function != Function::identity || sum.free_power || count(sum.addends) < 2 ||
+      count_free_constants({sum}) == 0)
+    return law;
+  for (const Objective& objective : objectives) {
+    if (objective.loss != law.objective.loss || exponent_of(objective.transform) * sum.power != 1) continue;
+    WorkMeter work;
+    const Regression regression(sample, objective, Aim::law, work);
+    const MaybeModel model = fit_products(regression, terms_of(sum));
+    if (!model || !obeys_masks(*model, model->size()) || model->rss > kPolicy.law_error) continue;
+    law.objective = objective;
+    law.error = model->rss;
+    law.has_intercept = sum.offset != 0;
+    law.forms = {products_of(model->terms)};
+    break;
+  }
+  return law;
+}
+
 bool leaves_pattern(const Regression& regression, const Model& model) {
   const int rows = std::min(regression.sample.size(), kNoiseRows);
   const Indices columns = columns_in(products_of(model.terms));
@@ -176,13 +203,17 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
   // A law is one formula throughout, and short.
   int knots = 0, constants = 0, powers = 0;
   for (const TermPtr& term : model.terms) {
-    for_each_factor(term->product, [&](const Factor& factor) { knots += factor.function == Function::hinge; powers += std::abs(factor.power) != 1 && !factor.free_power; });
+    for_each_factor(term->product, [&](const Factor& factor) {
+      knots += factor.function == Function::hinge;
+      powers += std::abs(factor.power) != 1 && !factor.free_power;
+    });
     constants += term->constants;
   }
   if (knots > 1 || model.size() > laws::kLaw.most_addends) return false;
   // On a few rows, a long formula leaves little whatever the truth.
   const double spare = regression.evidence - model.size() - constants - powers - 1;
-  const double choices = regression.columns.size() > 1 ? 2 : 1;  // several columns offer far more formulas than they cost
+  const double choices =
+      regression.columns.size() > 1 ? 2 : 1;  // several columns offer far more formulas than they cost
   if (spare * std::log(model.rss) + choices * model.cost > -laws::kLaw.curve_credit) return false;
   // A few terms with nothing to tune come so close only if they are right, and the pattern is then the data's own.
   const bool is_rigid = constants == 0 && model.size() <= laws::kRigidTerms;
@@ -200,7 +231,7 @@ Law search_law(const SearchSample& sample, const std::vector<Objective>& objecti
   if (regression.target_spread == 0) return {};
   const laws::Subject subject = laws::subject_of(regression);
   if (subject.columns.empty()) return {};
-  return laws::Search(subject, alike, effort, most_work, monitor).run();
+  return laws::under_transform(sample, objectives, laws::Search(subject, alike, effort, most_work, monitor).run());
 }
 
 }  // namespace termwise
