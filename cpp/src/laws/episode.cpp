@@ -16,6 +16,7 @@ constexpr double kFitLeaning = 1.5, kCostLeaning = 0.4;  // times the evidence, 
 constexpr double kUsualCost = 45;                        // of a formula that gets the usual number of trials
 constexpr double kQuickBreadth = 0.25, kLeastBreadth = 0.6, kMostBreadth = 2.5;
 constexpr double kWorkPerTask = 6e7;  // a search that has done so much more takes one more turn at a time
+constexpr double kStrictThrift = 0.5;
 constexpr int kMostTasks = 16;
 
 bool has_free_power(const Formula& formula) {
@@ -192,6 +193,8 @@ void Episode::seed_sums(const Depth& depth) {
     const Peel& peel = peels()[p];
     if (depth.ratios && peel.power < 0) continue;
     std::vector<Task> tasks{pursue(peel, {}, depth)};
+    // Close imitations of a polynomial can leave no room for its own terms, so those also get a run of their own.
+    if (is_plainest) tasks.push_back(pursue(peel, {}, {depth.steps, false, false, kStrictThrift}));
     if (rich_ && !power_law_.rounded.empty() && peel.function == Function::identity) {
       tasks.push_back(pursue(peel, power_law_.rounded, depth));
       if (!power_law_.pure.empty() && count(power_law_.pure) < count(power_law_.rounded)) {

@@ -41,6 +41,11 @@ int count_functions(const Factor& outer) {
   return functions;
 }
 
+// Waves are common in laws, though dear in approximations; nothing is dearer than a wave is there.
+double operator_cost(Function function) {
+  return is_wave(function) ? kLaw.constant_cost : std::min(operator_of(function).cost, operator_of(Function::sin).cost);
+}
+
 double sum_cost(const View& view, const Factor& sum) {
   double cost = sum.free_offset ? kLaw.constant_cost : sum.offset != 0 ? kLaw.number_cost : 0;
   for (const Addend& addend : sum.addends) {
@@ -299,8 +304,8 @@ double cost_of(const View& view, const Product& product) {
     if (factor.column >= 0) {
       cost += column_cost;
     } else {
-      cost += kLaw.function_cost + std::min(operator_of(factor.function).cost, kLaw.constant_cost) +
-              sum_cost(view, factor) + cost_of(view, factor.second);
+      cost +=
+          kLaw.function_cost + operator_cost(factor.function) + sum_cost(view, factor) + cost_of(view, factor.second);
       int constants = factor.free_offset;
       for (const Addend& addend : factor.addends) constants += addend.free;
       if (!view.subject.is_short_curve) cost += kLaw.inner_constant_cost * constants;
