@@ -64,6 +64,8 @@ double Budget::usual_allowance(const std::optional<Verdict>& verdict) const {
     if (subject_.is_computed && smoothness > kLaw.smooth_misfit && is_continuous(subject_)) return kLaw.long_work;
     return blind_allowance(leaves_noise(*verdict), verdict->candidate.cost);
   }
+  // Measurements that stray this far are seldom of a law, and every fold would pay for the search.
+  if (!subject_.is_computed && noise > kPolicy.law_error && effort_ <= 1) return 0;
   if (leaves_noise(*verdict) || (!subject_.is_computed && noise > kLaw.clean_error)) return kLaw.noisy_work * length_share(*verdict);
   if (!verdict->is_slight) return kLaw.long_work;
   // With nothing to tune, a formula does not come so close by chance.

@@ -14,7 +14,7 @@ constexpr double kThrifts[] = {kLaw.least_thrift, 0.15, 0.4, 0.06};  // of the p
 constexpr int kSittings = 8;  // the jury first sits after one part in so many of an episode, and then ever more rarely
 constexpr int kRigidTerms = 3;
 constexpr double kRoundedError = 1e-20;  // what rounding an exact law's constants may leave
-constexpr double kShortCost = 60;        // of a form too short to be exact by approximation
+constexpr double kShortCost = 30;        // of a form too short to be exact by approximation
 
 // The best at several evidences, so that the jury has short ones and close ones to choose from.
 Candidates finalists_of(const Population& population, double evidence, int each) {
@@ -69,7 +69,7 @@ class Search {
     }
     // A long search that found no law is forgotten, so that the folds need not repeat it.
     Law later = law_of(jury.verdict());
-    if (!later.is_complete && later.error > kPolicy.lawlike_error) return law;
+    if (!later.is_complete && later.error > (subject_.is_computed ? kPolicy.lawlike_error : kPolicy.law_error)) return law;
     later.work = std::min(subject_.is_short_curve ? spent(jury) : 2 * work_at_verdict_, kLaw.noisy_work * effort_);
     return later;
   }
