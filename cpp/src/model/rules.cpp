@@ -67,7 +67,9 @@ bool obeys_settings(const Regression& regression, const Term& term) {
   const Product& product = term.product;
   if (is_bare(product)) return true;
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
-  bool obeys = (term.constants == 0 || has_rows_to_spare(regression, term.constants + 2)) &&
+  // A law was judged on all the rows, of which a fold has fewer.
+  const int vouched_for = regression.aim == Aim::law ? 1 : 0;
+  bool obeys = (term.constants <= vouched_for || has_rows_to_spare(regression, term.constants + 2)) &&
                size_of(product) <= problem.options.max_term_size &&
                std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
                (count(product) == 1 || problem.allows("product")) &&
