@@ -100,3 +100,12 @@ def test_a_term_of_the_users_may_handle_gaps_its_own_way():
     table["a"][::4] = np.nan
     result = tw.fit(table, 2 * np.nan_to_num(table["a"]) + table["b"], include=["fill(a, 0)"])
     assert names(result.equation) == ["b", "fill(a, 0)"]
+
+
+def test_years_with_a_fraction_are_a_time_whose_drift_is_not_forecast():
+    years = 1990 + np.arange(168) / 12
+    drift = np.convolve(np.random.default_rng(3).normal(0, 0.1, 191), np.ones(24) / 5, "valid")
+    sales = 20 + 2 * (years - 1990) + 3 * np.sin(2 * np.pi * years) + drift + noise(0.3, 168)
+    result = tw.fit({"time": years[:120]}, sales[:120])
+    assert result.fold_scheme == "time"
+    assert np.abs(result.predict({"time": years[120:]}) - sales[120:]).max() < 1.5

@@ -59,6 +59,8 @@ struct Policy {
   struct Risk {
     double by_columns[3] = {0.7, 1.1, 1.3};  // times the cost: a curve in one column is likelier than a mix of more
     double wave = 0.08, nesting = 0.01;      // of the evidence: outside a law, these must cut the error by so much
+    double bent_trend = 0.25;                // and so must each bend in a trend in time,
+    double cycle_turns = 4;                  // as is a wave that turns fewer times than this
     double noise_power = 0.35;  // of how much noisier a term's rows are than the rest, where chance gains more
     double leverage = 0.18;     // of the evidence, for each unit of the odds that one row holds the term's variance,
     double least_leverage_evidence = 100;  // but with no less evidence than this, since few rows risk the most

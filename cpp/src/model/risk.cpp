@@ -55,6 +55,23 @@ bool has_free_wave(const Product& product) {
   return found;
 }
 
+// How often the product bends a trend in time. Errors that drift for a while pass for such a bend, which a forecast
+// then follows.
+int count_bent_trends(const SearchSample& sample, const Product& product) {
+  int bends = 0;
+  for_each_factor(product, [&](const Factor& factor) {
+    const Indices columns = columns_of({factor});
+    const bool is_of_time = count(columns) == 1 && !sample.leaf(columns[0]).info.periods.empty();
+    const bool is_straight = factor.power == 1 && (factor.column >= 0 || factor.function == Function::identity);
+    if (!is_of_time || is_straight) return;
+    const double turns = factor.addends.empty()
+                             ? 0
+                             : std::abs(factor.addends[0].coefficient) * sample.box[columns[0]].width() / (2 * kPi);
+    bends += !is_wave(factor.function) || (factor.addends[0].free && turns < kRisk.cycle_turns);
+  });
+  return bends;
+}
+
 // Outside a law, the more intricate a term, the less likely that it holds on new rows.
 double doubted(const Regression& regression, const Term& term) {
   bool is_nested = false;
@@ -64,7 +81,8 @@ double doubted(const Regression& regression, const Term& term) {
   });
   const int columns = std::clamp<int>(count(columns_of(term.product)), 1, std::size(kRisk.by_columns));
   const double fee = has_free_wave(term.product) ? kRisk.wave : is_nested ? kRisk.nesting : 0;
-  return kRisk.by_columns[columns - 1] * term.cost + fee * regression.evidence;
+  const double trend_fee = kRisk.bent_trend * count_bent_trends(regression.sample, term.product);
+  return kRisk.by_columns[columns - 1] * term.cost + (fee + trend_fee) * regression.evidence;
 }
 
 void charge_chance(const Regression& regression, bool plain, Term& term) {

@@ -11,6 +11,7 @@ from .. import _core
 from ..equations.core import sources_of
 from ..scoring.folds import time_blocks
 from ..tables.dataset import Dataset
+from ..tables.identifiers import counts_years
 from ..terms.constants import free_constants
 from ..terms.core import Coded, Layout, Source, column_of
 from .given import checked_terms, classic_terms, require_feature
@@ -18,7 +19,6 @@ from .settings import FitSettings
 from .units import Units
 
 _DAYS_IN_SEASONS = (365.25, 7.0, 1.0)
-_YEARS = (1600, 2200)  # a column of fractions within these counts years
 _SAMPLE_CELLS = 10_000_000  # a wide table's sample has fewer rows, to stay within these,
 _FEWEST_SAMPLE_ROWS = 5_000  # but no fewer than this
 _STRETCHES = 20  # of time, within each of which errors may be shared
@@ -84,10 +84,7 @@ def _periods(rows: Dataset, name: str) -> list[float]:
     if name in rows.dates:
         return list(_DAYS_IN_SEASONS)
     values = rows.numeric[name]
-    if not _YEARS[0] < values[0] < _YEARS[1] or values.dtype.kind != "f":
-        return []
-    counts_years = _YEARS[0] < np.nanmin(values) and np.nanmax(values) < _YEARS[1] and np.nanmax(values % 1) > 0
-    return [1.0] if counts_years and (name == rows.time_name or bool((np.diff(values) > 0).all())) else []
+    return [1.0] if counts_years(values) and (name == rows.time_name or bool((np.diff(values) > 0).all())) else []
 
 
 def _domain(name: str, ends: Any, is_date: bool) -> list[float]:

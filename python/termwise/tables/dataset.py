@@ -14,6 +14,7 @@ from . import roles
 from .cells import Levels, decode
 from .columns import Table, is_name, list_names
 from .features import Feature, determines, find_copies, find_gaps, interpret, is_constant, too_gappy
+from .identifiers import counts_years, is_time_name
 from .roles import MIN_ROWS as MIN_ROWS
 from .roles import take
 
@@ -211,8 +212,11 @@ def prepare(
     levels = {name: feature.levels for name, feature in found.items() if feature.levels is not None}
     dates = {name: feature.values for name, feature in found.items() if feature.is_date}
     times, time_name = _take_any(times, kept), None if times is None else roles.name_of(time)
-    if time is None and len(dates) == 1:
-        [(time_name, times)] = dates.items()
+    calendars = dates or {
+        name: feature.values for name, feature in found.items() if is_time_name(name) and counts_years(feature.values)
+    }
+    if time is None and len(calendars) == 1:
+        [(time_name, times)] = calendars.items()
     return Dataset(
         numeric={name: feature.values for name, feature in found.items() if name not in levels and name not in dates},
         codes={name: found[name].values for name in levels},

@@ -1,4 +1,4 @@
-"""Numbers that label things and measure nothing. It takes both the name and the values to tell, never the target."""
+"""Numbers that are labels or dates. It takes both the name and the values to tell, never the target."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ IDENTIFIER_SHARE = 0.8
 _JUDGED_ROWS = 100_000
 # The order of a reaction or a spectral line never runs this high.
 _LONG_ORDER = 100
+_YEARS = (1600, 2200)  # of records and forecasts
 
 _SERIAL = r"(no|nr|num|number)"
 _ENDS_IN_ID_BY_CHANCE = r"(ac|a|b|flu|gr|br|lip|liqu|m|sol|val|o|rap|cov|k|rig|chlor|sulf|\bl|w|\bres)id$"
@@ -34,6 +35,18 @@ _COUNTER_NAME = (
 def _words(name: str) -> str:
     """A name as lower-case words with one space between them: `PassengerId` is "passenger id"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def counts_years(values: Column) -> bool:
+    """Whether numbers may be dates written as years with a fraction, such as 1949.25."""
+    if values.dtype.kind != "f" or not _YEARS[0] < values[0] < _YEARS[1]:
+        return False
+    return bool(_YEARS[0] < np.nanmin(values) and np.nanmax(values) < _YEARS[1] and np.nanmax(values % 1) > 0)
+
+
+def is_time_name(name: str) -> bool:
+    """Whether a column is named like a date."""
+    return re.fullmatch(r"(decimal )?(time|date|year)", _words(name)) is not None
 
 
 def is_label_name(name: str) -> bool:
