@@ -38,7 +38,9 @@ endfunction()
 function(termwise_configure_variant target variant)
   termwise_configure(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
-  target_compile_definitions(${target} PRIVATE TERMWISE_VARIANT=${variant} EIGEN_DONT_PARALLELIZE)
+  # Eigen's AVX-512 triangular solver is slow to compile, draws false warnings, and gains nothing on small systems.
+  target_compile_definitions(${target} PRIVATE TERMWISE_VARIANT=${variant} EIGEN_DONT_PARALLELIZE
+                                               EIGEN_USE_AVX512_TRSM_KERNELS=0)
   # Optimised whatever the host's build type, since Eigen relies on inlining.
   if(MSVC)
     set(flags_avx2 /arch:AVX2)
