@@ -78,7 +78,7 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 @pytest.mark.parametrize(
     "call",
     [
-        "tw.fit(x, y, cv='loo', n_jobs={})",
+        "tw.fit(x, y, cv='loo', effort=1000, n_jobs={})",
         "tw.cross_validate_search(x, y, cv='loo', max_terms=60, beam_width=200, n_jobs={})",
         "tw.Selector(np.tile(x, 200) + np.random.normal(size=(5000, 2000)), y, 1).search(range(2000), 300, beam_width=60, n_jobs={})",  # noqa: E501
     ],

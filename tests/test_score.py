@@ -167,3 +167,11 @@ def test_the_label_of_one_row_does_not_take_that_rows_error():
     target = target + noise(1, 400) - 12 * (np.arange(400) == 7)
     result = tw.fit(table, target, loss="squared")
     assert result.predict(table)[7] == pytest.approx(abc(400)[1][7], abs=1.5)
+
+
+def test_columns_that_describe_a_few_groups_do_not_fit_their_errors():
+    rng = np.random.default_rng(0)
+    group = np.repeat(np.arange(15), 20)
+    table = {f"trait{j}": rng.lognormal(0, 1.5, 15)[group] for j in range(8)} | {"dose": rng.uniform(1, 5, 300)}
+    result = tw.fit(table, 2 * table["dose"] + rng.normal(0, 1, 15)[group] + noise(0.5, 300), groups=group)
+    assert result.equation.features == ("dose",) and result.cv_r2 > 0.7

@@ -33,7 +33,7 @@ Contest::Contest(const SearchSample& sample, const Law& law, Monitor& monitor) :
   is_decided_ = has_law && law.is_complete && !sample.problem.options.terms &&
                 lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error) &&
                 (law.error > kPolicy.law_error || verdict_on(*lawful).squared_error < kPolicy.lawlike_error);
-  if (!is_decided_ && sample.problem.options.grow) grow_approximations(has_law ? law : Law{});
+  if (!is_decided_ && sample.problem.options.grow) grow_approximations(law, has_law);
   if (lawful) {
     if (!is_decided_) {
       lawful->hold_length(std::nullopt);
@@ -48,18 +48,20 @@ Track& Contest::add(const Objective& objective, Aim aim) {
   return *tracks_.emplace_back(std::make_unique<Track>(sample_, objective, aim, monitor_));
 }
 
-void Contest::grow_approximations(const Law& law) {
+void Contest::grow_approximations(const Law& law, bool has_law) {
   const std::vector<Objective> objectives = growth_objectives(sample_);
   for (int t = 0; t < count(objectives); ++t) {
     Track& track = t == 0 ? *tracks_[0] : add(objectives[t], Aim::approximation);
-    if (objectives[t] == law.objective) track.offer(law.forms);
+    if (has_law && objectives[t] == law.objective) track.offer(law.forms);
+    if (objectives[t].transform == law.objective.transform) track.offer_beside_labels(law.forms);
     track.grow(Stage::curves);
   }
-  // An objective that trails by both measures is given up.
+  // An objective that trails by both measures is given up, unless a product may yet make a close fit of the plain one.
   const Verdict lead = verdict_on(leader());
   for (const std::unique_ptr<Track>& track : tracks_) {
     const Verdict own = verdict_on(*track);
-    if (own.likelihood > lead.likelihood && own.squared_error > lead.squared_error) continue;
+    const bool may_catch_up = track == tracks_[0] && lead.squared_error < kPolicy.lawlike_error;
+    if (own.likelihood > lead.likelihood && own.squared_error > lead.squared_error && !may_catch_up) continue;
     track->grow(Stage::waves);
     track->grow(Stage::products);
   }

@@ -45,6 +45,14 @@ bool is_shared(const SearchSample& sample, const Arr& errors, const Indices& col
   return 2 * sharing > kOutliers.neighbours;
 }
 
+// Whether one of these columns marks this row alone. A model that reads it has explained the row.
+bool has_own_flag(const SearchSample& sample, const Indices& columns, int row) {
+  return std::any_of(columns.begin(), columns.end(), [&](int j) {
+    return sample.features[j].two_valued &&
+           (sample.columns[j].head(sample.size()) == sample.columns[j][row]).count() == 1;
+  });
+}
+
 }  // namespace
 
 Arr marks_of(const SearchSample& sample, const Indices& rows) {
@@ -89,7 +97,8 @@ Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval
   const Indices compared = columns.empty() ? iota(std::min(sample.columns.size(), kMostColumns)) : columns;
   Indices originals;
   for (int i : beyond) {
-    if (!is_shared(sample, errors, compared, i)) originals.push_back(sample.problem.originals[sample.rows[i]]);
+    if (!is_shared(sample, errors, compared, i) && !has_own_flag(sample, columns, i))
+      originals.push_back(sample.problem.originals[sample.rows[i]]);
   }
   originals = sorted(originals);
   for (int row : originals.empty() ? Indices{} : sample.candidates) {

@@ -68,6 +68,21 @@ void Track::offer(const std::vector<Form>& forms) {
   if (!sample_.problem.required.empty()) grower_->archive.search(grower_->best().size());
 }
 
+void Track::offer_beside_labels(const std::vector<Form>& forms) {
+  Terms labels;
+  for (const TermPtr& term : linear_.terms) {
+    if (term->origin.required >= 0 || !sample_.features[columns_of(term->product)[0]].number) labels.push_back(term);
+  }
+  for (const Form& form : labels.empty() ? std::vector<Form>{} : forms) {
+    Terms terms = labels;
+    for (const Product& product : form) terms.push_back(make_term(*regression_, normalised(product)));
+    const MaybeModel model = fit_model(*regression_, std::move(terms));
+    if (!model || !regression_->suggests_law(model->rss)) continue;
+    grower_->archive.offer(*model);
+    grower_->settle(*model);
+  }
+}
+
 void Track::grow(Stage stage, double share) {
   if (regression_->target_spread == 0) return;
   for (int pass = 0; pass < 2; ++pass) {

@@ -11,6 +11,8 @@ class Track {
   Track(const SearchSample& sample, const Objective& objective, Aim aim, Monitor& monitor);
 
   void offer(const std::vector<Form>& forms);
+  // The same, with the linear model's terms of labels, if those are all that the forms lack of a law.
+  void offer_beside_labels(const std::vector<Form>& forms);
   // Holds the choice to so many terms besides the required ones, or frees it again.
   void hold_length(std::optional<int> terms) { held_length_ = terms; }
   // With this share of the usual work.

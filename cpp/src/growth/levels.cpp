@@ -6,8 +6,9 @@ namespace termwise {
 namespace {
 
 constexpr const Policy::Lookups& kLookups = kPolicy.lookups;
-constexpr int kFewestLevels = 3;    // two are an indicator
-constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
+constexpr int kFewestLevels = 3;          // two are an indicator
+constexpr double kWidestCodeSpacing = 5;  // numbers that lie further apart are measurements, whose order matters
+constexpr int kVarianceRounds = 4;        // of estimating how much the levels differ
 // The penalty starts at the first share of a level's mean size and keeps above the second. At the third times the
 // largest size, the levels do not differ.
 constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-9, kMostPenalty = 3;
@@ -168,7 +169,9 @@ int count_levels(const SearchSample& sample, int column) {
   }
   std::vector<char> seen(static_cast<int>(feature.high) + 1);
   for (double value : values) seen[static_cast<int>(value)] = true;
-  return kPolicy.factors.rows_per_code * std::count(seen.begin(), seen.end(), true) <= sample.size() ? count(seen) : 0;
+  const double codes = std::count(seen.begin(), seen.end(), true);
+  const bool are_close = feature.high - feature.low < kWidestCodeSpacing * codes;
+  return are_close && kPolicy.factors.rows_per_code * codes <= sample.size() ? count(seen) : 0;
 }
 
 TermPtr fit_lookup(const Regression& regression, const Model& rest, int column, const Product& parent) {

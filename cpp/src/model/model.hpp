@@ -50,7 +50,7 @@ Arr predictor_of(const Regression& regression, const Model& model);
 // The same model's terms on another regression over the same problem; a term that has no values there is left out.
 Terms remade(const Regression& regression, const Terms& terms);
 
-// Each row's residual when it is left out of the fit of the weights.
+// Each row's residual when it, or its whole group, is left out of the fit of the weights.
 Arr leave_one_out_residual(const Regression& regression, const Model& model);
 // The sum of their squares; with groups, the error of independent rows that would be as likely.
 double leave_one_out_error(const Regression& regression, const Model& model);

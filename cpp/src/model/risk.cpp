@@ -4,6 +4,9 @@ namespace termwise {
 namespace {
 
 constexpr const Policy::Risk& kRisk = kPolicy.risk;
+constexpr double kShareBetweenGroups = 0.95;
+// A term that describes groups costs this many times more where they are few, and half of that with so many.
+constexpr double kGroupFactor = 3, kFewGroups = 20;
 constexpr int kPieces = 6;  // of a column's range, which tighten the bounds where it stands in a term twice
 
 // The column that stands in the product most often, if any does twice.
@@ -41,10 +44,34 @@ double leverage_of(const Regression& regression, const Term& term) {
   return std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
 }
 
-double leverage_odds(const Regression& regression, const Term& term) {
+// The same for one group, beyond its share of the weight.
+double group_leverage_of(const Regression& regression, const Term& term) {
+  const Indices& groups = regression.problem.groups;
+  Arr held = Arr::Zero(*std::max_element(groups.begin(), groups.end()) + 1), weights = held;
+  for (int i = 0; i < regression.sample.size(); ++i) {
+    held[groups[regression.sample.rows[i]]] += term.unit[i] * term.unit[i];
+    weights[groups[regression.sample.rows[i]]] += regression.weights[i];
+  }
+  return std::clamp(((held - weights) / (1 - weights)).maxCoeff(), 0.0, 1.0);
+}
+
+// Whether some factor hardly varies within a group. A search among those fits the few groups' own errors.
+bool describes_groups(const Regression& regression, const Product& product) {
+  return std::any_of(product.begin(), product.end(), [&](const Factor& factor) {
+    Arr values = regression.columns.evaluate(factor);
+    regression.centre(values);
+    return regression.between_groups(values) > kShareBetweenGroups * values.square().sum();
+  });
+}
+
+double odds_of(double share) {
   constexpr double kNearlyAll = 1.02;  // keeps the odds finite
+  return share / (kNearlyAll - share);
+}
+
+double leverage_odds(const Regression& regression, const Term& term) {
   const double share = leverage_of(regression, term);
-  return regression.aim == Aim::law ? share : share / (kNearlyAll - share);
+  return regression.aim == Aim::law ? share : odds_of(share);
 }
 
 bool has_free_wave(const Product& product) {
@@ -91,6 +118,12 @@ void charge_chance(const Regression& regression, bool plain, Term& term) {
     return;
   }
   if (!plain && !term.origin.is_given()) term.cost = doubted(regression, term);
+  if (regression.groups > 2 && !term.origin.has_lookup()) {
+    if (describes_groups(regression, term.product))
+      term.cost *= 1 + kGroupFactor * kFewGroups / (kFewGroups + regression.groups);
+    // A term that lives on one group says nothing of the next.
+    term.cost += kRisk.leverage * kRisk.least_leverage_evidence * odds_of(group_leverage_of(regression, term));
+  }
   if (!plain && regression.noise.size() > 0) {
     term.cost *= std::pow(std::max(1.0, (term.unit.square() * regression.noise).sum()), kRisk.noise_power);
   }
@@ -98,7 +131,8 @@ void charge_chance(const Regression& regression, bool plain, Term& term) {
   const bool is_line = is_bare(term.product) && !regression.sample.features[term.product[0].column].two_valued;
   // The indicator of a single row would pass that row's error off as the effect of its label.
   const bool is_lone = plain && !is_line && leverage_of(regression, term) > kRisk.lone_row;
-  if (!plain || is_lone || (is_line && regression.objective.transform == Transform::log)) {
+  if (is_lone) term.cost += regression.evidence;
+  if (!plain || (is_line && regression.objective.transform == Transform::log)) {
     const double evidence = std::max(regression.evidence, kRisk.least_leverage_evidence);
     term.cost += kRisk.leverage * evidence * leverage_odds(regression, term);
   }

@@ -20,6 +20,12 @@ bool is_skewed(const Arr& values, const Feature& feature, double sign) {
   return -centred.cube().mean() / std::pow(centred.square().mean(), 1.5) < kPolicy.box.skewness_of_its_logarithm;
 }
 
+// As far beyond `end` as `next` is within it; by their ratio where the `usual` widening does not pass zero.
+double mirrored(double end, double next, double usual) {
+  if (end == 0) return 0;
+  return usual * end > 0 && std::abs(next) > std::abs(end) ? end * end / next : 2 * end - next;
+}
+
 // The low end of the wide box for `sign` times a column.
 double widened_end(const Arr& values, const Feature& feature, double sign) {
   const double low = sign > 0 ? feature.low : -feature.high;
@@ -96,6 +102,18 @@ void SearchSample::describe(int column) {
   Interval range{feature.low, feature.high};
   Interval wide = range;
   if (feature.number && !feature.two_valued) wide = {widened_end(x, feature, 1), -widened_end(x, feature, -1)};
+  // A new group may lie as far beyond the others as the outermost one does.
+  if (feature.number && !feature.two_valued && !problem.groups.empty()) {
+    Index lowest, highest;
+    x.minCoeff(&lowest), x.maxCoeff(&highest);
+    Interval others{feature.high, feature.low};
+    for (int i = 0; i < size(); ++i) {
+      const int group = problem.groups[rows[i]];
+      if (group != problem.groups[rows[lowest]]) others.low = std::min(others.low, x[i]);
+      if (group != problem.groups[rows[highest]]) others.high = std::max(others.high, x[i]);
+    }
+    wide = hull(wide, {mirrored(feature.low, others.low, wide.low), mirrored(feature.high, others.high, wide.high)});
+  }
   for (double value : leaf(column).info.domain) range = hull(range, {value, value});
   box.push_back(range);
   wide_box.push_back(hull(range, wide));
