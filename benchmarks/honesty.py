@@ -84,8 +84,9 @@ def units(count=60):
         def form(x, y, weights):
             return sorted(term.shape for term in tw.fit(x, y, sample_weight=weights, cv=2).equation.terms)
 
+        usual = form(x, y, weights)
         others = form(x * [1000, 1 / 7, 1, 3.3], y, weights), form(x, y / 30, weights), form(x, y, 1000 * weights)
-        same += [other == form(x, y, weights) for other in others]
+        same += [other == usual for other in others]
     print(f"of {count} forms, the same in other units of the columns, the target and the weights: {same.tolist()}")
 
 

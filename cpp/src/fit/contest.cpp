@@ -9,6 +9,15 @@ namespace {
 
 Verdict verdict_on(const Track& track) { return {track.regression(), track.chosen()}; }
 
+// The forms with only their products of columns, which are the same in any units.
+std::vector<Form> monomials_of(std::vector<Form> forms) {
+  const auto has_function = [](const Product& term) {
+    return std::any_of(term.begin(), term.end(), [](const Factor& factor) { return factor.column < 0; });
+  };
+  for (Form& form : forms) form.erase(std::remove_if(form.begin(), form.end(), has_function), form.end());
+  return forms;
+}
+
 void grow_richer(Track& track) {
   const double gain = criterion(track.regression(), track.linear()) - criterion(track.regression(), track.chosen());
   const bool is_promising = gain > kPolicy.growth.least_curvature || track.chosen().rss < kPolicy.growth.close_error;
@@ -53,7 +62,10 @@ void Contest::grow_approximations(const Law& law, bool has_law) {
   for (int t = 0; t < count(objectives); ++t) {
     Track& track = t == 0 ? *tracks_[0] : add(objectives[t], Aim::approximation);
     if (has_law && objectives[t] == law.objective) track.offer(law.forms);
-    if (objectives[t].transform == law.objective.transform) track.offer_beside_labels(law.forms);
+    if (objectives[t].transform == law.objective.transform) {
+      if (!has_law) track.offer(monomials_of(law.forms));
+      track.offer_beside_labels(law.forms);
+    }
     track.grow(Stage::curves);
   }
   // An objective that trails by both measures is given up, unless a product may yet make a close fit of the plain one.

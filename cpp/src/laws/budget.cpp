@@ -3,7 +3,9 @@
 namespace termwise::laws {
 namespace {
 
-constexpr int kTargetRows = 256;  // on which the target itself is judged
+constexpr double kLeastTrace = 0.15;  // the correlation of neighbours' errors below which they share nothing
+constexpr double kMostNoise = 0.5;    // a formula that leaves more may be no part of the law
+constexpr int kTargetRows = 256;      // on which the target itself is judged
 
 // Whether a formula could have given the target: one of continuous columns hardly ever repeats a value.
 bool is_continuous(const Subject& subject) {
@@ -12,7 +14,8 @@ bool is_continuous(const Subject& subject) {
     Arr values = all.head(std::min(sample.size(), kTargetRows));
     std::sort(values.begin(), values.end());
     const Index zeros = (values == 0).count();  // as underflow leaves them
-    return std::unique(values.begin(), values.end()) - values.begin() + zeros * may_vanish < kLaw.distinct_share * values.size();
+    return std::unique(values.begin(), values.end()) - values.begin() + zeros * may_vanish <
+           kLaw.distinct_share * values.size();
   };
   int continuous = 0;
   for (int column : subject.columns) continuous += !repeats(sample.columns[column], false);
@@ -21,13 +24,15 @@ bool is_continuous(const Subject& subject) {
 
 bool is_target_like_noise(const Subject& subject) {
   const Arr target = subject.regression.target.head(std::min(subject.sample().size(), kTargetRows));
-  const Remainder whole(subject.sample(), subject.columns, target, subject.sample().columns[subject.columns[0]].head(target.size()));
+  const Remainder whole(subject.sample(), subject.columns, target,
+                        subject.sample().columns[subject.columns[0]].head(target.size()));
   return whole.is_bell_shaped && !whole.has_pattern;
 }
 
 // The longer a formula is, the likelier it is to stand in for a shorter one.
 double length_share(const Verdict& verdict) {
-  return std::clamp(std::pow(verdict.candidate.cost / kLaw.plain_cost, 2), kLaw.least_length_share, kLaw.most_length_share);
+  return std::clamp(std::pow(verdict.candidate.cost / kLaw.plain_cost, 2), kLaw.least_length_share,
+                    kLaw.most_length_share);
 }
 
 }  // namespace
@@ -37,10 +42,19 @@ Budget::Budget(const Subject& subject, double effort)
       effort_(effort),
       scale_(effort * std::clamp(subject.sample().size() / kLaw.full_rows, kLaw.least_row_share, 1.0)) {}
 
-bool Budget::leaves_noise(const Verdict& verdict) const {
-  const bool is_outdone = subject_.sample().size() >= kLaw.full_rows && least_error_ < kLaw.outdone * verdict.error;
+bool Budget::is_outdone(const Verdict& verdict) const {
+  return subject_.sample().size() >= kLaw.full_rows && least_error_ < kLaw.outdone * verdict.error;
+}
+
+bool Budget::is_plain_with_noise(const Verdict& verdict) const {
   const Remainder& remainder = verdict.remainder;
-  return !remainder.has_pattern && (!subject_.is_computed || (remainder.is_bell_shaped && !is_outdone));
+  return !remainder.has_pattern && remainder.smoothness < kLeastTrace && verdict.error > kLaw.clean_error &&
+         verdict.error < kMostNoise && verdict.candidate.cost < kLaw.plain_cost && !is_outdone(verdict);
+}
+
+bool Budget::leaves_noise(const Verdict& verdict) const {
+  const Remainder& remainder = verdict.remainder;
+  return !remainder.has_pattern && (!subject_.is_computed || (remainder.is_bell_shaped && !is_outdone(verdict)));
 }
 
 double Budget::blind_allowance(bool is_like_noise, double cost) const {
@@ -62,15 +76,18 @@ double Budget::usual_allowance(const std::optional<Verdict>& verdict) const {
   const double smoothness = verdict->remainder.smoothness, noise = verdict->error * (1 - std::max(smoothness, 0.0));
   if (noise > kPolicy.lawlike_error && least_error_ > kPolicy.law_error * kLaw.outdone) {
     if (subject_.is_computed && smoothness > kLaw.smooth_misfit && is_continuous(subject_)) return kLaw.long_work;
-    return blind_allowance(leaves_noise(*verdict), verdict->candidate.cost);
+    return blind_allowance(leaves_noise(*verdict) || is_plain_with_noise(*verdict), verdict->candidate.cost);
   }
   // Measurements that stray this far are seldom of a law, and every fold would pay for the search.
   if (!subject_.is_computed && noise > kPolicy.law_error && effort_ <= 1) return 0;
-  if (leaves_noise(*verdict) || (!subject_.is_computed && noise > kLaw.clean_error)) return kLaw.noisy_work * length_share(*verdict);
+  if (leaves_noise(*verdict) || (!subject_.is_computed && noise > kLaw.clean_error))
+    return kLaw.noisy_work * length_share(*verdict);
+  if (is_plain_with_noise(*verdict)) return kLaw.noisy_work;
   if (!verdict->is_slight) return kLaw.long_work;
   // With nothing to tune, a formula does not come so close by chance.
   const auto is_rigid = [](const Product& term) { return count_free_constants(term) == 0; };
-  const bool is_sure = std::all_of(verdict->terms.begin(), verdict->terms.end(), is_rigid) && verdict->error < kLaw.slight_error / 10;
+  const bool is_sure =
+      std::all_of(verdict->terms.begin(), verdict->terms.end(), is_rigid) && verdict->error < kLaw.slight_error / 10;
   return kLaw.long_work * (is_sure ? kLaw.sure_share : kLaw.slight_share);
 }
 

@@ -18,6 +18,10 @@ class Budget {
   double allowance(const std::optional<Verdict>& verdict) const { return scale_ * usual_allowance(verdict); }
 
  private:
+  // Whether the search has come much closer on its own rows than this formula does.
+  bool is_outdone(const Verdict& verdict) const;
+  // Errors of another shape than the bell are most likely noise too, if a plain formula leaves no trace in them.
+  bool is_plain_with_noise(const Verdict& verdict) const;
   double usual_allowance(const std::optional<Verdict>& verdict) const;
   // For a remainder that is large and rough, as noise is, and as an intricate formula's is too.
   double blind_allowance(bool is_like_noise, double cost) const;

@@ -7,7 +7,7 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kAttempts = 5;          // at one step, each more damped
-constexpr double kRowsPerTurn = 3;  // the fewest that show a wave
+constexpr double kRowsPerTurn = 3;    // the fewest that show a wave
 constexpr double kStalled = 2e-3;     // a step that promises less than this share of the error is not worth taking
 constexpr double kIdleSlope = 1e-20;  // a constant with so little of its slope's square left only rescales a term
 
@@ -105,7 +105,8 @@ double Fitter::surcharge() const {
   cost += is_short_curve * kLaw.wiggle_cost * (count(formula_.addends) - 1 + 0.5 * formula_.free_offset);
   cost += kLaw.number_cost * std::log(std::max(cancelling() / kLaw.usual_cancelling, 1.0));
   for (const Trace::Sum& sum : trace.sums) {
-    const bool is_tuned_pole = sum.factor->power < 0 && sum.varies && sum.base.minCoeff() < 0 && sum.base.maxCoeff() > 0;
+    const bool is_tuned_pole =
+        sum.factor->power < 0 && sum.varies && sum.base.minCoeff() < 0 && sum.base.maxCoeff() > 0;
     cost += is_tuned_pole * kLaw.stray_cost;
     const Function function = sum.factor->function;
     cost += is_short_curve * kLaw.wiggle_cost * (is_wave(function) || function == Function::abs);

@@ -14,7 +14,8 @@ class Fitter {
 
   // The result is never worse. Tuning ends early if it does not promise to bring the error below `wanted`.
   void tune(int steps, double wanted = kInfinity);
-  // What the formula costs beyond its text: by straying, by poles among the rows, by cancelling, and by the turns of its waves.
+  // What the formula costs beyond its text: by straying, by poles among the rows, by cancelling, and by the turns of
+  // its waves.
   double surcharge() const;
 
   Trace trace;

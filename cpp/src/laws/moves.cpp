@@ -241,8 +241,7 @@ class Proposer {
       const auto squares = dots.col(dots.cols() - 1);
       Arr novel = squares;
       for (int i = 0; i < basis.size(); ++i) novel -= dots.col(i + 1).square();
-      const Arr left =
-          (novel > kLeastNovelty * squares).select(error - dots.col(0).square() / novel, kInfinity);
+      const Arr left = (novel > kLeastNovelty * squares).select(error - dots.col(0).square() / novel, kInfinity);
       keep_best(site, *table, left.max(1e-12 * error), cost);
     }
   }
@@ -271,7 +270,8 @@ class Proposer {
     Product atom = hit.table->product(hit.atom);
     // A scale of 1 is only where tuning starts, and snapping brings it back.
     for (Factor& factor : atom) {
-      if (!is_scale_free(factor.function) && factor.function != Function::log && factor.second.empty()) free_sum(factor);
+      if (!is_scale_free(factor.function) && factor.function != Function::log && factor.second.empty())
+        free_sum(factor);
     }
     // A copy of the formula, and in it the sum that is to change.
     const auto fresh = [&]() -> Factor& {

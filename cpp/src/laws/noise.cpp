@@ -50,7 +50,8 @@ Indices nearest_neighbours(const std::vector<Arr>& ranks) {
 
 }  // namespace
 
-Remainder::Remainder(const SearchSample& sample, const Indices& columns, const Arr& residual, const Arr& fitted, const Indices& others) {
+Remainder::Remainder(const SearchSample& sample, const Indices& columns, const Arr& residual, const Arr& fitted,
+                     const Indices& others) {
   const Index rows = residual.size();
   if (rows < 4 || columns.empty() || !(residual.square().sum() > 0)) return;
   const Arr standard = residual / std::sqrt(residual.square().mean());

@@ -12,7 +12,12 @@ constexpr double kLeastNewShare = 1e-13;  // of a candidate's square; less is th
 }  // namespace
 
 Pursuit::Pursuit(Workspace& space, const Arr& target, const Arr& roots, double thrift)
-    : space_(space), thrift_(thrift), target_(target), roots_(roots), residual_(target * roots), shares_((roots > 0).cast<double>()) {
+    : space_(space),
+      thrift_(thrift),
+      target_(target),
+      roots_(roots),
+      residual_(target * roots),
+      shares_((roots > 0).cast<double>()) {
   shares_ /= shares_.sum();
   start_error_ = residual_.square().sum();
   rounding_ = kLaw.least_error * start_error_;

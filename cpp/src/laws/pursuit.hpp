@@ -12,7 +12,7 @@ namespace termwise::laws {
 struct SparseSum {
   Form terms;
   Vec weights;
-  double error;         // as a share of what the required terms leave
+  double error;        // as a share of what the required terms leave
   Factor denominator;  // has addends if the target is this sum over that one
 };
 
@@ -26,9 +26,10 @@ class Pursuit {
   bool require(Product term, const Arr& values);
   // Makes a candidate of each atom times each parent.
   void offer(const AtomTable& atoms, const Form& parents, bool may_divide = false);
-  // Lets what is offered as one that `may_divide`, and all relatives, also stand in a denominator. The target times that is then linear in the
-  // weights; and the denominator keeps a mean of 1, or it could shrink to nothing with the numerator.
-  // One that changes sign may have no mean to speak of, and is held instead by an `anchor`: a term of weight 1.
+  // Lets what is offered as one that `may_divide`, and all relatives, also stand in a denominator. The target times
+  // that is then linear in the weights; and the denominator keeps a mean of 1, or it could shrink to nothing with the
+  // numerator. One that changes sign may have no mean to speak of, and is held instead by an `anchor`: a term of
+  // weight 1.
   void allow_denominators(const Product& anchor);
   // Selects until the fit is exact, or for so many steps. If there are `relatives`, each selected term becomes a parent
   // for them. The first step passes over so many of the best candidates.
@@ -49,7 +50,7 @@ class Pursuit {
     Arr preference;             // for cheap atoms
     std::vector<double> parent_preference;
     Eigen::ArrayXXd means;  // of the candidates, if they are for the denominator
-    int seen = 0;  // vectors of the basis
+    int seen = 0;           // vectors of the basis
   };
 
   bool add(Product term, const Arr& values, std::optional<double> mean = {});
@@ -66,7 +67,7 @@ class Pursuit {
   Basis basis_;
   Form terms_;
   std::vector<std::optional<double>> means_;  // of those that are in the denominator
-  std::vector<double> coordinates_;  // of the target
+  std::vector<double> coordinates_;           // of the target
   int required_ = 0;
   double start_error_, rounding_;
   std::vector<Block> blocks_;

@@ -69,7 +69,8 @@ class Search {
     }
     // A long search that found no law is forgotten, so that the folds need not repeat it.
     Law later = law_of(jury.verdict());
-    if (!later.is_complete && later.error > (subject_.is_computed ? kPolicy.lawlike_error : kPolicy.law_error)) return law;
+    if (!later.is_complete && later.error > (subject_.is_computed ? kPolicy.lawlike_error : kPolicy.law_error))
+      return law;
     later.work = std::min(subject_.is_short_curve ? spent(jury) : 2 * work_at_verdict_, kLaw.noisy_work * effort_);
     return later;
   }

@@ -4,7 +4,6 @@
 #include "laws/fitting.hpp"
 #include "laws/pursuit.hpp"
 
-
 namespace termwise::laws {
 namespace {
 
@@ -14,8 +13,8 @@ constexpr double kRoundPower = 0.03;
 constexpr int kSeedLength = 5, kFewParents = 20;
 constexpr int kRegrownSums = 4, kRegrowingSteps = 16;
 constexpr double kRegrowingThrift = 0.05;  // the target is only nearly right, so a close gain says less
-constexpr int kFlippedFactors = 10;  // every choice of parities is tried for so many
-constexpr double kTiniest = 1e-290;  // smaller numbers have lost digits
+constexpr int kFlippedFactors = 10;        // every choice of parities is tried for so many
+constexpr double kTiniest = 1e-290;        // smaller numbers have lost digits
 constexpr double kExactSum = 1e-21, kKnee = 100;
 
 Factor log_size(Product inner) {
@@ -140,7 +139,8 @@ std::vector<SparseSum> telling_sums(Pursuit& pursuit, const Vocabulary& vocabula
   }
   pursuit.offer(vocabulary.simple, parents, true);
   pursuit.offer(vocabulary.monomials, depth.ratios ? Form{{}} : parents);
-  if (depth.pairs || depth.functions) pursuit.offer(vocabulary.plain, count(parents) < kFewParents && !depth.ratios ? parents : Form{{}});
+  if (depth.pairs || depth.functions)
+    pursuit.offer(vocabulary.plain, count(parents) < kFewParents && !depth.ratios ? parents : Form{{}});
   pursuit.select(depth.steps, &vocabulary.simple);
 
   std::vector<SparseSum> sums = pursuit.sums(kLaw.most_addends), telling;
@@ -268,7 +268,8 @@ std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, c
   std::vector<Formula> seeds;
   for (SparseSum& sum : telling_sums(pursuit, vocabulary, depth)) {
     Factor inner;
-    for (int t = pursuit.required(); t < count(sum.terms); ++t) inner.addends.push_back({sum.weights[t], sum.terms[t], true});
+    for (int t = pursuit.required(); t < count(sum.terms); ++t)
+      inner.addends.push_back({sum.weights[t], sum.terms[t], true});
     if (!sum.denominator.addends.empty()) {
       sum.denominator.power = -1;
       inner = sum_of({{inner, sum.denominator}});

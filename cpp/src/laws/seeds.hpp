@@ -11,10 +11,10 @@ struct PowerLaw {
   // Sets `pure`.
   void purify(Workspace& space, const Vocabulary& vocabulary);
 
-  Product rounded;  // with half-integer exponents
-  Product free;     // with those of positive columns as they were fitted
-  Product pure;     // the factors of `rounded` whose columns seem to stand nowhere else in the law
-  Arr sizes;        // the fitted size of the target on each row
+  Product rounded;   // with half-integer exponents
+  Product free;      // with those of positive columns as they were fitted
+  Product pure;      // the factors of `rounded` whose columns seem to stand nowhere else in the law
+  Arr sizes;         // the fitted size of the target on each row
   double error = 1;  // the share of the variance of the logarithm that it leaves
 };
 
@@ -36,7 +36,7 @@ struct Depth {
   bool ratios = false;  // whether the sum may be one over another
   double thrift = kLaw.least_thrift;
   bool functions = false;  // whether functions of small sums are candidates even without pairs
-  Product anchor{};  // a term that the denominator must have
+  Product anchor{};        // a term that the denominator must have
 };
 
 // Formulas of the form prefactor * peel(sum).

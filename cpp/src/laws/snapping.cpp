@@ -56,7 +56,8 @@ class Snapper {
       std::optional<Snap> choice;
       double choice_price = 0;
       for (const Snap& snap : snaps_of(place)) {
-        const double price = std::pow((snap.value - *place.value) / units_[i], 2) / std::abs(covariance_(i, i)) / chi_square;
+        const double price =
+            std::pow((snap.value - *place.value) / units_[i], 2) / std::abs(covariance_(i, i)) / chi_square;
         if (all_powers && place.kind == Constant::power && !is_half_integer(snap.value)) continue;
         if (!choice || price - snap.saving < choice_price - choice->saving) {
           choice = snap;
@@ -89,7 +90,8 @@ class Snapper {
         snaps_.push_back({power, std::max(saving, 1.0)});
       }
     } else if (place.kind == Constant::coefficient) {
-      const double cost = kLaw.constant_cost + kLaw.addend_cost + cost_of(space_.view, owner.addends[place.part].product);
+      const double cost =
+          kLaw.constant_cost + kLaw.addend_cost + cost_of(space_.view, owner.addends[place.part].product);
       if (count(owner.addends) > 1) snaps_.push_back({0, cost});
       if (place.sum > 0) snaps_.push_back({std::copysign(1, value), kLaw.constant_cost});
     } else if (is_wave(owner.function)) {

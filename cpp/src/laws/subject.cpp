@@ -9,7 +9,7 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kScreenedColumns = 40, kScreeningRows = 256;
-constexpr double kDecades = 30;  // between the first and ninth tenths of the sizes; normal values have 13
+constexpr double kDecades = 30;       // between the first and ninth tenths of the sizes; normal values have 13
 constexpr double kSmoothCurve = 0.2;  // noise leaves neighbours so alike about one time in six
 constexpr double kTellingPower = 0.25;
 
@@ -74,7 +74,8 @@ Indices draw_view_rows(const SearchSample& sample, int most, int draw) {
 bool spans_decades(const Subject& subject) {
   const Index rows = std::min<Index>(subject.sample().size(), kScreeningRows);
   const Arr sizes = subject.response.head(rows).abs(), counted = (sizes > 0).cast<double>();
-  return counted.sum() > 0 && weighted_quantile(sizes, counted, 0.9) > kDecades * weighted_quantile(sizes, counted, 0.1);
+  return counted.sum() > 0 &&
+         weighted_quantile(sizes, counted, 0.9) > kDecades * weighted_quantile(sizes, counted, 0.1);
 }
 
 Arr levelling_weights(const Subject& subject, const Indices& rows) {

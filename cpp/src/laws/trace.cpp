@@ -163,7 +163,8 @@ void Trace::differentiate(bool everywhere) {
         if (!sum.varies && !everywhere) continue;
         sum.by_value = part.addend->coefficient * outer.by_argument * value_without(part, inner);
         sum.by_argument = slope_of(sum);
-        if (!std::isfinite(sum.by_argument.sum())) sum.by_argument = sum.by_argument.isFinite().select(sum.by_argument, 0);
+        if (!std::isfinite(sum.by_argument.sum()))
+          sum.by_argument = sum.by_argument.isFinite().select(sum.by_argument, 0);
       }
     }
   }

@@ -2,7 +2,8 @@
 
 namespace termwise::laws {
 
-View::View(const Subject& about, Indices rows, const Arr& weights) : subject(about), columns({}, 0), size_(count(rows)) {
+View::View(const Subject& about, Indices rows, const Arr& weights)
+    : subject(about), columns({}, 0), size_(count(rows)) {
   const SearchSample& sample = subject.sample();
   rows.resize(round_up(size_, std::max(kLanes, 4)), rows[0]);
   values_ = sample.values(rows, subject.columns);

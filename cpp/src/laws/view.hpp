@@ -11,10 +11,10 @@ struct Subject {
   const Regression& regression;  // for the sample and the user's settings
   Indices columns;               // of numbers, those that matter most first
   Arr response;
-  std::vector<Arr> given;  // the values of the required terms
+  std::vector<Arr> given;       // the values of the required terms
   bool is_short_curve = false;  // whether there is one column, and few rows that change smoothly along it
-  bool is_computed = false;  // whether the target has more digits than a measurement
-  bool is_restricted = false;      // whether the user has given units, or left out an operator
+  bool is_computed = false;     // whether the target has more digits than a measurement
+  bool is_restricted = false;   // whether the user has given units, or left out an operator
 
   const SearchSample& sample() const { return regression.sample; }
   const Problem& problem() const { return regression.problem; }

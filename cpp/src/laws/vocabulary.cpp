@@ -80,10 +80,13 @@ Form inner_parts(const View& view, int least) {
       if (is_defined(view, column, power)) parts.push_back({column_factor(column, power)});
     }
   }
-  for_each_pair(view, [&](int a, int b, bool first) {
-    if (first) parts.push_back({column_factor(a), column_factor(b)});
-    if (is_defined(view, b, -1)) parts.push_back({column_factor(a), column_factor(b, -1)});
-  }, kLaw.most_columns);
+  for_each_pair(
+      view,
+      [&](int a, int b, bool first) {
+        if (first) parts.push_back({column_factor(a), column_factor(b)});
+        if (is_defined(view, b, -1)) parts.push_back({column_factor(a), column_factor(b, -1)});
+      },
+      kLaw.most_columns);
   const auto is_odd = [](const Factor& factor) { return factor.power > 4 || factor.power < -2; };
   for (const Product& monomial : monomials_of(view, 2 * least)) {
     const auto is_same = [&](const Product& part) { return key_of(part) == key_of(monomial); };
