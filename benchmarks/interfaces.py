@@ -72,9 +72,20 @@ def searches(folder, rows, columns):
     values = np.random.default_rng(0).normal(size=(columns + 1, rows))
     values[-1] += values[:10].sum(axis=0)
     values.tofile(folder / "values")
-    embedded = min(float(output(folder / "embedded", folder / "values", rows, columns)) for _ in range(3))
+    embedded = min(float(output(folder / "embedded", folder / "values", rows, columns, "search")) for _ in range(3))
     wheel, _ = timed(lambda: tw.Selector(values[:-1].T, values[-1], 10).search(np.arange(columns), 12), 60)
     print(f"search, {rows} x {columns}: C++ {embedded * 1e3:.2f} ms, Python {wheel * 1e3:.2f} ms")
+
+
+def embedded_fits(folder, rows):
+    """The cases that need no settings, so that C++ and Python make the same call."""
+    tables = {name: table for name, (table, _) in cases(rows).items() if name in ("auto", "logistic", "gaps")}
+    tables["logistic"]["y"] = tables["logistic"].y == "yes"
+    for name, table in tables.items():
+        table.to_numpy(float).T.tofile(folder / "values")
+        embedded = float(output(folder / "embedded", folder / "values", rows, table.shape[1] - 1, "fit"))
+        wheel, _ = timed(partial(tw.fit, table, "y"), 2)
+        print(f"fit, {name}, {rows:,} rows: C++ {embedded:.3f} s, Python {wheel:.3f} s")
 
 
 def main():
@@ -91,6 +102,8 @@ def main():
             output("cmake", "--build", name, "--parallel", 2)
             for shape in ((300, 300), (2000, 3000)):
                 searches(Path(name), *shape)
+            for rows in arguments.rows:
+                embedded_fits(Path(name), rows)
 
 
 if __name__ == "__main__":

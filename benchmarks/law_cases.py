@@ -70,7 +70,8 @@ def formula_case(formula, ranges, noise, seed):
     fresh, truth = draw_finite(formula, ranges, 1000, rng)
 
     def is_recovered(equation):
-        errors = np.abs(predict(equation, fresh) - truth) / (np.abs(truth) + 0.001 * np.median(np.abs(truth)))
+        with np.errstate(divide="ignore", invalid="ignore"):  # such rows count as missed
+            errors = np.abs(predict(equation, fresh) - truth) / (np.abs(truth) + 0.001 * np.median(np.abs(truth)))
         is_close = np.mean(errors < (noise / 2 or 1e-6)) >= 0.95
         return bool(is_close and nodes(equation.to_sympy()) <= 2 * nodes(parse(formula, ranges)) + 2)
 

@@ -1,4 +1,5 @@
-// Prints the least seconds of a search. The file holds a column-major matrix and then the target, as raw doubles.
+// Prints the least seconds of a "search" or a "fit". The file holds a column-major matrix and then the target, as raw
+// doubles.
 #include <chrono>
 #include <fstream>
 #include <iostream>
@@ -14,10 +15,15 @@ int main(int, char** arguments) {
       termwise::Matrix::column_major(values.data(), rows, columns), {values.end() - rows, values.end()}, {}, {}};
   std::vector<int> pool(columns);
   std::iota(pool.begin(), pool.end(), 0);
+  const bool fits = arguments[4] == std::string("fit");
   std::chrono::duration<double> least = std::chrono::hours(1);
-  for (int repeat = 0; repeat < 20; ++repeat) {
+  for (int repeat = 0; repeat < (fits ? 2 : 20); ++repeat) {
     const auto start = std::chrono::steady_clock::now();
-    termwise::engine().selector(data)->search(pool, {});
+    if (fits) {
+      termwise::engine().fit({data.values, data.target});
+    } else {
+      termwise::engine().selector(data)->search(pool, {});
+    }
     least = std::min<std::chrono::duration<double>>(least, std::chrono::steady_clock::now() - start);
   }
   std::cout << least.count() << '\n';

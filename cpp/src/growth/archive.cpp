@@ -132,7 +132,7 @@ void Archive::offer(const Model& model) {
   // A law was judged on its own rows, which in a fold may have been more.
   const bool is_one_law =
       regression_.aim == Aim::law && model.size() == 1 && constants < std::max(regression_.sample.size(), 3);
-  if (!is_one_law && !has_rows_to_spare(regression_, constants) &&
+  if (!is_one_law && !has_rows_to_spare(regression_.sample.size(), constants) &&
       model.size() > regression_.problem.options.terms.value_or(0))
     return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);

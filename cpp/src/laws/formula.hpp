@@ -2,6 +2,7 @@
 #pragma once
 
 #include "laws/view.hpp"
+#include "model/rules.hpp"
 
 namespace termwise::laws {
 
@@ -31,9 +32,8 @@ Form terms_of(const Formula& formula);
 std::vector<Factor*> sums_in(Formula& formula);
 // Weights and intercept included.
 int count_constants(const Formula& formula);
-// A close fit says nothing unless it has.
 inline bool has_rows_to_spare(const View& view, const Formula& formula) {
-  return 2 * count_constants(formula) <= view.size() + 1;
+  return termwise::has_rows_to_spare(view.size(), count_constants(formula));
 }
 // Equal for formulas that differ only in the values of free constants.
 std::uint64_t structure_of(const Formula& formula);

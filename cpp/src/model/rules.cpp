@@ -58,10 +58,6 @@ bool never_falls(const Product& product, Box& box, int column, int direction, in
 
 }  // namespace
 
-bool has_rows_to_spare(const Regression& regression, int constants) {
-  return 2 * constants <= regression.sample.size() + 1;
-}
-
 bool obeys_settings(const Regression& regression, const Term& term) {
   const Problem& problem = regression.problem;
   const Product& product = term.product;
@@ -69,7 +65,7 @@ bool obeys_settings(const Regression& regression, const Term& term) {
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
   // A law was judged on all the rows, of which a fold has fewer.
   const int vouched_for = regression.aim == Aim::law ? 1 : 0;
-  bool obeys = (term.constants <= vouched_for || has_rows_to_spare(regression, term.constants + 2)) &&
+  bool obeys = (term.constants <= vouched_for || has_rows_to_spare(regression.sample.size(), term.constants + 2)) &&
                size_of(product) <= problem.options.max_term_size &&
                std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
                (count(product) == 1 || problem.allows("product")) &&

@@ -6,7 +6,7 @@
 namespace termwise {
 
 // With more constants, weights and intercept among them, a close fit says nothing.
-bool has_rows_to_spare(const Regression& regression, int constants);
+inline bool has_rows_to_spare(int rows, int constants) { return 2 * constants <= rows + 1; }
 
 // The operators, the size limit and the units.
 bool obeys_settings(const Regression& regression, const Term& term);

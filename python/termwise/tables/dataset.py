@@ -81,12 +81,6 @@ class Dataset:
     def total_weight(self) -> float:
         return len(self.target) if self.weights is None else float(self.weights.sum())
 
-    def effective_rows(self) -> float:
-        """How many independent rows the weights amount to. Whole weights count as repeated rows."""
-        if self.weights is None or self.has_whole_weights():
-            return self.total_weight()
-        return self.total_weight() ** 2 / float(np.dot(self.weights, self.weights))
-
     def has_whole_weights(self) -> bool:
         return self.weights is not None and bool((self.weights == self.weights.round()).all())
 
