@@ -38,6 +38,12 @@ bool may_run_away(const Regression& regression, const Model& model, const Draft&
   return transform == Transform::identity && !std::all_of(draft.terms.begin(), draft.terms.end(), is_line);
 }
 
+// A number with few digits, about `margin` past `end`.
+double round_beyond(double end, double margin) {
+  const double digit = std::floor(std::log10(std::abs(margin))), unit = std::pow(10, std::abs(digit));
+  return digit < 0 ? std::round((end + margin) * unit) / unit : std::round((end + margin) / unit) * unit;
+}
+
 // Columns that have never been extreme together may take an approximation far beyond any target. It is then held near
 // their range.
 Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
@@ -48,8 +54,8 @@ Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
   const Interval seen{rates.minCoeff(), rates.maxCoeff()};
   if (draft.objective.transform == Transform::log) reach = {seen.low, std::exp(reach.high)};
   const double far = kPolicy.choice.runaway * seen.width(), margin = kPolicy.choice.ceiling * seen.width();
-  return {reach.low < seen.low - far ? seen.low - margin : -kInfinity,
-          reach.high > seen.high + far ? seen.high + margin : kInfinity};
+  return {reach.low < seen.low - far ? round_beyond(seen.low, -margin) : -kInfinity,
+          reach.high > seen.high + far ? round_beyond(seen.high, margin) : kInfinity};
 }
 
 }  // namespace

@@ -73,6 +73,8 @@ class Finisher:
     def finished(self, equation: Equation, lengths: range, has_intercept: bool = True) -> Equation:
         """A translated equation as a person would write it, with a number of terms among `lengths`."""
         rows, columns = self.sample, self._columns
+        if not equation.terms and equation.loss not in ("logistic", "poisson"):
+            equation = replace(equation, intercept=float(self._predicted(equation)[0]), transform="identity", sign=1)
         equation = _strongest_first(measured(equation, columns, rows.target, rows.weights))
         # The weights of a form that the user gave are the answer to a question, and keep their digits.
         if not self.is_constrained and equation.n_terms > len(self.required):

@@ -78,9 +78,6 @@ class Dataset:
         """Every feature as terms read it, which is as `select_columns` gives it."""
         return {**self.numeric, **self.categorical, **self.dates}
 
-    def total_weight(self) -> float:
-        return len(self.target) if self.weights is None else float(self.weights.sum())
-
     def has_whole_weights(self) -> bool:
         return self.weights is not None and bool((self.weights == self.weights.round()).all())
 
