@@ -78,7 +78,7 @@ def threads():
 
 def time_limits():
     x, truth, rng = generated(1000, 10)
-    labels = {f"t{j}": rng.integers(0, 100, 20_000).astype(str).astype(object) + "x" for j in range(50)}
+    labels = {f"t{j}": "x" + rng.integers(0, 100, 20_000).astype(str).astype(object) for j in range(50)}
     cases = {
         "cv='loo'": (x, truth + rng.normal(size=1000), {"cv": "loo"}),
         "50 text columns": (labels, rng.normal(size=20_000), {}),

@@ -8,6 +8,7 @@ namespace termwise {
 namespace {
 
 constexpr double kLargestPrediction = 1e150;  // beyond it the square of an error overflows
+constexpr int kSharedSearches = 12;           // the fewest that each see over nine tenths of the rows
 constexpr double kFoldTolerance = 1e-5;       // of a fold's weights, far below what a score shows
 
 Indices shared_training(const Folds& folds, const Indices& batch, int rows) {
@@ -32,9 +33,10 @@ Targets targets_at(const Problem& problem, const Indices& rows) {
 
 Validation::Validation(const Problem& problem, Folds folds)
     : problem_(problem), folds_(std::move(folds)), outcomes_(folds_.folds.size()) {
-  for (int first = 0; first < std::min(count(outcomes_), kPolicy.rows.most_searches); ++first) {
+  const int searches = count(outcomes_) <= kPolicy.rows.most_searches ? count(outcomes_) : kSharedSearches;
+  for (int first = 0; first < searches; ++first) {
     Indices batch;
-    for (int f = first; f < count(outcomes_); f += kPolicy.rows.most_searches) batch.push_back(f);
+    for (int f = first; f < count(outcomes_); f += searches) batch.push_back(f);
     const int own = count(shared_training(folds_, {first}, problem.size()));
     if (count(shared_training(folds_, batch, problem.size())) >= kPolicy.rows.shared_training * own) {
       batches_.push_back(batch);
