@@ -14,7 +14,14 @@ namespace {
 Law law_of(const SearchSample& sample, double most_work, Monitor& monitor) {
   const std::vector<Objective> objectives = law_objectives(sample);
   if (objectives.empty() || !sample.problem.takes("laws")) return {};
-  return search_law(sample, objectives, sample.problem.options.effort, most_work, monitor);
+  // Growth is quick. If it explains most of the target and leaves plain noise of some size, no law would do better.
+  const auto is_needless = [&](const Law& glance) {
+    const Contest contest(sample, glance, monitor);
+    const Model& model = contest.winner().chosen();
+    return model.rss > kPolicy.law_error && model.rss < kPolicy.most_noise &&
+           leaves_plain_noise(contest.winner().regression(), model);
+  };
+  return search_law(sample, objectives, sample.problem.options.effort, most_work, is_needless, monitor);
 }
 
 // A search, and the errors that its choice leaves when each row is left out.

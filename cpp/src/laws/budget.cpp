@@ -4,7 +4,6 @@ namespace termwise::laws {
 namespace {
 
 constexpr double kLeastTrace = 0.15;  // the correlation of neighbours' errors below which they share nothing
-constexpr double kMostNoise = 0.5;    // a formula that leaves more may be no part of the law
 constexpr int kTargetRows = 256;      // on which the target itself is judged
 
 // Whether a formula could have given the target: one of continuous columns hardly ever repeats a value.
@@ -49,7 +48,7 @@ bool Budget::is_outdone(const Verdict& verdict) const {
 bool Budget::is_plain_with_noise(const Verdict& verdict) const {
   const Remainder& remainder = verdict.remainder;
   return !remainder.has_pattern && remainder.smoothness < kLeastTrace && verdict.error > kLaw.clean_error &&
-         verdict.error < kMostNoise && verdict.candidate.cost < kLaw.plain_cost && !is_outdone(verdict);
+         verdict.error < kPolicy.most_noise && verdict.candidate.cost < kLaw.plain_cost && !is_outdone(verdict);
 }
 
 bool Budget::leaves_noise(const Verdict& verdict) const {

@@ -50,7 +50,7 @@ class Search {
         budget_(subject, effort),
         may_level_(objectives.back().loss == Loss::relative) {}
 
-  Law run() {
+  Law run(const SecondOpinion& is_needless) {
     Jury first(subject_, objectives_, kQuickJuryRows);
     look(first);
     const std::optional<Verdict>& glance = first.verdict();
@@ -59,6 +59,8 @@ class Search {
     const bool may_be_shorter =
         glance && glance->error < kLaw.rounding_error && glance->candidate.cost > kLaw.plain_cost;
     if (most_work_ <= 0 || (!may_be_shorter && budget_.allowance(glance) <= 0)) return law;
+    const bool is_long = std::min(budget_.allowance(glance), most_work_) > kLaw.noisy_work;
+    if (is_long && effort_ <= 1 && law.error > kPolicy.law_error && is_needless(law)) return law;
 
     Jury jury(subject_, objectives_, kJuryRows);
     Candidates known;
@@ -186,20 +188,26 @@ Law under_transform(const SearchSample& sample, const std::vector<Objective>& ob
   return law;
 }
 
-bool leaves_pattern(const Regression& regression, const Model& model) {
+Remainder remainder_of(const Regression& regression, const Model& model) {
   const int rows = std::min(regression.sample.size(), kNoiseRows);
   const Indices columns = columns_in(products_of(model.terms));
   const Arr fitted = predictor_of(regression, model).head(rows);
-  return Remainder(regression.sample, columns, model.residual.head(rows), fitted).has_pattern;
+  return Remainder(regression.sample, columns, model.residual.head(rows), fitted);
 }
 
 }  // namespace
 }  // namespace laws
 
+bool leaves_plain_noise(const Regression& regression, const Model& model) {
+  const laws::Remainder remainder = laws::remainder_of(regression, model);
+  return remainder.is_bell_shaped && !remainder.has_pattern;
+}
+
 bool leaves_only_noise(const Regression& regression, const Model& model) {
   // Enough terms follow any smooth curve to fifteen digits, but then what they leave is smooth too.
   if (model.is_exact())
-    return model.rss < laws::kRoundedError || model.cost < laws::kShortCost || !laws::leaves_pattern(regression, model);
+    return model.rss < laws::kRoundedError || model.cost < laws::kShortCost ||
+           !laws::remainder_of(regression, model).has_pattern;
   if (!regression.shows_law(model.rss)) return false;
   // A law is one formula throughout, and short.
   int knots = 0, constants = 0, powers = 0;
@@ -218,11 +226,11 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
   if (spare * std::log(model.rss) + choices * model.cost > -laws::kLaw.curve_credit) return false;
   // A few terms with nothing to tune come so close only if they are right, and the pattern is then the data's own.
   const bool is_rigid = constants == 0 && model.size() <= laws::kRigidTerms;
-  return (is_rigid && model.rss < laws::kLaw.slight_error) || !laws::leaves_pattern(regression, model);
+  return (is_rigid && model.rss < laws::kLaw.slight_error) || !laws::remainder_of(regression, model).has_pattern;
 }
 
 Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double effort, double most_work,
-               Monitor& monitor) {
+               const SecondOpinion& is_needless, Monitor& monitor) {
   // Any other transform is a function around the formula, which the search can put there itself.
   std::vector<Objective> alike;
   std::copy_if(objectives.begin(), objectives.end(), std::back_inserter(alike),
@@ -232,7 +240,8 @@ Law search_law(const SearchSample& sample, const std::vector<Objective>& objecti
   if (regression.target_spread == 0) return {};
   const laws::Subject subject = laws::subject_of(regression);
   if (subject.columns.empty()) return {};
-  return laws::under_transform(sample, objectives, laws::Search(subject, alike, effort, most_work, monitor).run());
+  return laws::under_transform(sample, objectives,
+                               laws::Search(subject, alike, effort, most_work, monitor).run(is_needless));
 }
 
 }  // namespace termwise

@@ -23,8 +23,13 @@ struct Law {
 
 // Searches under those of the `objectives` that promise most. `effort` is 1 for the usual amount of work, and beyond a
 // first quick look no more than `most_work` is done. The result does not depend on how many threads the monitor has.
+// Where that look finds a rough fit that invites a long search, `is_needless` is asked first, with that fit.
+using SecondOpinion = std::function<bool(const Law&)>;
 Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double effort, double most_work,
-               Monitor& monitor);
+               const SecondOpinion& is_needless, Monitor& monitor);
+
+// Whether what the model leaves is bell-shaped and without pattern, as the misfit of a wrong formula seldom is.
+bool leaves_plain_noise(const Regression& regression, const Model& model);
 
 // Whether the model's error is small, and what remains shows no pattern.
 bool leaves_only_noise(const Regression& regression, const Model& model);

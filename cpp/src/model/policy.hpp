@@ -12,6 +12,7 @@ struct Policy {
   double exact_error = 1e-15;    // rounding in the data alone leaves this much
   double law_error = 0.01;       // below this a law shows: measured laws are rarely noisier than 10%
   double lawlike_error = 0.03;   // below this one may be near
+  double most_noise = 0.5;       // a fit that leaves more may have missed the law altogether
   double most_law_weight = 100;  // standardised; terms that cancel more than this are a derivative in disguise
 
   double most_evidence = 3000;     // past this, more rows would let ever longer terms pay for ever smaller gains
