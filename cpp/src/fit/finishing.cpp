@@ -54,8 +54,11 @@ Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
   const Interval seen{rates.minCoeff(), rates.maxCoeff()};
   if (draft.objective.transform == Transform::log) reach = {seen.low, std::exp(reach.high)};
   const double far = kPolicy.choice.runaway * seen.width(), margin = kPolicy.choice.ceiling * seen.width();
-  return {reach.low < seen.low - far ? round_beyond(seen.low, -margin) : -kInfinity,
-          reach.high > seen.high + far ? round_beyond(seen.high, margin) : kInfinity};
+  const bool may_sink = reach.low<seen.low - far, may_soar = reach.high> seen.high + far;
+  // With both signs, a form that runs away on one side is likely to on the other, only further out.
+  const bool is_loose = (may_sink || may_soar) && seen.low < 0 && seen.high > 0;
+  return {may_sink || is_loose ? round_beyond(seen.low, may_sink ? -margin : -seen.width()) : -kInfinity,
+          may_soar || is_loose ? round_beyond(seen.high, may_soar ? margin : seen.width()) : kInfinity};
 }
 
 }  // namespace
