@@ -1,6 +1,7 @@
 """Accuracy, length and speed of the default fit on the real tables of tables.csv, beside a linear model and boosting.
 
 On shuffle 0 the peers' scores are those in the file, unless `--peers` names some to run, such as "linear ebm xgboost".
+Those take long, so `--every 4` takes only every fourth table.
 """
 
 import common  # isort: skip
@@ -38,8 +39,8 @@ def measure(entry, shuffle, rivals):
 
 
 def main():
-    options = common.arguments(__doc__, shuffle=0, peers="")
-    listing = real_tables.listing(options.data)
+    options = common.arguments(__doc__, shuffle=0, peers="", every=1)
+    listing = real_tables.listing(options.data)[:: options.every]
     rows = {entry.item: measure(entry, options.shuffle, options.peers.split()) for entry in listing.itertuples()}
     table = pd.DataFrame.from_dict(rows, orient="index")
     print(table.round(3).to_string())
