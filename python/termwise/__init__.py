@@ -3,29 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._core import instruction_set, instruction_sets
-from .discovery.fit import fit
-from .discovery.forms.catalogue import curves
-from .discovery.forms.fit import fit_form
-from .discovery.forms.result import FormResult
-from .discovery.result import FitResult
-from .equations.equation import Equation
-from .equations.fitting import fit_terms
-from .scoring.scores import CrossValidation
-from .subsets.library import Library, build_library
-from .subsets.pruning import prune, selected_terms
-from .subsets.screening import guided_screen, transform_gap
-from .subsets.searching import SearchResult, search
-from .subsets.selector import Selector, Subset
-from .subsets.sweeping import sweep
-from .subsets.validation import cross_validate_fixed_form, cross_validate_search
-from .terms.parsing import parse_term
-from .terms.simplify import is_trivial, simplify
-from .terms.tree import Term
-
 if TYPE_CHECKING:
+    from ._core import instruction_set, instruction_sets
+    from .discovery.fit import fit
+    from .discovery.forms.catalogue import curves
+    from .discovery.forms.fit import fit_form
+    from .discovery.forms.result import FormResult
+    from .discovery.result import FitResult
+    from .equations.equation import Equation
+    from .equations.fitting import fit_terms
     from .estimators import EquationClassifier as EquationClassifier
     from .estimators import EquationRegressor as EquationRegressor
+    from .scoring.scores import CrossValidation
+    from .subsets.library import Library, build_library
+    from .subsets.pruning import prune, selected_terms
+    from .subsets.screening import guided_screen, transform_gap
+    from .subsets.searching import SearchResult, search
+    from .subsets.selector import Selector, Subset
+    from .subsets.sweeping import sweep
+    from .subsets.validation import cross_validate_fixed_form, cross_validate_search
+    from .terms.parsing import parse_term
+    from .terms.simplify import is_trivial, simplify
+    from .terms.tree import Term
 
 __version__ = "0.2.0"
 __all__ = [
@@ -35,9 +34,37 @@ __all__ = [
     "selected_terms", "simplify", "sweep", "transform_gap",
 ]  # fmt: skip
 
+# Each is imported on first use, so that a program waits only for what it calls, and scikit-learn stays optional.
+_HOMES = {
+    "._core": "instruction_set instruction_sets",
+    ".discovery.fit": "fit",
+    ".discovery.forms.catalogue": "curves",
+    ".discovery.forms.fit": "fit_form",
+    ".discovery.forms.result": "FormResult",
+    ".discovery.result": "FitResult",
+    ".equations.equation": "Equation",
+    ".equations.fitting": "fit_terms",
+    ".scoring.scores": "CrossValidation",
+    ".subsets.library": "Library build_library",
+    ".subsets.pruning": "prune selected_terms",
+    ".subsets.screening": "guided_screen transform_gap",
+    ".subsets.searching": "SearchResult search",
+    ".subsets.selector": "Selector Subset",
+    ".subsets.sweeping": "sweep",
+    ".subsets.validation": "cross_validate_fixed_form cross_validate_search",
+    ".terms.parsing": "parse_term",
+    ".terms.simplify": "is_trivial simplify",
+    ".terms.tree": "Term",
+    ".estimators": "EquationClassifier EquationRegressor",
+}
+
 
 def __getattr__(name: str) -> Any:
-    """Import the estimators on first use, since scikit-learn is optional and slow to load."""
-    if name in ("EquationClassifier", "EquationRegressor"):
-        return getattr(import_module(".estimators", __name__), name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return globals().setdefault(name, getattr(import_module(module, __name__), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
