@@ -7,16 +7,9 @@
 namespace termwise {
 namespace {
 
-Verdict verdict_on(const Track& track) { return {track.regression(), track.chosen()}; }
+constexpr double kCloseLead = 0.2;  // of the variance; a logarithm may come so close only by standing in for a product
 
-// The forms with only their products of columns, which are the same in any units.
-std::vector<Form> monomials_of(std::vector<Form> forms) {
-  const auto has_function = [](const Product& term) {
-    return std::any_of(term.begin(), term.end(), [](const Factor& factor) { return factor.column < 0; });
-  };
-  for (Form& form : forms) form.erase(std::remove_if(form.begin(), form.end(), has_function), form.end());
-  return forms;
-}
+Verdict verdict_on(const Track& track) { return {track.regression(), track.chosen()}; }
 
 void grow_richer(Track& track) {
   const double gain = criterion(track.regression(), track.linear()) - criterion(track.regression(), track.chosen());
@@ -62,17 +55,14 @@ void Contest::grow_approximations(const Law& law, bool has_law) {
   for (int t = 0; t < count(objectives); ++t) {
     Track& track = t == 0 ? *tracks_[0] : add(objectives[t], Aim::approximation);
     if (has_law && objectives[t] == law.objective) track.offer(law.forms);
-    if (objectives[t].transform == law.objective.transform) {
-      if (!has_law) track.offer(monomials_of(law.forms));
-      track.offer_beside_labels(law.forms);
-    }
+    if (objectives[t].transform == law.objective.transform) track.offer_beside_labels(law.forms);
     track.grow(Stage::curves);
   }
   // An objective that trails by both measures is given up, unless a product may yet make a close fit of the plain one.
   const Verdict lead = verdict_on(leader());
   for (const std::unique_ptr<Track>& track : tracks_) {
     const Verdict own = verdict_on(*track);
-    const bool may_catch_up = track == tracks_[0] && lead.squared_error < kPolicy.lawlike_error;
+    const bool may_catch_up = track == tracks_[0] && lead.squared_error < kCloseLead;
     if (own.likelihood > lead.likelihood && own.squared_error > lead.squared_error && !may_catch_up) continue;
     track->grow(Stage::waves);
     track->grow(Stage::products);
