@@ -26,7 +26,7 @@ def measure(entry, shuffle, rivals):
     row = {"kind": entry.kind, "termwise": real_tables.score(entry.kind, features, target, ours)}
     row |= {"terms": np.median(lengths), "seconds": sum(seconds)}
     if shuffle == 0:
-        row |= {name: getattr(entry, name) for name in ("linear", "ebm", "xgboost")}
+        row |= {name: max(getattr(entry, name), 0) for name in ("linear", "ebm", "xgboost")}
     for name in rivals:
 
         def theirs(*split, name=name):
