@@ -109,3 +109,9 @@ def test_years_with_a_fraction_are_a_time_whose_drift_is_not_forecast():
     result = tw.fit({"time": years[:120]}, sales[:120])
     assert result.fold_scheme == "time"
     assert np.abs(result.predict({"time": years[120:]}) - sales[120:]).max() < 1.5
+
+
+def test_noise_gets_no_lookups_from_columns_of_many_levels():
+    rng = np.random.default_rng(0)
+    table = {f"t{j}": "x" + rng.integers(0, 80, 3000).astype(str).astype(object) for j in range(20)}
+    assert tw.fit(table, rng.normal(size=3000), cv=2).equation.n_terms == 0

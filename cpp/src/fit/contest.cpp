@@ -11,6 +11,22 @@ constexpr double kCloseLead = 0.2;  // of the variance; a logarithm may come so 
 
 Verdict verdict_on(const Track& track) { return {track.regression(), track.chosen()}; }
 
+// The forms with only their products of powers of columns, which are the same in any units. Those of one column are
+// left to growth, which knows them all.
+std::vector<Form> monomials_of(const std::vector<Form>& forms) {
+  const auto is_monomial = [](const Product& term) {
+    return std::all_of(term.begin(), term.end(), [](const Factor& factor) { return factor.column >= 0; });
+  };
+  std::vector<Form> result;
+  for (const Form& form : forms) {
+    Form kept;
+    std::copy_if(form.begin(), form.end(), std::back_inserter(kept), is_monomial);
+    const auto is_mixed = [](const Product& term) { return count(term) > 1; };
+    if (std::any_of(kept.begin(), kept.end(), is_mixed)) result.push_back(std::move(kept));
+  }
+  return result;
+}
+
 void grow_richer(Track& track) {
   const double gain = criterion(track.regression(), track.linear()) - criterion(track.regression(), track.chosen());
   const bool is_promising = gain > kPolicy.growth.least_curvature || track.chosen().rss < kPolicy.growth.close_error;
@@ -55,7 +71,10 @@ void Contest::grow_approximations(const Law& law, bool has_law) {
   for (int t = 0; t < count(objectives); ++t) {
     Track& track = t == 0 ? *tracks_[0] : add(objectives[t], Aim::approximation);
     if (has_law && objectives[t] == law.objective) track.offer(law.forms);
-    if (objectives[t].transform == law.objective.transform) track.offer_beside_labels(law.forms);
+    if (objectives[t].transform == law.objective.transform) {
+      if (!has_law) track.offer(monomials_of(law.forms));
+      track.offer_beside_labels(law.forms);
+    }
     track.grow(Stage::curves);
   }
   // An objective that trails by both measures is given up, unless a product may yet make a close fit of the plain one.

@@ -8,7 +8,9 @@ namespace {
 constexpr const Policy::Lookups& kLookups = kPolicy.lookups;
 constexpr int kFewestLevels = 3;          // two are an indicator
 constexpr double kWidestCodeSpacing = 5;  // numbers that lie further apart are measurements, whose order matters
-constexpr int kVarianceRounds = 4;        // of estimating how much the levels differ
+// In chi-square. With many levels, a discount in proportion would exceed what noise needs to pay for a lookup.
+constexpr double kMostDiscount = 20;
+constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
 // The penalty starts at the first share of a level's mean size and keeps above the second. At the third times the
 // largest size, the levels do not differ.
 constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-9, kMostPenalty = 3;
@@ -144,7 +146,8 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   // Fitting the values gains their degrees of freedom from noise, and costs as much again where they are not shrunken.
   const Arr kept = sizes / (sizes + penalty);
   Origin origin;
-  origin.levels_cost = (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen) * kLookups.cost;
+  const double by_chance = (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen);
+  origin.levels_cost = std::max(kLookups.cost * by_chance, by_chance + std::sqrt(2 * by_chance) - kMostDiscount);
   origin.levels_cost *= regression.evidence / rows * std::max(1.0, rows / (rows - seen));
   if (regression.sample.features[column].number)
     origin.levels_cost = kLookups.number_cost * origin.levels_cost + kLookups.number_fee;

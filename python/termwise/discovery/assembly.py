@@ -47,6 +47,7 @@ def assemble(
         required,
         is_constrained,
         settings.one_term_per_combination,
+        found.stopped_early,
     )
     lengths = (
         range(length, length + 1) if settings.n_terms else range(max(settings.max_terms or MAX_LENGTH, length) + 1)

@@ -37,6 +37,7 @@ class Finisher:
         n_rows: How many observations the weights come from.
         required: The user's terms, which stay as they are.
         is_constrained: Whether the core has proved something of the equation, which no rounding may then undo.
+        is_late: Whether the time limit has run out, which leaves none for rewriting.
     """
 
     sample: Dataset
@@ -47,6 +48,7 @@ class Finisher:
     required: tuple[Term, ...] = ()
     is_constrained: bool = False
     one_term_per_combination: bool = True
+    is_late: bool = False
 
     def translated(self, found: _core.Equation) -> Equation:
         """The core's equation in simplified terms."""
@@ -79,7 +81,7 @@ class Finisher:
         # The weights of a form that the user gave are the answer to a question, and keep their digits.
         if not self.is_constrained and equation.n_terms > len(self.required):
             noise = self._noise(equation)
-            written = as_written(equation, columns, self.required, lengths[-1])
+            written = equation if self.is_late else as_written(equation, columns, self.required, lengths[-1])
             is_allowed = written.n_terms in lengths and (has_intercept or written.intercept == 0)
             if (
                 written is not equation

@@ -131,13 +131,15 @@ def fit(
     )
     if time is None and rows.groups:
         rows = replace(rows, time=None, time_name=None)
-    if time_limit is not None and time_limit > 0:
-        settings.time_limit = max(time_limit - (clock.monotonic() - started), 0)
-    return fit_rows(rows, settings, Units(settings.units, column_names(table), rows.target_name) if units else None)
+    known_units = Units(settings.units, column_names(table), rows.target_name) if units else None
+    return fit_rows(rows, settings, known_units, started)
 
 
-def fit_rows(rows: Dataset, settings: FitSettings, units: Units | None = None) -> FitResult:
-    """`fit`, on rows that are prepared."""
+def fit_rows(
+    rows: Dataset, settings: FitSettings, units: Units | None = None, started: float | None = None
+) -> FitResult:
+    """`fit`, on rows that are prepared. The time limit counts from the monotonic time `started`, or from now."""
+    started = clock.monotonic() if started is None else started
     rows = _with_suitable_target(rows, settings)
     _require_usable_scales(rows)
     options, layout = core_options(rows, settings, units)
@@ -146,7 +148,10 @@ def fit_rows(rows: Dataset, settings: FitSettings, units: Units | None = None) -
         options.folds, core_folds = folds, None
     else:
         core_folds = folds.for_core()
-    run = control(settings.n_jobs, settings.time_limit, settings.progress)
+    limit = settings.time_limit
+    if limit is not None and limit > 0:
+        limit = max(limit - (clock.monotonic() - started), 0)
+    run = control(settings.n_jobs, limit, settings.progress)
     found = _core.fit(observations_of(rows), options, core_folds, run)
     return assemble(rows, found, layout, settings, units, fold_scheme(rows, settings.cv))
 
