@@ -17,6 +17,7 @@ from ..terms.values import defined_values
 from .forms.given import label_of
 
 _CLASSIC_ROWS = 20_000
+_CLASSIC_TERMS_PER_SECOND = 4000  # of a time limit, since building them cannot be cut short
 _CLASSIC_CELLS = 1 << 25  # 256 MiB of term values
 _CLASSIC_ZSCORE = 8.0
 
@@ -53,8 +54,8 @@ def checked_terms(rows: Dataset, terms: Sequence[Term], independent: bool) -> li
     return [bind(term, by_level) for term in terms] if by_level else list(terms)
 
 
-def classic_terms(rows: Dataset, max_size: int | None) -> list[Term]:
-    """The classic vocabulary over the numeric columns, at the highest arity that fits in memory."""
+def classic_terms(rows: Dataset, max_size: int | None, seconds: float | None) -> list[Term]:
+    """The classic vocabulary over the numeric columns, at the highest arity that fits in memory and in time."""
     if not rows.numeric:
         return []
     step = -(-len(rows.target) // _CLASSIC_ROWS)
@@ -62,6 +63,7 @@ def classic_terms(rows: Dataset, max_size: int | None) -> list[Term]:
     columns = {name: np.nan_to_num(values, nan=np.nanmedian(rows.numeric[name])) for name, values in columns.items()}
     n_rows = len(rows.target[::step])
     sizes = {arity: Vocabulary(columns, {}, arity, True).upper_bound() for arity in (3, 2)}
-    arity = next((arity for arity, size in sizes.items() if size * n_rows <= _CLASSIC_CELLS), 1)
+    most = min(_CLASSIC_CELLS / n_rows, float("inf") if seconds is None else seconds * _CLASSIC_TERMS_PER_SECOND)
+    arity = next((arity for arity, size in sizes.items() if size <= most), 1)
     listed = classic_library(columns, n_rows, arity, _CLASSIC_ZSCORE, True).terms
     return [term for term in listed if term.args and term.size <= (max_size or term.size)]

@@ -33,7 +33,8 @@ def core_options(rows: Dataset, settings: FitSettings, units: Units | None) -> t
                 raise ValueError(f"{setting} needs numbers or dates, but column {name!r} holds labels")
     include, extra = checked_terms(rows, settings.include, True), checked_terms(rows, settings.extra_terms, False)
     if settings.vocabulary == "classic":
-        extra += [term for term in classic_terms(rows, settings.max_term_size) if term not in include]
+        classic = classic_terms(rows, settings.max_term_size, settings.time_limit)
+        extra += [term for term in classic if term not in include]
     layout = Layout(sources_of(rows), free_constants([*include, *extra]))
 
     options = _core.FitOptions()
