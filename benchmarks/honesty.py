@@ -49,11 +49,24 @@ def on_fresh_rows(first_seed, count=400):
         rows = int(rng.integers(20, 101))
         x, y = awkward_problem(rng, rows + 1000)
         result = tw.fit(x[:rows], y[:rows])
-        if result.cv_r2 > 0.5:
-            predicted = result.predict(x[rows:])
-            useful += 1
-            broken += not np.isfinite(predicted).all() or r2_score(y[rows:], predicted) < 0
+        predicted = result.predict(x[rows:])
+        fresh = r2_score(y[rows:], predicted) if np.isfinite(predicted).all() else -np.inf
+        useful += result.cv_r2 > 0.5
+        broken += result.cv_r2 > 0.5 and fresh < 0
     print(f"{count} small awkward problems: {useful} have cv_r2 above 0.5; {broken} of those fail on fresh rows")
+
+
+def error_bars(first_seed, count=300):
+    covered = []
+    for rng in map(np.random.default_rng, range(first_seed, first_seed + count)):
+        rows = int(rng.integers(25, 151))
+        x = rng.uniform(1, 5, (rows + 3000, 5))
+        a, b, c, d = x.T[:4]
+        truth = [a / b, a + 0.7 * b - 0.5 * c + 0.3 * d, 3 * np.log(a) + np.sin(b) + 0.2 * c * d][rng.integers(3)]
+        y = truth + rng.normal(0, rng.uniform(0.3, 1) * truth.std(), len(truth))
+        result = tw.fit(x[:rows], y[:rows])
+        covered.append(abs(result.cv_r2 - r2_score(y[rows:], result.predict(x[rows:]))) < 2 * result.cv_r2_error)
+    print(f"cv_r2 is within two standard errors of the R² on fresh rows in {np.mean(covered):.1%} of {count} problems")
 
 
 def coverage():
@@ -75,9 +88,9 @@ def pure_noise():
     print(f"pure noise: mean cv_r2 {np.mean([result.cv_r2 for result in fits]):.3f}; {empty} of 50 have no terms")
 
 
-def units(count=60):
+def units(first_seed, count=100):
     same = np.zeros(3, int)
-    for rng in map(np.random.default_rng, range(count)):
+    for rng in map(np.random.default_rng, range(first_seed, first_seed + count)):
         x, y = awkward_problem(rng, 150)
         weights = rng.uniform(0.5, 2, 150)
 
@@ -109,7 +122,8 @@ if __name__ == "__main__":
     options = common.arguments(__doc__, first_seed=1000)
     against_nested_fits(options.data)
     on_fresh_rows(options.first_seed)
+    error_bars(options.first_seed)
     coverage()
     pure_noise()
-    units()
+    units(options.first_seed)
     gross_errors(options.data)

@@ -172,6 +172,13 @@ def test_units_do_not_hide_a_law(unit, target_unit):
     assert (result.is_exact, result.equation.n_terms) == (True, 2)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wave_under_some_noise_is_not_pieced_together(seed):
+    table, target = sample("2 + 3*a/b + sin(3*c)", seed, 400)
+    equation = tw.fit({name: table[name] for name in "abc"}, target + noise(0.3, 400, seed + 50), cv=2).equation
+    assert [term.shape for term in equation.terms] == [tw.parse_term(text).shape for text in ("a/b", "sin(3*c)")]
+
+
 def test_rounding_adds_no_terms():
     table, target = sample("a*exp(-b/c)", rows=300)
     result = tw.fit(table, target.round(4))

@@ -36,9 +36,9 @@ def test_no_fold_sees_its_own_targets():
 
 
 def test_the_score_has_its_uncertainty():
-    results = [tw.fit(abc(160, seed)[0], abc(160, seed)[1] + noise(2, 160, seed + 99), cv=3) for seed in range(20)]
+    results = [tw.fit(abc(80, seed)[0], abc(80, seed)[1] + noise(2, 80, seed + 99), cv=3) for seed in range(20)]
     spread = np.std([result.cv_r2 for result in results])
-    assert 0.5 * spread < np.mean([result.cv_r2_error for result in results]) < 2 * spread
+    assert 0.6 * spread < np.mean([result.cv_r2_error for result in results]) < 2 * spread
     assert results[0].cv_score_error == pytest.approx(results[0].cv_r2_error)
 
 
@@ -87,15 +87,25 @@ def test_the_scale_of_the_weights_changes_nothing(scale):
     assert plain.equation.terms == scaled.equation.terms and plain.cv_r2 == pytest.approx(scaled.cv_r2)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_units_change_no_form(seed):
-    rng = np.random.default_rng(seed)
-    table = dict(zip("ab", rng.lognormal(0, 1, (2, 200))))
-    target = 2 * np.log1p(table["a"]) + np.sqrt(table["b"]) + rng.normal(0, 0.3, 200)
+@pytest.mark.parametrize("formula", ["2*log(1 + a) + sqrt(b)", "a*log(b)", "a + 2*tanh(b - 1)"])
+@pytest.mark.parametrize("share", [0.13, 0.3])
+def test_units_change_no_form(formula, share):
+    rng = np.random.default_rng(0)
+    table = dict(zip("ab", rng.lognormal(0, 0.8, (2, 200))))
+    truth = tw.parse_term(formula).evaluate(table)
+    target = truth + rng.normal(0, share * truth.std(), 200)
     other = {"a": 1000 * table["a"], "b": table["b"] / 7}
     first, second = tw.fit(table, target, cv=2), tw.fit(other, target / 30, cv=2)
-    np.testing.assert_allclose(30 * second.predict(other), first.predict(table), atol=0.1)
-    assert first.equation.n_terms == second.equation.n_terms
+    np.testing.assert_allclose(30 * second.predict(other), first.predict(table), atol=share * truth.std())
+    assert sorted(term.shape for term in first.equation.terms) == sorted(term.shape for term in second.equation.terms)
+
+
+@pytest.mark.filterwarnings("ignore:.*training range")
+def test_a_curve_that_would_run_away_in_a_long_tail_is_held():
+    rng = np.random.default_rng(3)
+    x = rng.standard_t(3, (100, 2))
+    y = x[:, 0] + 0.5 * np.exp(0.5 * x[:, 1]) + rng.normal(0, 0.3, 100)
+    assert abs(tw.fit(x, y, cv=2).predict(np.array([[0.0, 40.0]]))[0]) < 3 * np.ptp(y)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -59,6 +59,7 @@ void bind_outcome(py::module_& module) {
       .def_readonly("explained", &Score::explained)
       .def_readonly("explained_error", &Score::explained_error)
       .def_readonly("r2", &Score::r2)
+      .def_readonly("r2_search_error", &Score::r2_search_error)
       .def_property_readonly("predictions", as_array(&Score::predictions))
       .def_readonly("fold_terms", &Score::fold_terms);
   py::class_<HeldOut>(module, "HeldOut")

@@ -114,6 +114,7 @@ class Score:
     explained: float
     explained_error: float
     r2: float
+    r2_search_error: float
     predictions: Floats
     fold_terms: list[list[tuple[Any, ...]]]
 

@@ -10,7 +10,7 @@ foreach(name engine fit)
 endforeach()
 
 # Tests of the parts link the baseline's objects.
-foreach(name expression forms growth state)
+foreach(name expression forms growth laws state)
   add_executable(test_${name} test_${name}.cpp $<TARGET_OBJECTS:termwise_baseline_objects>)
   termwise_configure_variant(test_${name} baseline)
   target_link_libraries(test_${name} PRIVATE Threads::Threads)

@@ -1,50 +1,15 @@
 // The parts of growth, each against a plain way to get the same answer.
+#include "bench.hpp"
 #include "fit/choice.hpp"
-#include "fit/drawing.hpp"
 #include "fit/validation.hpp"
 #include "fit/verdict.hpp"
 #include "model/gains.hpp"
 #include "model/tuning.hpp"
-#include "random_terms.hpp"
 #include "support.hpp"
 
 namespace {
 
 using namespace termwise;
-
-constexpr int kRows = 120;
-
-// Weighted rows of three columns on [1, 5], with a target of `law` and some noise.
-struct Bench {
-  template <class Law>
-  Bench(const Law& law, double noise) : matrix(kRows, 3), problem(options) {
-    RandomTerms random;
-    for (int i = 0; i < kRows; ++i) {
-      for (int j = 0; j < 3; ++j) matrix(i, j) = random.uniform(1, 5);
-      target.push_back(law(matrix(i, 0), matrix(i, 1)) + noise * random.uniform(-1, 1));
-      weights.push_back(random.uniform(0.5, 2));
-    }
-    const Observations data{Matrix::column_major(matrix.data(), kRows, 3), target, weights};
-    const Survey survey(data);
-    problem.table_rows = kRows;
-    add_leaves(data, survey, problem);
-    draw_rows(data, survey, {}, problem);
-    sample.emplace(problem, iota(kRows), kRows);
-    regression.emplace(*sample, Objective{}, Aim::approximation, work);
-  }
-
-  Model fitted(const Form& form) const { return *fit_products(*regression, form); }
-
-  Mat matrix;
-  std::vector<double> target, weights;
-  FitOptions options;
-  Problem problem;
-  WorkMeter work;
-  std::optional<SearchSample> sample;
-  std::optional<Regression> regression;
-};
-
-const Product kA{column_factor(0)}, kB{column_factor(1)}, kC{column_factor(2)};
 
 double product_and_line(double a, double b) { return a * b + 2 * a; }
 
@@ -66,6 +31,18 @@ void leaving_a_row_out_equals_a_refit_without_it() {
     block.targets.weights[row] = 0;
     CHECK(std::abs(fit_weights(block, {}, {}).predictor(block)[row] - verdict.predictions[row]) < 1e-9);
   }
+}
+
+void leaving_a_group_out_equals_a_refit_without_it() {
+  const Bench bench(product_and_line, 1, 6);
+  const Verdict verdict(*bench.regression, bench.fitted({kA, kB}));
+  for (const Indices& rows : bench.regression->groups.members()) {
+    Block block{{bench.sample->columns[0], bench.sample->columns[1]}, bench.sample->targets};
+    block.targets.weights(rows).setZero();
+    // The core keeps a thousandth of the rows' weight, which steadies a term that lives on one group.
+    CHECK((fit_weights(block, {}, {}).predictor(block) - verdict.predictions)(rows).abs().maxCoeff() < 1e-2);
+  }
+  CHECK(bench.regression->groups.size() == 6);
 }
 
 void long_models_in_a_run_equal_those_fitted_alone() {
@@ -131,6 +108,7 @@ void each_loss_steps_along_its_own_gradient() {
 int main() {
   priced_gains_equal_a_refit();
   leaving_a_row_out_equals_a_refit_without_it();
+  leaving_a_group_out_equals_a_refit_without_it();
   long_models_in_a_run_equal_those_fitted_alone();
   tuning_finds_a_planted_rate();
   the_choice_takes_what_pays_and_nothing_more();

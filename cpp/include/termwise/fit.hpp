@@ -11,6 +11,7 @@ struct Score {
   double explained = 0;        // the share of the loss of the training mean that it removes
   double explained_error = 0;  // the standard error of that
   double r2 = 0;               // on the target's own scale, over every row
+  double r2_search_error = 0;  // the part of its standard error that comes from the search's own luck
   // One for each held-out row; NaN where the equation is undefined, which is scored as the worst in range.
   std::vector<double> predictions;
   std::vector<std::vector<Product>> fold_terms;  // empty for the linear model

@@ -164,6 +164,13 @@ double normalise(Product& product) {
   return pulled;
 }
 
+void drop_idle_scale(Product& term) {
+  if (count(term) != 1 || term[0].function != Function::log || term[0].power != 1 || term[0].addends.empty()) return;
+  Addend& first = term[0].addends[0];
+  scale_argument(term[0], 1 / std::abs(first.coefficient), false);
+  first = {std::round(first.coefficient), std::move(first.product), false};
+}
+
 Product normalised(Product product) {
   normalise(product);
   return product;

@@ -16,5 +16,7 @@ Product normalised(Product product);
 double normalise(Product& product);
 // Normalises the addends of a factor's argument, whose value stays the same.
 void normalise_argument(Factor& factor);
+// Makes a whole term log(c*u + d) into log(u + d/c), which differs by a constant.
+void drop_idle_scale(Product& term);
 
 }  // namespace termwise

@@ -57,6 +57,20 @@ void for_each_factor(ProductType& product, const Visit& visit) {
   }
 }
 
+// Whether some factor, at any depth, passes the test.
+template <class Test>
+bool any_factor(const Product& product, const Test& test) {
+  bool found = false;
+  for_each_factor(product, [&](const Factor& factor) { found = found || test(factor); });
+  return found;
+}
+// The same for the addends of a sum.
+template <class Test>
+bool any_factor(const std::vector<Addend>& addends, const Test& test) {
+  return std::any_of(addends.begin(), addends.end(),
+                     [&](const Addend& addend) { return any_factor(addend.product, test); });
+}
+
 Indices columns_of(const Product& product);  // ascending
 Indices columns_in(const Form& form);
 int count_free_constants(const Product& product);

@@ -105,7 +105,7 @@ const Model& choose_model(const Grower& grower) {
 }
 
 bool is_steadier(const Regression& regression, const Model& dense, const Model& sparse) {
-  if (dense.size() > kChoice.dense_terms || regression.groups > 0 || regression.suggests_law(sparse.rss)) return false;
+  if (dense.size() > kChoice.dense_terms || regression.suggests_law(sparse.rss)) return false;
   const auto fit_of = [&](const Model& model) {
     const Model ridge = shrunken(regression, model, shrinkage_of(regression, model));
     double fit = regression.evidence * std::log(leave_one_out_error(regression, ridge));

@@ -19,7 +19,7 @@ class Contest {
  private:
   Track& add(const Objective& objective, Aim aim);
   Track& leader() const;
-  void grow_approximations(const Law& law, bool has_law);
+  void grow_approximations(const Law& law);
 
   const SearchSample& sample_;
   Monitor& monitor_;

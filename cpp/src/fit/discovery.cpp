@@ -11,7 +11,7 @@
 namespace termwise {
 namespace {
 
-Law law_of(const SearchSample& sample, double most_work, Monitor& monitor) {
+Law law_of(const SearchSample& sample, laws::Units units, double most_work, Monitor& monitor) {
   const std::vector<Objective> objectives = law_objectives(sample);
   if (objectives.empty() || !sample.problem.takes("laws")) return {};
   // Growth is quick. If it explains most of the target and leaves plain noise of some size, no law would do better.
@@ -21,7 +21,7 @@ Law law_of(const SearchSample& sample, double most_work, Monitor& monitor) {
     return model.rss > kPolicy.law_error && model.rss < kPolicy.most_noise &&
            leaves_plain_noise(contest.winner().regression(), model);
   };
-  return search_law(sample, objectives, sample.problem.options.effort, most_work, is_needless, monitor);
+  return search_law(sample, objectives, units, most_work, is_needless, monitor);
 }
 
 // A search, and the errors that its choice leaves when each row is left out.
@@ -87,8 +87,8 @@ Law first_law(const Problem& given, const Indices& rows, Monitor& monitor) {
   const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kPolicy.rows.growth);
   const Indices strays = strays_of(all);
-  if (strays.empty()) return law_of(all, kInfinity, monitor);
-  return law_of({problem, rows_without(rows, strays), kPolicy.rows.growth}, kInfinity, monitor);
+  if (strays.empty()) return law_of(all, laws::Units::own, kInfinity, monitor);
+  return law_of({problem, rows_without(rows, strays), kPolicy.rows.growth}, laws::Units::own, kInfinity, monitor);
 }
 
 Discovery discover(const Problem& given, const Indices& rows, const Law& law, bool is_final, Monitor& monitor) {
@@ -103,7 +103,10 @@ Discovery discover(const Problem& given, const Indices& rows, const Law& law, bo
     const SearchSample& kept = rest ? *rest : all;
     const bool knows_law = law.is_settled || (is_final && found.empty());
     const double law_work = is_final ? kLawRetryWork * problem.options.effort : law.work;
-    const Outcome outcome = search_on(kept, knows_law ? law : law_of(kept, law_work, monitor), is_final, monitor);
+    // Outliers may have been all that hid a close law.
+    const laws::Units units = found.empty() ? law.units : laws::Units::own;
+    const Outcome outcome =
+        search_on(kept, knows_law ? law : law_of(kept, units, law_work, monitor), is_final, monitor);
     Discovery& latest = found.emplace_back(outcome.discovery);
     latest.outliers = set_aside;
     const Draft& draft = latest.best();

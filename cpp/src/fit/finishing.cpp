@@ -5,6 +5,7 @@
 namespace termwise {
 namespace {
 
+constexpr const Policy::Ceilings& kCeilings = kPolicy.ceilings;
 constexpr double kRoundingError = 1e-22;
 constexpr double kDoubtedRise = 4;  // times the error; beyond this the terms are not the ones that were judged
 
@@ -44,21 +45,42 @@ double round_beyond(double end, double margin) {
   return digit < 0 ? std::round((end + margin) * unit) / unit : std::round((end + margin) / unit) * unit;
 }
 
+// The wide box, taken several times as far beyond the training ranges. Its ends keep their signs.
+Box far_box(const SearchSample& sample) {
+  const auto further = [](double end, double wide) {
+    const double reach = kCeilings.far_reach;
+    return wide / end > 0 && wide / end < 1 ? end * std::pow(wide / end, reach) : end + reach * (wide - end);
+  };
+  Box box = sample.box;
+  for (int j = 0; j < count(box); ++j) {
+    box[j] = {further(box[j].low, sample.wide_box[j].low), further(box[j].high, sample.wide_box[j].high)};
+  }
+  return box;
+}
+
 // Columns that have never been extreme together may take an approximation far beyond any target. It is then held near
-// their range.
+// their range. One that runs away only far out in a column's tail, by a term that outgrows a line, is given more room.
 Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
-  Interval reach{draft.start.intercept, draft.start.intercept};
-  for (int t = 0; t < count(draft.terms); ++t)
-    reach = reach + draft.start.weights[t] * range_of(draft.terms[t], sample.wide_box);
+  const Box tails = far_box(sample);
+  Interval near{draft.start.intercept, draft.start.intercept}, far = near;
+  for (int t = 0; t < count(draft.terms); ++t) {
+    const double usual = range_of(draft.terms[t], sample.box).width();
+    const Interval wide = range_of(draft.terms[t], sample.wide_box), widest = range_of(draft.terms[t], tails);
+    const bool is_line = widest.width() - usual < kCeilings.straight * kCeilings.far_reach * (wide.width() - usual);
+    near = near + draft.start.weights[t] * wide;
+    far = far + draft.start.weights[t] * (is_line ? wide : widest);
+  }
   const Arr rates = sample.targets.values / sample.targets.exposure;
   const Interval seen{rates.minCoeff(), rates.maxCoeff()};
-  if (draft.objective.transform == Transform::log) reach = {seen.low, std::exp(reach.high)};
-  const double far = kPolicy.choice.runaway * seen.width(), margin = kPolicy.choice.ceiling * seen.width();
-  const bool may_sink = reach.low<seen.low - far, may_soar = reach.high> seen.high + far;
-  // With both signs, a form that runs away on one side is likely to on the other, only further out.
-  const bool is_loose = (may_sink || may_soar) && seen.low < 0 && seen.high > 0;
-  return {may_sink || is_loose ? round_beyond(seen.low, may_sink ? -margin : -seen.width()) : -kInfinity,
-          may_soar || is_loose ? round_beyond(seen.high, may_soar ? margin : seen.width()) : kInfinity};
+  Interval bounds = kWholeLine;
+  const auto hold = [&](Interval reach, double runaway, double room) {
+    if (draft.objective.transform == Transform::log) reach = {seen.low, std::exp(reach.high)};
+    if (reach.low < seen.low - runaway * seen.width()) bounds.low = round_beyond(seen.low, -room * seen.width());
+    if (reach.high > seen.high + runaway * seen.width()) bounds.high = round_beyond(seen.high, room * seen.width());
+  };
+  hold(far, kCeilings.far_runaway, kCeilings.far_room);
+  hold(near, kCeilings.runaway, kCeilings.room);
+  return bounds;
 }
 
 }  // namespace

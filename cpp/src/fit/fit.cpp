@@ -143,7 +143,7 @@ Fit fit(const Observations& data, const FitOptions& options, const Folds& folds,
   result.is_law = found.is_law;
   result.is_exact = found.is_exact;
   add_sample(problem, result);
-  validation->score(objective, result);
+  validation->score(found.best(), result);
   result.stopped_early = monitor.stopped_early();
   monitor.finish();
   return result;

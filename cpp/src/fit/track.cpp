@@ -60,27 +60,26 @@ void Track::linearise_at(const Model& model) {
   }
 }
 
-void Track::offer(const std::vector<Form>& forms) {
-  if (regression_->target_spread == 0) return;
-  for (const Form& form : forms) grower_->try_form(form);
+void Track::offer(const Form& form) {
+  if (regression_->target_spread == 0 || form.empty()) return;
+  grower_->try_form(form);
   grower_->shorten_exact();
   // The user's own terms, once tuned, may leave some of a form's terms idle.
   if (!sample_.problem.required.empty()) grower_->archive.search(grower_->best().size());
+  if (aim_ == Aim::approximation) offer_beside_labels(form);
 }
 
-void Track::offer_beside_labels(const std::vector<Form>& forms) {
-  Terms labels;
+void Track::offer_beside_labels(const Form& form) {
+  Terms terms;
   for (const TermPtr& term : linear_.terms) {
-    if (term->origin.required >= 0 || !sample_.features[columns_of(term->product)[0]].number) labels.push_back(term);
+    if (term->origin.required >= 0 || !sample_.features[columns_of(term->product)[0]].number) terms.push_back(term);
   }
-  for (const Form& form : labels.empty() ? std::vector<Form>{} : forms) {
-    Terms terms = labels;
-    for (const Product& product : form) terms.push_back(make_term(*regression_, normalised(product)));
-    const MaybeModel model = fit_model(*regression_, std::move(terms));
-    if (!model || !regression_->suggests_law(model->rss)) continue;
-    grower_->archive.offer(*model);
-    grower_->settle(*model);
-  }
+  if (terms.empty()) return;
+  for (const Product& product : form) terms.push_back(make_term(*regression_, normalised(product)));
+  const MaybeModel model = fit_model(*regression_, std::move(terms));
+  if (!model || !regression_->suggests_law(model->rss)) return;
+  grower_->archive.offer(*model);
+  grower_->settle(*model);
 }
 
 void Track::grow(Stage stage, double share) {

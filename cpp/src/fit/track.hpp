@@ -10,9 +10,9 @@ class Track {
   // Grows the linear model.
   Track(const SearchSample& sample, const Objective& objective, Aim aim, Monitor& monitor);
 
-  void offer(const std::vector<Form>& forms);
-  // The same, with the linear model's terms of labels, if those are all that the forms lack of a law.
-  void offer_beside_labels(const std::vector<Form>& forms);
+  // Offers a form that was found elsewhere: as it is, and beside the linear model's terms of labels, if those are all
+  // that it lacks of a law.
+  void offer(const Form& form);
   // Holds the choice to so many terms besides the required ones, or frees it again.
   void hold_length(std::optional<int> terms) { held_length_ = terms; }
   // With this share of the usual work.
@@ -29,6 +29,7 @@ class Track {
 
  private:
   void start(const Objective& objective, const Arr& predictor);
+  void offer_beside_labels(const Form& form);
   // Starts again at this model's own predictions, with every model so far.
   void linearise_at(const Model& model);
 

@@ -8,7 +8,6 @@ namespace termwise {
 namespace {
 
 constexpr double kLargestPrediction = 1e150;  // beyond it the square of an error overflows
-constexpr int kSharedSearches = 12;           // the fewest that each see over nine tenths of the rows
 constexpr double kFoldTolerance = 1e-5;       // of a fold's weights, far below what a score shows
 
 Indices shared_training(const Folds& folds, const Indices& batch, int rows) {
@@ -33,7 +32,7 @@ Targets targets_at(const Problem& problem, const Indices& rows) {
 
 Validation::Validation(const Problem& problem, Folds folds)
     : problem_(problem), folds_(std::move(folds)), outcomes_(folds_.folds.size()) {
-  const int searches = count(outcomes_) <= kPolicy.rows.most_searches ? count(outcomes_) : kSharedSearches;
+  const int searches = count(outcomes_) <= kPolicy.rows.most_searches ? count(outcomes_) : kPolicy.rows.shared_searches;
   for (int first = 0; first < searches; ++first) {
     Indices batch;
     for (int f = first; f < count(outcomes_); f += searches) batch.push_back(f);
@@ -77,7 +76,7 @@ void Validation::predict(int fold, const Discovery& found) {
   outcome.range = {known.values.minCoeff(), known.values.maxCoeff()};
 }
 
-Score Validation::pooled(const Objective& objective, const Indices& outliers,
+Score Validation::pooled(const Objective& objective, const Indices& outliers, const Arr& fitted,
                          const std::function<const Prediction&(const FoldOutcome&)>& select) const {
   Score score;
   Indices rows;
@@ -109,7 +108,12 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers,
     const double left = (losses * shares).sum(), whole = (baseline * shares).sum();
     return whole > 0 ? 1 - left / whole : double(left == 0);
   };
-  score.r2 = explained((targets.values - predictions).square(), (targets.values - level).square());
+  const Arr own = fitted.size() > 0 ? Arr(fitted(rows)) : predictions, spread = (targets.values - level).square();
+  const auto luck = [](double optimism) {
+    return optimism > 0 ? kPolicy.rows.search_luck * std::min(optimism, 1.0) : 0;
+  };
+  score.r2 = explained((targets.values - predictions).square(), spread);
+  score.r2_search_error = luck(explained((targets.values - own).square(), spread) - score.r2);
 
   for (int i = 0; i < count(rows); ++i) {
     if (std::binary_search(outliers.begin(), outliers.end(), problem_.sources[rows[i]])) shares[i] = 0;
@@ -130,11 +134,12 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers,
     totals[problem_.groups.empty() ? problem_.originals[rows[i]] : problem_.groups[rows[i]]] += influence[i];
   }
   for (const auto& [unit, total] : totals) score.explained_error += total * total;
-  score.explained_error = std::isfinite(score.explained_error) ? std::sqrt(score.explained_error) : 0;
+  score.explained_error = std::hypot(std::isfinite(score.explained_error) ? std::sqrt(score.explained_error) : 0,
+                                     luck(explained(objective.deviance(targets, own), baseline) - score.explained));
   return score;
 }
 
-void Validation::score(const Objective& objective, Fit& fit) const {
+void Validation::score(const Draft& chosen, Fit& fit) const {
   for (int f = 0, tested = 0; f < count(outcomes_); ++f) {
     if (outcomes_[f].lengths.empty()) continue;
     for (int row : folds_.blocks[folds_.folds[f].test]) {
@@ -147,8 +152,12 @@ void Validation::score(const Objective& objective, Fit& fit) const {
     fit.held_out.highest.push_back(range.high);
     ++tested;
   }
-  const auto pool = [&](const auto& select) { return pooled(objective, fit.outliers, select); };
-  fit.score = pool([](const FoldOutcome& outcome) -> auto& { return outcome.lengths[outcome.chosen]; });
+  const auto pool = [&](const auto& select, const Arr& fitted = {}) {
+    return pooled(chosen.objective, fit.outliers, fitted, select);
+  };
+  const Columns columns(problem_.values);
+  const Arr fitted = predict_draft(chosen, chosen.start, BlockCache(columns, problem_.targets)(chosen.terms));
+  fit.score = pool([](const FoldOutcome& outcome) -> auto& { return outcome.lengths[outcome.chosen]; }, fitted);
   fit.linear = pool([](const FoldOutcome& outcome) -> auto& { return outcome.linear; });
   fit.linear.fold_terms.clear();
   for (const Equation& equation : fit.equations) {

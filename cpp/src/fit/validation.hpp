@@ -18,8 +18,8 @@ class Validation {
   // Runs one of them. Threads may run different ones at once. `law` is as for `discover`.
   void run(int search, const Law& law, Monitor& monitor);
 
-  // Sets the fit's scores, given its equations and its outliers, and the objective under which they were found.
-  void score(const Objective& objective, Fit& fit) const;
+  // Sets the fit's scores, given its equations and its outliers, and the draft of the chosen one.
+  void score(const Draft& chosen, Fit& fit) const;
 
  private:
   struct Prediction {
@@ -35,7 +35,9 @@ class Validation {
   };
 
   void predict(int fold, const Discovery& found);
-  Score pooled(const Objective& objective, const Indices& outliers,
+  // `fitted` are the predictions of the same way of fitting on all the rows, or empty if the error is not needed in
+  // full.
+  Score pooled(const Objective& objective, const Indices& outliers, const Arr& fitted,
                const std::function<const Prediction&(const FoldOutcome&)>& select) const;
 
   const Problem& problem_;

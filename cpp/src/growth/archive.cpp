@@ -138,7 +138,7 @@ void Archive::offer(const Model& model) {
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);
   std::optional<Entry>& entry = entries_[model.size()];
   // Leaving rows out only raises the error.
-  if (entry && regression_.groups == 0 && score_of(regression_, model) >= entry->score) return;
+  if (entry && regression_.groups.empty() && score_of(regression_, model) >= entry->score) return;
   const double score = score_of(regression_, leave_one_out_error(regression_, model), model.cost);
   if (!entry || score < entry->score - kLeastAdvance) entry = {model, score};
 }

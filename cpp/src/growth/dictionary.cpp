@@ -8,7 +8,14 @@ namespace {
 using Factors = std::vector<Factor>;
 
 constexpr const Policy::Factors& kFactors = kPolicy.factors;
-constexpr int kPhases = 4;  // within half a turn; the weight's sign gives the other half
+constexpr int kPhases = 4;            // within half a turn; the weight's sign gives the other half
+constexpr double kLargestShift = 20;  // of a logarithm; the scale that stands for a larger one cannot be read
+
+// Whether the product is just the logarithm of one column, perhaps shifted.
+bool is_logarithm(const Product& product) {
+  return count(product) == 1 && product[0].function == Function::log && product[0].power == 1 &&
+         count(product[0].addends) == 1 && is_bare(product[0].addends[0].product);
+}
 
 // Some of a column's values, in order.
 class Quantiles {
@@ -143,14 +150,33 @@ std::vector<Factor> plain_factors(const SearchSample& sample, int column) {
   return result;
 }
 
+Product with_scaled_logarithms(const SearchSample& sample, Product product) {
+  for (Factor& factor : product) {
+    double shift = 0;
+    if (is_bracket({factor}) && count(factor.addends) == 1 && is_logarithm(factor.addends[0].product)) {
+      shift = factor.offset / factor.addends[0].coefficient;
+      if (std::abs(shift) > kLargestShift) continue;
+      factor = Factor(factor.addends[0].product[0]);
+    }
+    if (!is_logarithm({factor})) continue;
+    // It starts at zero on the lowest row, so that a product keeps the sign of its other factors.
+    if (!factor.addends[0].free) shift -= range_of({factor}, sample.box).low;
+    factor.offset *= std::exp(shift);
+    factor.addends[0] = {factor.addends[0].coefficient * std::exp(shift), factor.addends[0].product, true};
+  }
+  return product;
+}
+
 void Dictionary::append(int column, Vocabulary vocabulary, std::vector<const Atom*>& out) {
   for (int& listed = extent_[column]; listed < vocabulary;) {
     const auto level = static_cast<Vocabulary>(++listed);
     for (Factor& factor : factors_of(regression_.sample, column, level)) {
       const TermPtr term = make_term(regression_, {factor});
       if (!term || !term->allowed) continue;
-      const double scale = std::hypot(term->mean, term->spread);
-      const Arr values = regression_.columns.evaluate(factor) / scale;
+      factor = with_scaled_logarithms(regression_.sample, {factor})[0];
+      Arr values = regression_.columns.evaluate(factor);
+      const double scale = (values * regression_.roots).matrix().norm();
+      values /= scale;
       atoms_[column].emplace_back(level, Atom{std::move(factor), column, term->cost, values, values.square(), scale});
     }
   }

@@ -20,6 +20,10 @@ enum Vocabulary : int { kLinear, kPlain, kDeep };
 // The terms of a column that a linear model holds, but for a lookup: itself, or the indicators of its commonest labels.
 std::vector<Factor> plain_factors(const SearchSample& sample, int column);
 
+// A logarithm that multiplies something needs a scale, since the column's unit is no more than a habit. This gives a
+// free one to each that lacks it, and makes log(c*x) + d into log(c*exp(d)*x).
+Product with_scaled_logarithms(const SearchSample& sample, Product product);
+
 class Dictionary {
  public:
   Dictionary(const Regression& regression)

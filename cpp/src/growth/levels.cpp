@@ -6,10 +6,7 @@ namespace termwise {
 namespace {
 
 constexpr const Policy::Lookups& kLookups = kPolicy.lookups;
-constexpr int kFewestLevels = 3;          // two are an indicator
-constexpr double kWidestCodeSpacing = 5;  // numbers that lie further apart are measurements, whose order matters
-// In chi-square. With many levels, a discount in proportion would exceed what noise needs to pay for a lookup.
-constexpr double kMostDiscount = 20;
+constexpr int kFewestLevels = 3;    // two are an indicator
 constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
 // The penalty starts at the first share of a level's mean size and keeps above the second. At the third times the
 // largest size, the levels do not differ.
@@ -147,7 +144,8 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   const Arr kept = sizes / (sizes + penalty);
   Origin origin;
   const double by_chance = (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen);
-  origin.levels_cost = std::max(kLookups.cost * by_chance, by_chance + std::sqrt(2 * by_chance) - kMostDiscount);
+  origin.levels_cost =
+      std::max(kLookups.cost * by_chance, by_chance + std::sqrt(2 * by_chance) - kLookups.most_discount);
   origin.levels_cost *= regression.evidence / rows * std::max(1.0, rows / (rows - seen));
   if (regression.sample.features[column].number)
     origin.levels_cost = kLookups.number_cost * origin.levels_cost + kLookups.number_fee;
@@ -173,7 +171,7 @@ int count_levels(const SearchSample& sample, int column) {
   std::vector<char> seen(static_cast<int>(feature.high) + 1);
   for (double value : values) seen[static_cast<int>(value)] = true;
   const double codes = std::count(seen.begin(), seen.end(), true);
-  const bool are_close = feature.high - feature.low < kWidestCodeSpacing * codes;
+  const bool are_close = feature.high - feature.low < kLookups.code_spacing * codes;
   return are_close && kPolicy.factors.rows_per_code * codes <= sample.size() ? count(seen) : 0;
 }
 

@@ -114,6 +114,7 @@ class ProductScan {
     const std::uint64_t key = key_of(product) + replaces;
     if (contains(keys_, key)) return;
     keys_.push_back(key);
+    product = with_scaled_logarithms(regression_.sample, std::move(product));
     Arr values = regression_.columns.evaluate(product).head(length_);
     const double scale = std::sqrt((values.square() * weights_).sum());
     if (!(scale > 0 && scale < kInfinity)) return;
@@ -220,6 +221,10 @@ Form propose_products(const Regression& regression, const Model& model, const At
     const Factor factor =
         offer.shift == 0 ? atom.factor : applied(Function::identity, offer.shift * atom.scale, kNone, {atom.factor});
     result.push_back(times(offer.parent < 0 ? Product{} : scan.parents[offer.parent].product, {factor}));
+  }
+  for (Product& product : result) {
+    product = with_scaled_logarithms(regression.sample, std::move(product));
+    if (regression.problem.options.intercept) drop_idle_scale(product);
   }
   return result;
 }

@@ -85,8 +85,7 @@ double Budget::usual_allowance(const std::optional<Verdict>& verdict) const {
   if (!verdict->is_slight) return kLaw.long_work;
   // With nothing to tune, a formula does not come so close by chance.
   const auto is_rigid = [](const Product& term) { return count_free_constants(term) == 0; };
-  const bool is_sure =
-      std::all_of(verdict->terms.begin(), verdict->terms.end(), is_rigid) && verdict->error < kLaw.slight_error / 10;
+  const bool is_sure = std::all_of(verdict->terms.begin(), verdict->terms.end(), is_rigid);
   return kLaw.long_work * (is_sure ? kLaw.sure_share : kLaw.slight_share);
 }
 

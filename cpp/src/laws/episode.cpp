@@ -20,11 +20,7 @@ constexpr double kStrictThrift = 0.5;
 constexpr int kMostTasks = 16;
 
 bool has_free_power(const Formula& formula) {
-  bool found = false;
-  for (const Addend& addend : formula.addends) {
-    for_each_factor(addend.product, [&](const Factor& factor) { found |= factor.free_power; });
-  }
-  return found;
+  return any_factor(formula.addends, [](const Factor& factor) { return factor.free_power; });
 }
 
 bool is_admissible(const View& view, const Candidate& candidate) {

@@ -129,11 +129,7 @@ Candidate fitted(Workspace& space, Formula formula, int steps) {
   Candidate result{{}, fitter.error, fitter.surcharge()};
   tidy(space.view, formula);
   // What is left of a function of two arguments may have no first one to search in.
-  bool is_hollow = false;
-  for (const Addend& addend : formula.addends) {
-    for_each_factor(addend.product, [&](const Factor& factor) { is_hollow |= is_constant(factor); });
-  }
-  if (is_hollow) return {};
+  if (any_factor(formula.addends, [](const Factor& factor) { return is_constant(factor); })) return {};
   result.cost += cost_of(space.view, formula);
   if (!std::isfinite(result.cost)) return {};
   result.formula = std::move(formula);

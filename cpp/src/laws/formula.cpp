@@ -165,8 +165,9 @@ void set_origins(const View& view, Addend& term) {
   for (Factor& factor : term.product) {
     term.coefficient *= shift_exponential(factor);
     if (factor.function != Function::exp || count(factor.addends) != 1 || !is_bare(factor.addends[0].product)) continue;
-    const Feature& feature = view.subject.sample().features[factor.addends[0].product[0].column];
-    const double rate = factor.addends[0].coefficient, start = rate * feature.low;
+    const int column = factor.addends[0].product[0].column;
+    const Feature& feature = view.subject.sample().features[column];
+    const double rate = factor.addends[0].coefficient / view.subject.unit_of(column), start = rate * feature.low;
     const bool is_far = std::abs(start) > std::max(kFarExponent, 2 * std::abs(rate) * (feature.high - feature.low));
     const double offset = is_far ? -start : 0;
     term.coefficient *= std::exp(std::exchange(factor.offset, offset) - offset);

@@ -27,8 +27,8 @@ constexpr double kMostRiskTimesRows = 4000, kLeastRiskLimit = 12;
 constexpr double kPadding = 1.8, kPaddingGain = 100;
 
 // Whether a formula of one column goes on in one direction from the last tenth of the range, for half the range again.
-bool keeps_its_course(const SearchSample& sample, const Formula& formula) {
-  const Interval range = sample.box[0];
+bool keeps_its_course(const Subject& subject, const Formula& formula) {
+  const Interval range = (1 / subject.unit_of(0)) * subject.sample().box[0];
   const Arr points = Arr::LinSpaced(kCoursePoints, range.high - 0.1 * range.width(), range.high + 0.5 * range.width());
   const Arr values = Columns({points.data()}, kCoursePoints).argument(formula);
   const Arr steps = values.tail(kCoursePoints - 1) - values.head(kCoursePoints - 1);
@@ -48,10 +48,7 @@ int count_odd_powers(const Formula& formula) {
 
 // Whether so many rows can vouch for a formula that is not exact.
 bool is_supported(const Formula& formula, int rows) {
-  bool waves = false;
-  for (const Addend& addend : formula.addends) {
-    for_each_factor(addend.product, [&](const Factor& factor) { waves |= is_wave(factor.function); });
-  }
+  const bool waves = any_factor(formula.addends, [](const Factor& factor) { return is_wave(factor.function); });
   return 2 * (count_constants(formula) + count_odd_powers(formula)) <= rows + 1 && (!waves || rows >= kRowsOfAWave);
 }
 
@@ -147,8 +144,7 @@ void Jury::record(const Candidate& candidate) {
     entry.risk += terms.back()->cost - statement_cost(court.regression, product);
   }
   entry.risk = std::min(entry.risk, std::max(kMostRiskTimesRows / evidence_, kLeastRiskLimit));
-  if (subject_.is_short_curve && !keeps_its_course(subject_.sample(), candidate.formula))
-    entry.risk += kLaw.wiggle_cost;
+  if (subject_.is_short_curve && !keeps_its_course(subject_, candidate.formula)) entry.risk += kLaw.wiggle_cost;
   for (const Product& required : subject_.problem().required) {
     terms.push_back(make_term(court.regression, required));
     if (!fit_model(court.regression, terms)) terms.pop_back();

@@ -39,15 +39,14 @@ void seed(Episode& episode, int number, bool is_noisy, bool has_time) {
 
 class Search {
  public:
-  Search(const Subject& subject, const std::vector<Objective>& objectives, double effort, double most_work,
-         Monitor& monitor)
+  Search(const Subject& subject, const std::vector<Objective>& objectives, double most_work, Monitor& monitor)
       : subject_(subject),
         sample_(subject.sample()),
         objectives_(objectives),
-        effort_(effort),
+        effort_(subject.problem().options.effort),
         most_work_(most_work),
         monitor_(monitor),
-        budget_(subject, effort),
+        budget_(subject, effort_),
         may_level_(objectives.back().loss == Loss::relative) {}
 
   Law run(const SecondOpinion& is_needless) {
@@ -59,8 +58,7 @@ class Search {
     const bool may_be_shorter =
         glance && glance->error < kLaw.rounding_error && glance->candidate.cost > kLaw.plain_cost;
     if (most_work_ <= 0 || (!may_be_shorter && budget_.allowance(glance) <= 0)) return law;
-    const bool is_long = std::min(budget_.allowance(glance), most_work_) > kLaw.noisy_work;
-    if (is_long && effort_ <= 1 && law.error > kPolicy.law_error && is_needless(law)) return law;
+    if (effort_ <= 1 && !law.is_close() && is_needless(law)) return law;
 
     Jury jury(subject_, objectives_, kJuryRows);
     Candidates known;
@@ -71,8 +69,7 @@ class Search {
     }
     // A long search that found no law is forgotten, so that the folds need not repeat it.
     Law later = law_of(jury.verdict());
-    if (!later.is_complete && later.error > (subject_.is_computed ? kPolicy.lawlike_error : kPolicy.law_error))
-      return law;
+    if (!later.is_complete && later.error > kPolicy.lawlike_error) return law;
     later.work = std::min(subject_.is_short_curve ? spent(jury) : 2 * work_at_verdict_, kLaw.noisy_work * effort_);
     return later;
   }
@@ -93,6 +90,8 @@ class Search {
     episode.seed_sums({kQuickSteps});
     episode.search(kLaw.quick_work);
     if (episode.population.least_error() < kLaw.promising_error) episode.search(2 * kLaw.quick_work);
+    if (subject_.units == Units::standard && episode.population.least_error() < 2 * kPolicy.lawlike_error)
+      episode.search(4 * kLaw.quick_work);
     if (view.size() == kLaw.quick_rows) budget_.note(episode.population.least_error());
     jury.hear(episode.population.best(2 * evidence, episode.is_done() ? 1 : 2));
   }
@@ -137,10 +136,11 @@ class Search {
 
   Law law_of(const std::optional<Verdict>& verdict) const {
     Law law;
+    law.units = subject_.units;
     if (!verdict) return law;
     const Formula& formula = verdict->candidate.formula;
     law.objective = verdict->objective;
-    law.forms = {verdict->terms};
+    law.terms = verdict->terms;
     law.error = verdict->error;
     law.has_intercept = formula.free_offset;
     const bool is_plain = !verdict->remainder.has_pattern || sample_.size() < kLaw.few_rows;
@@ -167,7 +167,7 @@ Law under_transform(const SearchSample& sample, const std::vector<Objective>& ob
   if (!law.is_complete || law.error < kLaw.slight_error || law.has_intercept ||
       law.objective.transform != Transform::identity)
     return law;
-  const Form& form = law.forms.back();
+  const Form& form = law.terms;
   if (count(form) != 1 || count(form[0]) != 1) return law;
   const Factor& sum = form[0][0];
   if (sum.function != Function::identity || sum.free_power || count(sum.addends) < 2 ||
@@ -182,7 +182,7 @@ Law under_transform(const SearchSample& sample, const std::vector<Objective>& ob
     law.objective = objective;
     law.error = model->rss;
     law.has_intercept = sum.offset != 0;
-    law.forms = {products_of(model->terms)};
+    law.terms = products_of(model->terms);
     break;
   }
   return law;
@@ -229,8 +229,8 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
   return (is_rigid && model.rss < laws::kLaw.slight_error) || !laws::remainder_of(regression, model).has_pattern;
 }
 
-Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double effort, double most_work,
-               const SecondOpinion& is_needless, Monitor& monitor) {
+Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, laws::Units units,
+               double most_work, const SecondOpinion& is_needless, Monitor& monitor) {
   // Any other transform is a function around the formula, which the search can put there itself.
   std::vector<Objective> alike;
   std::copy_if(objectives.begin(), objectives.end(), std::back_inserter(alike),
@@ -238,10 +238,16 @@ Law search_law(const SearchSample& sample, const std::vector<Objective>& objecti
   WorkMeter work;
   const Regression regression(sample, alike[0], Aim::law, work);
   if (regression.target_spread == 0) return {};
-  const laws::Subject subject = laws::subject_of(regression);
-  if (subject.columns.empty()) return {};
-  return laws::under_transform(sample, objectives,
-                               laws::Search(subject, alike, effort, most_work, monitor).run(is_needless));
+  const auto search_in = [&](laws::Units in, double limit) {
+    const laws::Subject subject = laws::subject_of(regression, in);
+    return subject.columns.empty() ? Law{} : laws::Search(subject, alike, limit, monitor).run(is_needless);
+  };
+  Law law = units == laws::Units::own ? search_in(units, most_work) : Law{};
+  if (!law.is_close()) {
+    const double extra_work = (sample.problem.options.effort - 1) * laws::kLaw.noisy_work;
+    law = search_in(laws::Units::standard, std::min(most_work, extra_work));
+  }
+  return laws::under_transform(sample, objectives, std::move(law));
 }
 
 }  // namespace termwise

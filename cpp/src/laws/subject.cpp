@@ -33,10 +33,12 @@ Indices chosen_columns(const Subject& subject) {
 
 }  // namespace
 
-Subject subject_of(const Regression& regression) {
+Subject subject_of(const Regression& regression, Units units) {
   const Problem& problem = regression.problem;
   const Targets& targets = regression.sample.targets;
-  Subject subject{regression, {}, transformed(regression.objective.transform, targets.values / targets.exposure), {}};
+  Subject subject{regression, {}, units, targets.values / targets.exposure, {}};
+  const double size = (subject.response * targets.weights.sqrt()).matrix().stableNorm();
+  subject.response = transformed(regression.objective.transform, subject.in_units(subject.response, size));
   subject.is_computed = looks_computed(targets.values.head(regression.sample.size()));
   subject.is_restricted = !problem.dimensions.empty();
   for (const std::string& family : FitOptions{}.operators) subject.is_restricted |= !problem.allows(family.c_str());

@@ -5,7 +5,7 @@
 
 namespace termwise::laws {
 
-Subject subject_of(const Regression& regression);
+Subject subject_of(const Regression& regression, Units units);
 
 // So many of the sample's rows, and other ones for each `draw`.
 Indices draw_view_rows(const SearchSample& sample, int most, int draw);

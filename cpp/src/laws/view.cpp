@@ -12,7 +12,7 @@ View::View(const Subject& about, Indices rows, const Arr& weights)
   divides_.resize(pointers.size());
   for (int j = 0; j < count(subject.columns); ++j) {
     const int column = subject.columns[j];
-    const auto values = values_.col(j).array();
+    const auto values = values_.col(j).array() = subject.in_units(values_.col(j), subject.unit_of(column));
     pointers[column] = &values_(0, j);
     logarithms[column] = (values == 0).select(0, values.abs().log());
     divides_[column] = (sample.columns[column] != 0).all();

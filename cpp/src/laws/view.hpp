@@ -6,16 +6,31 @@
 
 namespace termwise::laws {
 
+// A constant of 1 costs nothing to state, so what a search finds depends on the units in which it sees the data. In the
+// table's own, a law's constants are often round. Standard ones, in which every column is of size 1, are the same for
+// everybody.
+enum class Units { own, standard };
+
 // What is to be explained, on all the rows of a sample.
 struct Subject {
   const Regression& regression;  // for the sample and the user's settings
   Indices columns;               // of numbers, those that matter most first
-  Arr response;
+  Units units;
+  Arr response;                 // in those units
   std::vector<Arr> given;       // the values of the required terms
   bool is_short_curve = false;  // whether there is one column, and few rows that change smoothly along it
   bool is_computed = false;     // whether the target has more digits than a measurement
   bool is_restricted = false;   // whether the user has given units, or left out an operator
 
+  // What a column is divided by.
+  double unit_of(int column) const {
+    const Feature& feature = sample().features[column];
+    return units == Units::own ? 1 : std::hypot(feature.mean, feature.spread);
+  }
+  // Standard values keep only single precision, or the last digits that a change of unit leaves would break ties.
+  Arr in_units(const Arr& values, double unit) const {
+    return units == Units::own ? values : Arr((values / unit).cast<float>().cast<double>());
+  }
   const SearchSample& sample() const { return regression.sample; }
   const Problem& problem() const { return regression.problem; }
 };

@@ -35,6 +35,21 @@ void turn_logarithm(Addend& term) {
   }
 }
 
+// Restates a product of standardised columns over the table's own. Returns the factor that it then lacks.
+double restate(const Subject& subject, Product& product) {
+  double scale = 1;
+  for (Factor& factor : product) {
+    if (factor.column >= 0) scale /= std::pow(subject.unit_of(factor.column), factor.power);
+    if (!columns_of(factor.second).empty()) {
+      factor.second = {applied(Function::identity, kNone, kNone, std::move(factor.second))};
+      restate(subject, factor.second);
+    }
+    for (Addend& addend : factor.addends) addend.coefficient *= restate(subject, addend.product);
+    free_sum(factor);
+  }
+  return scale;
+}
+
 Formula with_one_term_per_combination(const Regression& regression, Formula formula) {
   for (int a = 0; a < count(formula.addends); ++a) {
     const std::uint64_t group = group_of(regression, formula.addends[a].product);
@@ -64,6 +79,10 @@ Form worded(const View& view, const Formula& formula) {
   for (Addend& addend : best.addends) turn_logarithm(addend);
   Form terms = terms_of(best);
   for (Product& term : terms) {
+    if (view.subject.units == Units::standard) {
+      restate(view.subject, term);
+      if (view.problem().options.intercept) drop_idle_scale(term);
+    }
     if (view.problem().allows("power")) write_powers(term);
   }
   return terms;

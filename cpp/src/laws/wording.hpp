@@ -5,7 +5,8 @@
 
 namespace termwise::laws {
 
-// With common factors taken out, variable exponents written as such, and terms joined where the settings ask for it.
+// In the table's own units, with common factors taken out, variable exponents written as such, and terms joined where
+// the settings ask for it.
 Form worded(const View& view, const Formula& formula);
 
 }  // namespace termwise::laws

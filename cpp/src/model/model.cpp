@@ -110,21 +110,14 @@ Terms remade(const Regression& regression, const Terms& terms) {
 
 namespace {
 
-bool has_groups(const Regression& regression) {
-  return regression.groups > 2 && regression.groups < regression.sample.size();
-}
-
 // Each row's residual when its whole group is left out.
 Arr leave_group_out_residual(const Regression& regression, const Model& model) {
-  const Indices& groups = regression.problem.groups;
   Mat basis(regression.length(), model.size() + regression.problem.options.intercept);
   if (regression.problem.options.intercept) basis.rightCols(1) = regression.roots.matrix();
+  if (basis.cols() == 0) return model.residual;
   if (model.size() > 0) basis.leftCols(model.size()) = model.basis();
-  std::vector<Indices> members(*std::max_element(groups.begin(), groups.end()) + 1);
-  for (int i = 0; i < regression.sample.size(); ++i) members[groups[regression.sample.rows[i]]].push_back(i);
   Arr residual = model.residual;
-  for (const Indices& rows : members) {
-    if (rows.empty() || basis.cols() == 0) continue;
+  for (const Indices& rows : regression.groups.members()) {
     const Mat own = basis(rows, Eigen::placeholders::all);
     const Vec errors = model.residual(rows);
     // The smaller of two equal systems.
@@ -141,7 +134,7 @@ Arr leave_group_out_residual(const Regression& regression, const Model& model) {
 
 Arr leave_one_out_residual(const Regression& regression, const Model& model) {
   if (model.is_exact()) return model.residual;
-  if (has_groups(regression)) return leave_group_out_residual(regression, model);
+  if (!regression.groups.empty()) return leave_group_out_residual(regression, model);
   const Arr spare = 1 - double(regression.problem.options.intercept) * regression.weights -
                     regression.recent.leverages(model.terms, model.factor, regression.length());
   // A row that the terms single out is fitted whatever it holds, and the other rows say nothing of it. It is taken for
@@ -153,11 +146,11 @@ Arr leave_one_out_residual(const Regression& regression, const Model& model) {
 double leave_one_out_error(const Regression& regression, const Model& model) {
   const Arr residual = leave_one_out_residual(regression, model);
   const double error = residual.square().sum();
-  if (!has_groups(regression) || model.is_exact()) return error;
+  if (regression.groups.empty() || model.is_exact()) return error;
   // Errors within groups and between them each get a variance of their own, so a term that only tells groups apart
   // has just so many groups for its evidence.
-  const double groups = regression.groups, rows = regression.sample.size();
-  const double between = regression.between_groups(residual), of_groups = between * rows / groups;
+  const double groups = regression.groups.size(), rows = regression.sample.size();
+  const double between = regression.groups.between(residual), of_groups = between * rows / groups;
   const double of_rows = std::max(error - between, kPolicy.exact_error) * rows / (rows - groups);
   return of_groups > of_rows ? std::pow(of_groups, groups / rows) * std::pow(of_rows, 1 - groups / rows) : error;
 }

@@ -27,11 +27,15 @@ struct Policy {
     // How many folds. Few rows can spare few; many are scored well by three.
     int leave_one_out = 12, ten_folds = 60, five_folds = 2000;
     int most_searches = 20;           // further folds share searches,
+    int shared_searches = 12;         // so many, the fewest that each see over nine tenths of the rows,
     double shared_training = 0.9;     // if a shared one still sees this share of a fold's training rows
     int most_draws = 3;               // of a large table's sample, each with the rows that the last one missed
     int most_joined = 256;            // such rows in one draw: enough of any rare level to fit and to score it
     double least_joined_loss = 0.02;  // as a share of all; less moves no score that is printed
     int discrete_outcomes = 12;       // a target with no more values than this, each recurring, is discrete
+    // Of how much better an equation does on its own rows than held out: what the luck of the search adds to the
+    // score's standard error. With it, two standard errors cover the score on fresh rows about 95 times in 100.
+    double search_luck = 0.75;
   } rows;
 
   // Where new rows may lie.
@@ -51,6 +55,7 @@ struct Policy {
     double highest_power = 16;   // above that of any law in use
     double wrong_dimension = 8;  // as for the two constants that would make up the target's unit
     double log_transform = 16, power_transform = 7;  // as much to read as a function with a constant, or a power
+    double fewest_hinge_rows = 8;                    // a hinge that holds fewer can fit a gross error
     double least_bent_share = 0.02;                  // of the rows; a hinge that bends fewer is a line in disguise,
     double straightest_bend = 0.97;  // as is a function of a sum that it follows with this squared correlation
     double cancelling_weights = 20;  // the squares of standardised weights beyond which new rows undo the cancelling
@@ -67,6 +72,9 @@ struct Policy {
     double least_leverage_evidence = 100;  // but with no less evidence than this, since few rows risk the most
     double lone_row = 0.9;                 // the share above which a flag marks one row, among more than ten
     double law_leverage = 30;
+    // A term with a factor whose variance lies this much between groups describes them. It costs so many times more
+    // where they are few, and half of that with so many. Likewise any curve costs up to twice as much.
+    double between_groups = 0.95, group_factor = 3, few_groups = 20;
     double ample_cells = 40, least_curve_price = 0.25;  // in a smaller table a curve costs less, down to this share
     double overshoot = 4, law_overshoot = 0.5;  // for each e-fold by which the wide box stretches the term's range
     double law_edge = 8;                        // for a law that is undefined in the wide box,
@@ -101,6 +109,7 @@ struct Policy {
     double second_pass = 0.05;                 // of the evidence: a larger gain leaves the view from which it was found
     double least_curvature = 20;               // gained by curves and products; with less, nothing richer will show,
     double close_error = 0.1;                  // unless the error is under this
+    double close_lead = 0.2;                   // a logarithm may leave this little only by standing in for a product
     double promising_trial = 0.1;              // of the evidence: a trial this near the best is worth tuning in full
 
     int rich_columns = 12, leading_columns = 128;  // get every factor, twice as many the plain ones; get themselves
@@ -132,8 +141,10 @@ struct Policy {
     double number_cost = 3.5, number_fee = 12;       // times that, and besides: numbers more often follow a curve
     int columns = 6, slopes = 6, slope_parents = 3;  // tried in one round
     int highest_code = 10000;                        // of a whole number that serves as a label
-    double lone_level = 2;  // standard deviations of the other levels, beyond which one row's is taken for an error
-    double merge = 1;       // levels closer than this share a value, at almost no loss,
+    double code_spacing = 5;    // numbers that lie further apart are measurements, whose order matters
+    double most_discount = 20;  // with many levels, one in proportion would let noise pay for a lookup
+    double lone_level = 2;      // standard deviations of the other levels, beyond which one row's is taken for an error
+    double merge = 1;           // levels closer than this share a value, at almost no loss,
     double cluster = 8, cluster_gap = 40;  // as do those closer than the first, if the rest are beyond the second
   } lookups;
 
@@ -171,9 +182,15 @@ struct Policy {
 
     double intercept_errors = 3, intercept_loss = 1e-3;  // an intercept within so many standard errors of zero goes,
                                                          // if the error rises by less than this
-    double runaway = 2, ceiling = 0.02;  // widths of the target's range: a form that can pass it by the first is held
-                                         // within the second
   } choice;
+
+  // Bounds on an approximation, in widths of the target's range.
+  struct Ceilings {
+    double runaway = 2, room = 0.02;       // a form that can pass the range by the first is held within the second
+    double far_reach = 8;                  // a long tail brings a row so many margins of the wide box out now and then,
+    double far_runaway = 4, far_room = 1;  // where the same holds with these
+    double straight = 1.2;  // a term that goes no more than so many times as far as a line would is taken for one
+  } ceilings;
 
   // Choosing the loss.
   struct Objectives {

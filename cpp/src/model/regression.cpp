@@ -35,10 +35,7 @@ Regression::Regression(const SearchSample& rows, Objective goal, Aim purpose, Wo
   evidence = std::min(kPolicy.most_evidence, sample.observations);
   if (has_model) study_noise(working.weights * (working.response - predictor).square());
   law_evidence = std::min({evidence, std::max(kPolicy.few_law_rows, evidence / 2), kPolicy.most_law_evidence});
-  if (problem.groups.empty()) return;
-  group_weights_.setZero(*std::max_element(problem.groups.begin(), problem.groups.end()) + 1);
-  for (int i = 0; i < sample.size(); ++i) group_weights_[problem.groups[sample.rows[i]]] += weights[i];
-  groups = static_cast<int>((group_weights_ > 0).count());
+  groups = Groups(sample, weights);
 }
 
 void Regression::study_noise(const Arr& squares) {
@@ -70,12 +67,6 @@ double Regression::centre(Arr& values) const {
   const double origin = (values * weights).sum(), shift = ((values - origin) * weights).sum();
   values = (values - origin - shift) * roots;
   return origin + shift;
-}
-
-double Regression::between_groups(const Arr& centred) const {
-  Arr totals = Arr::Zero(group_weights_.size());
-  for (int i = 0; i < sample.size(); ++i) totals[problem.groups[sample.rows[i]]] += centred[i] * roots[i];
-  return (group_weights_ > 0).select(totals.square() / group_weights_, 0).sum();
 }
 
 }  // namespace termwise

@@ -1,6 +1,7 @@
 // A sample under one objective, as the weighted least-squares problem that terms are fitted to.
 #pragma once
 
+#include "model/groups.hpp"
 #include "model/policy.hpp"
 #include "model/recent.hpp"
 #include "model/sample.hpp"
@@ -14,8 +15,6 @@ class WorkMeter {
   double spent() const { return spent_; }
 
  private:
-  void study_noise(const Arr& squares);
-
   double spent_ = 0;
 };
 
@@ -63,14 +62,10 @@ class Regression {
   double dispersion = 0;  // for a loss of chance, how many times as large the errors are as chance makes them
   Arr modesty;            // the mean of the sample's weights over each row's, but at most 1
 
-  // How many groups these rows have, if the user gave any; and the share of a column's squares that lies between them.
-  int groups = 0;
-  double between_groups(const Arr& centred) const;
+  Groups groups;
 
  private:
   void study_noise(const Arr& squares);
-
-  Arr group_weights_;
 };
 
 }  // namespace termwise

@@ -4,9 +4,6 @@ namespace termwise {
 namespace {
 
 constexpr const Policy::Risk& kRisk = kPolicy.risk;
-constexpr double kShareBetweenGroups = 0.95;
-// A term that describes groups costs this many times more where they are few, and half of that with so many.
-constexpr double kGroupFactor = 3, kFewGroups = 20;
 constexpr int kPieces = 6;  // of a column's range, which tighten the bounds where it stands in a term twice
 
 // The column that stands in the product most often, if any does twice.
@@ -44,23 +41,12 @@ double leverage_of(const Regression& regression, const Term& term) {
   return std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
 }
 
-// The same for one group, beyond its share of the weight.
-double group_leverage_of(const Regression& regression, const Term& term) {
-  const Indices& groups = regression.problem.groups;
-  Arr held = Arr::Zero(*std::max_element(groups.begin(), groups.end()) + 1), weights = held;
-  for (int i = 0; i < regression.sample.size(); ++i) {
-    held[groups[regression.sample.rows[i]]] += term.unit[i] * term.unit[i];
-    weights[groups[regression.sample.rows[i]]] += regression.weights[i];
-  }
-  return std::clamp(((held - weights) / (1 - weights)).maxCoeff(), 0.0, 1.0);
-}
-
 // Whether some factor hardly varies within a group. A search among those fits the few groups' own errors.
 bool describes_groups(const Regression& regression, const Product& product) {
   return std::any_of(product.begin(), product.end(), [&](const Factor& factor) {
     Arr values = regression.columns.evaluate(factor);
     regression.centre(values);
-    return regression.between_groups(values) > kShareBetweenGroups * values.square().sum();
+    return regression.groups.between(values) > kRisk.between_groups * values.square().sum();
   });
 }
 
@@ -75,11 +61,9 @@ double leverage_odds(const Regression& regression, const Term& term) {
 }
 
 bool has_free_wave(const Product& product) {
-  bool found = false;
-  for_each_factor(product, [&](const Factor& factor) {
-    found |= is_wave(factor.function) && !factor.addends.empty() && factor.addends[0].free;
+  return any_factor(product, [](const Factor& factor) {
+    return is_wave(factor.function) && !factor.addends.empty() && factor.addends[0].free;
   });
-  return found;
 }
 
 // How often the product bends a trend in time. Errors that drift for a while pass for such a bend, which a forecast
@@ -101,10 +85,8 @@ int count_bent_trends(const SearchSample& sample, const Product& product) {
 
 // Outside a law, the more intricate a term, the less likely that it holds on new rows.
 double doubted(const Regression& regression, const Term& term) {
-  bool is_nested = false;
-  for_each_factor(term.product, [&](const Factor& factor) {
-    if (factor.addends.empty()) return;
-    is_nested |= count(factor.addends) > 1 || count(factor.addends[0].product) > 1;
+  const bool is_nested = any_factor(term.product, [](const Factor& factor) {
+    return count(factor.addends) > 1 || (count(factor.addends) == 1 && count(factor.addends[0].product) > 1);
   });
   const int columns = std::clamp<int>(count(columns_of(term.product)), 1, std::size(kRisk.by_columns));
   const double fee = has_free_wave(term.product) ? kRisk.wave : is_nested ? kRisk.nesting : 0;
@@ -118,11 +100,12 @@ void charge_chance(const Regression& regression, bool plain, Term& term) {
     return;
   }
   if (!plain && !term.origin.is_given()) term.cost = doubted(regression, term);
-  if (regression.groups > 2 && !term.origin.has_lookup()) {
-    if (describes_groups(regression, term.product))
-      term.cost *= 1 + kGroupFactor * kFewGroups / (kFewGroups + regression.groups);
+  if (!regression.groups.empty() && !term.origin.has_lookup()) {
+    const double fewness = kRisk.few_groups / (kRisk.few_groups + regression.groups.size());
+    if (describes_groups(regression, term.product)) term.cost *= 1 + kRisk.group_factor * fewness;
+    if (!plain) term.cost *= 1 + fewness;
     // A term that lives on one group says nothing of the next.
-    term.cost += kRisk.leverage * kRisk.least_leverage_evidence * odds_of(group_leverage_of(regression, term));
+    term.cost += kRisk.leverage * kRisk.least_leverage_evidence * odds_of(regression.groups.leverage(term.unit));
   }
   if (!plain && regression.noise.size() > 0) {
     term.cost *= std::pow(std::max(1.0, (term.unit.square() * regression.noise).sum()), kRisk.noise_power);
@@ -139,11 +122,9 @@ void charge_chance(const Regression& regression, bool plain, Term& term) {
 }
 
 bool has_domain(const SearchSample& sample, const Product& product) {
-  bool found = false;
-  for_each_factor(product, [&](const Factor& factor) {
-    found |= factor.column >= 0 && !sample.leaf(factor.column).info.domain.empty();
+  return any_factor(product, [&](const Factor& factor) {
+    return factor.column >= 0 && !sample.leaf(factor.column).info.domain.empty();
   });
-  return found;
 }
 
 }  // namespace

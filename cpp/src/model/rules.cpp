@@ -3,7 +3,6 @@
 namespace termwise {
 namespace {
 
-constexpr double kFewestHingeRows = 8;    // a hinge that holds fewer can fit a gross error
 constexpr int kDeepestBisection = 10;     // of a column's range, to tighten the bounds on a slope
 constexpr double kNearlyConstant = 0.99;  // a factor's squared mean over its mean square
 
@@ -19,7 +18,7 @@ bool is_idle(const Regression& regression, const Factor& factor) {
   if (factor.function != Function::hinge) return false;
   const Arr argument = regression.columns.argument(factor);
   const double fewest = kPolicy.terms.least_bent_share * regression.length();
-  return (argument < 0).count() < fewest || (argument > 0).count() < std::min(fewest, kFewestHingeRows);
+  return (argument < 0).count() < fewest || (argument > 0).count() < std::min(fewest, kPolicy.terms.fewest_hinge_rows);
 }
 
 bool obeys_settings(const Regression& regression, const Term& term, const Factor& factor) {

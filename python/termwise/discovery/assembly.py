@@ -59,7 +59,8 @@ def assemble(
 
     def scored(score: _core.Score) -> CrossValidation:
         predictions = score.predictions if len(score.predictions) else np.full(1, np.nan)
-        return CrossValidation(held_out, predictions, FoldForms(score.fold_terms, translate), score.explained)
+        forms = FoldForms(score.fold_terms, translate)
+        return CrossValidation(held_out, predictions, forms, score.explained, score.r2_search_error)
 
     validation = scored(found.score)
     scores = {len(other.terms): score for other, score in zip(ladder, found.curve)}

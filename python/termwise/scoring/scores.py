@@ -100,6 +100,7 @@ class CrossValidation:
     _predicted: Floats
     _forms: Iterable[Sequence[Term]] = ()
     score: float = math.nan
+    _search_error: float = 0.0
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -159,7 +160,8 @@ class CrossValidation:
         if not held.variance > 0:
             return 0.0
         deviations = held.actual - np.dot(held.shares, held.actual)
-        return held.standard_error(self._residuals**2 - (1 - self.r2) * deviations**2) / held.variance
+        of_rows = held.standard_error(self._residuals**2 - (1 - self.r2) * deviations**2) / held.variance
+        return math.hypot(of_rows, self._search_error)
 
     @cached_property
     def classification(self) -> Classification:
