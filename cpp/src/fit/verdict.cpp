@@ -30,7 +30,9 @@ Verdict::Verdict(const Regression& regression, const Model& model)
   if (model.is_exact() || likelihood < std::log(kPolicy.exact_error)) likelihood = std::log(kPolicy.exact_error);
   // The relative loss fits the median, which the equation then scales to the mean.
   const double factor = objective.loss == Loss::relative ? 1 + std::min(deviance, 1.0) / 2 : 1;
-  squared_error = average((y - factor * predictions).square()) / variance;
+  const Arr squares = (y - factor * predictions).square() / variance;
+  squared_error = average(squares);
+  unevenness = average((y - usual).square() / variance * squares) / squared_error;
 }
 
 bool is_preferred(const Verdict& rival, const Verdict& plainer) {
@@ -43,7 +45,9 @@ bool is_preferred(const Verdict& rival, const Verdict& plainer) {
   const bool is_close = rival.deviance < (is_logarithm ? policy.decisive_log_deviance : policy.decisive_deviance);
   if (rival.objective.loss == Loss::relative && likelier > policy.decisive && is_close) return true;
   if (plainer.objective.loss != Loss::squared || plainer.squared_error < kPolicy.exact_error) return true;
-  const double closer = std::log(plainer.squared_error / rival.squared_error) - price;
+  // Where a few extreme rows hold the squared error, a search under it owes the more of its lead to luck with them.
+  const double luck = policy.uneven_luck * std::max(0.0, plainer.unevenness - 1) * plainer.cost / evidence;
+  const double closer = std::log(plainer.squared_error / rival.squared_error) - price + luck;
   const double trust = rival.objective.loss == Loss::poisson ? policy.count_trust : policy.relative_trust;
   return closer + trust * std::min(likelier, 1.0) > 0;
 }

@@ -13,6 +13,7 @@ struct Verdict {
   double deviance = 0;       // their mean loss
   double likelihood = 0;     // -2 log of it, for each unit of evidence
   double squared_error = 0;  // as a share of the target's variance
+  double unevenness = 1;     // how many times the mean those errors are where the target is far from its own
   double cost = 0, evidence = 0;
 };
 

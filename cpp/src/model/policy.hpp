@@ -65,7 +65,8 @@ struct Policy {
   struct Risk {
     double by_columns[3] = {0.7, 1.1, 1.3};  // times the cost: a curve in one column is likelier than a mix of more
     double wave = 0.08, nesting = 0.01;      // of the evidence: outside a law, these must cut the error by so much
-    double bent_trend = 0.25;                // and so must each bend in a trend in time,
+    double most_doubt = 1500;                // rows, beyond which a smaller share will do
+    double bent_trend = 0.25;                // of the evidence, for each bend in a trend in time,
     double cycle_turns = 4;                  // as is a wave that turns fewer times than this
     double noise_power = 0.35;  // of how much noisier a term's rows are than the rest, where chance gains more
     double leverage = 0.18;     // of the evidence, for each unit of the odds that one row holds the term's variance,
@@ -202,6 +203,8 @@ struct Policy {
     double decisive_deviance = 0.25, decisive_log_deviance = 1;  // but only if the relative errors are this small
     // Otherwise squared error decides, with this much of the likelihood counted beside it.
     double relative_trust = 0.05, count_trust = 1;
+    double uneven_luck =
+        0.35;  // of the cost of a fit under squared error, for each unit by which its errors are uneven
   } objectives;
 
   struct Outliers {

@@ -91,7 +91,8 @@ double doubted(const Regression& regression, const Term& term) {
   const int columns = std::clamp<int>(count(columns_of(term.product)), 1, std::size(kRisk.by_columns));
   const double fee = has_free_wave(term.product) ? kRisk.wave : is_nested ? kRisk.nesting : 0;
   const double trend_fee = kRisk.bent_trend * count_bent_trends(regression.sample, term.product);
-  return kRisk.by_columns[columns - 1] * term.cost + (fee + trend_fee) * regression.evidence;
+  return kRisk.by_columns[columns - 1] * term.cost + fee * std::min(regression.evidence, kRisk.most_doubt) +
+         trend_fee * regression.evidence;
 }
 
 void charge_chance(const Regression& regression, bool plain, Term& term) {
