@@ -11,17 +11,15 @@
 namespace termwise {
 namespace {
 
-Law law_of(const SearchSample& sample, laws::Units units, double most_work, Monitor& monitor) {
+// The law that one search starts from, given that of all the rows. A search that is `repeated` without the outliers
+// looks for a law even if there was none, since they may have been all that hid it.
+Law law_of(const SearchSample& sample, const Law& whole, bool is_final, bool repeated, Monitor& monitor) {
+  const bool has_law = !whole.terms.empty();
+  if (whole.is_settled || (has_law && is_final && !repeated)) return whole;
   const std::vector<Objective> objectives = law_objectives(sample);
-  if (objectives.empty() || !sample.problem.takes("laws")) return {};
-  // Growth is quick. If it explains most of the target and leaves plain noise of some size, no law would do better.
-  const auto is_needless = [&](const Law& glance) {
-    const Contest contest(sample, glance, monitor);
-    const Model& model = contest.winner().chosen();
-    return model.rss > kPolicy.law_error && model.rss < kPolicy.most_noise &&
-           leaves_plain_noise(contest.winner().regression(), model);
-  };
-  return search_law(sample, objectives, units, most_work, is_needless, monitor);
+  const double work = is_final ? kLawRetryWork * sample.problem.options.effort : whole.work;
+  const Law own = has_law || repeated ? search_law(sample, objectives, work, {}, monitor) : Law{};
+  return own.terms.empty() ? sketch_law(sample, objectives, monitor) : own;
 }
 
 // A search, and the errors that its choice leaves when each row is left out.
@@ -30,7 +28,7 @@ struct Outcome {
   Arr predictions;
 };
 
-Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, Monitor& monitor) {
+Outcome search_on(const SearchSample& sample, const Law& law, bool is_final, Monitor& monitor) {
   const Contest contest(sample, law, monitor);
   const Track &winner = contest.winner(), &plainest = contest.plainest();
   const Regression& regression = winner.regression();
@@ -40,7 +38,7 @@ Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, M
 
   Outcome outcome{{}, Verdict(regression, chosen).predictions};
   Discovery& found = outcome.discovery;
-  for (const Model& model : ladder_around(grower, chosen, polish_all && polishes)) {
+  for (const Model& model : ladder_around(grower, chosen, is_final && polishes)) {
     found.drafts.push_back(
         finished(regression, model, contest.is_decided() && !law.has_intercept && model.size() == chosen.size()));
     found.chosen += model.size() < chosen.size();
@@ -48,6 +46,8 @@ Outcome search_on(const SearchSample& sample, const Law& law, bool polish_all, M
   found.linear = finished(plainest.regression(), plainest.steadiest(plainest.linear()));
   found.is_exact = chosen.is_exact();
   found.is_law = chosen.size() > 0 && leaves_only_noise(regression, chosen);
+  found.leaves_noise = is_final && chosen.rss > kPolicy.law_error && chosen.rss < kPolicy.most_noise &&
+                       leaves_plain_noise(regression, chosen);
   return outcome;
 }
 
@@ -82,13 +82,14 @@ Indices rows_without(const Indices& rows, const Indices& others) {
   return result;
 }
 
-Law first_law(const Problem& given, const Indices& rows, Monitor& monitor) {
+Law first_law(const Problem& given, const Indices& rows, const std::function<bool()>& is_needless, Monitor& monitor) {
   const std::optional<Problem> started = with_starts(given, rows, monitor);
   const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kPolicy.rows.growth);
   const Indices strays = strays_of(all);
-  if (strays.empty()) return law_of(all, laws::Units::own, kInfinity, monitor);
-  return law_of({problem, rows_without(rows, strays), kPolicy.rows.growth}, laws::Units::own, kInfinity, monitor);
+  std::optional<SearchSample> rest;
+  if (!strays.empty()) rest.emplace(problem, rows_without(rows, strays), kPolicy.rows.growth);
+  return search_law(rest ? *rest : all, law_objectives(all), kInfinity, is_needless, monitor);
 }
 
 Discovery discover(const Problem& given, const Indices& rows, const Law& law, bool is_final, Monitor& monitor) {
@@ -101,12 +102,7 @@ Discovery discover(const Problem& given, const Indices& rows, const Law& law, bo
     std::optional<SearchSample> rest;
     if (!set_aside.empty()) rest.emplace(problem, rows_without(rows, set_aside), kPolicy.rows.growth);
     const SearchSample& kept = rest ? *rest : all;
-    const bool knows_law = law.is_settled || (is_final && found.empty());
-    const double law_work = is_final ? kLawRetryWork * problem.options.effort : law.work;
-    // Outliers may have been all that hid a close law.
-    const laws::Units units = found.empty() ? law.units : laws::Units::own;
-    const Outcome outcome =
-        search_on(kept, knows_law ? law : law_of(kept, units, law_work, monitor), is_final, monitor);
+    const Outcome outcome = search_on(kept, law_of(kept, law, is_final, !found.empty(), monitor), is_final, monitor);
     Discovery& latest = found.emplace_back(outcome.discovery);
     latest.outliers = set_aside;
     const Draft& draft = latest.best();

@@ -14,15 +14,18 @@ struct Discovery {
   int chosen = 0;
   Draft linear;
   bool is_law = false, is_exact = false;
+  // Whether a final search explains most of the target and leaves plain noise of some size, so that no law would do
+  // better.
+  bool leaves_noise = false;
   Indices outliers;                // the problem's rows, ascending
   Interval ordinary = kWholeLine;  // the best draft's errors that are not gross; see `scaled_errors`
 };
 
-// The law of these rows, with their strays set aside.
-Law first_law(const Problem& problem, const Indices& rows, Monitor& monitor);
+// The law of these rows, with their strays set aside. `is_needless` is as for `search_law`.
+Law first_law(const Problem& problem, const Indices& rows, const std::function<bool()>& is_needless, Monitor& monitor);
 
-// `law` is that of all the rows. It stands in for the search for one if it is settled, and in the final search, which
-// also rounds the constants of every length and not just the chosen.
+// `law` is that of all the rows, if they have one. It stands in for the search for one if it is settled, and in the
+// final search, which also rounds the constants of every length and not just the chosen.
 Discovery discover(const Problem& problem, const Indices& rows, const Law& law, bool is_final, Monitor& monitor);
 
 // The ascending `rows` that are not among the ascending `others`.

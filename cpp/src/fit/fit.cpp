@@ -38,18 +38,28 @@ Discovery search_and_validate(const Problem& problem, Validation& validation, Mo
   const Indices rows = iota(problem.size());
   const int searches = validation.searches() + 1;
   const auto share_of_time = [&](int left) { return kSearchShare * std::min(1.0, double(monitor.threads()) / left); };
-  Monitor opening(&monitor, share_of_time(searches) / 2);
-  const Law law = first_law(problem, rows, monitor.has_time_limit() ? opening : monitor);
   Discovery found;
-  monitor.parallel_for(searches, [&](int search) {
-    Monitor nested(&monitor, share_of_time(searches - search));
-    if (search == 0) {
-      found = discover(problem, rows, law, true, nested);
-    } else if (search <= 2 || !monitor.out_of_time()) {
-      validation.run(search - 1, law, nested);
-    }
-    monitor.advance();
-  });
+  const auto run = [&](int first, int end, const Law& law) {
+    monitor.parallel_for(end - first, [&](int at) {
+      const int search = first + at;
+      Monitor nested(&monitor, share_of_time(searches - search));
+      if (search == 0) {
+        found = discover(problem, rows, law, true, nested);
+      } else if (search <= 2 || !monitor.out_of_time()) {
+        validation.run(search - 1, law, nested);
+      }
+      monitor.advance();
+    });
+  };
+  // Growth is quick, and may show that a long search for a law is needless. Its work stands unless a law is found.
+  int grown = 0;
+  const auto is_needless = [&] {
+    run(0, grown = std::min(monitor.threads(), searches), {});
+    return found.leaves_noise;
+  };
+  Monitor opening(&monitor, share_of_time(searches) / 2);
+  const Law law = first_law(problem, rows, is_needless, monitor.has_time_limit() ? opening : monitor);
+  run(law.terms.empty() ? grown : 0, searches, law);
   return found;
 }
 

@@ -37,6 +37,8 @@ void seed(Episode& episode, int number, bool is_noisy, bool has_time) {
   if (!is_noisy && number > 0 && has_time) episode.seed_sums({kPairedSteps, true, number % 2 == 0, thrift});
 }
 
+bool is_close(const Law& law) { return law.is_complete || law.error < kPolicy.law_error; }
+
 class Search {
  public:
   Search(const Subject& subject, const std::vector<Objective>& objectives, double most_work, Monitor& monitor)
@@ -49,16 +51,15 @@ class Search {
         budget_(subject, effort_),
         may_level_(objectives.back().loss == Loss::relative) {}
 
-  Law run(const SecondOpinion& is_needless) {
+  Law run(const std::function<bool()>& is_needless) {
     Jury first(subject_, objectives_, kQuickJuryRows);
     look(first);
     const std::optional<Verdict>& glance = first.verdict();
     Law law = law_of(glance);
-    law.work = 0;
     const bool may_be_shorter =
         glance && glance->error < kLaw.rounding_error && glance->candidate.cost > kLaw.plain_cost;
     if (most_work_ <= 0 || (!may_be_shorter && budget_.allowance(glance) <= 0)) return law;
-    if (effort_ <= 1 && !law.is_close() && is_needless(law)) return law;
+    if (effort_ <= 1 && !is_close(law) && is_needless && is_needless()) return law;
 
     Jury jury(subject_, objectives_, kJuryRows);
     Candidates known;
@@ -67,9 +68,7 @@ class Search {
     for (int number = 0; (left(jury) > 0 || (number == 0 && may_be_shorter)) && !monitor_.out_of_time(); ++number) {
       if (!run_episode(number, jury)) break;
     }
-    // A long search that found no law is forgotten, so that the folds need not repeat it.
     Law later = law_of(jury.verdict());
-    if (!later.is_complete && later.error > kPolicy.lawlike_error) return law;
     later.work = std::min(subject_.is_short_curve ? spent(jury) : 2 * work_at_verdict_, kLaw.noisy_work * effort_);
     return later;
   }
@@ -136,7 +135,6 @@ class Search {
 
   Law law_of(const std::optional<Verdict>& verdict) const {
     Law law;
-    law.units = subject_.units;
     if (!verdict) return law;
     const Formula& formula = verdict->candidate.formula;
     law.objective = verdict->objective;
@@ -188,6 +186,21 @@ Law under_transform(const SearchSample& sample, const std::vector<Objective>& ob
   return law;
 }
 
+Law search_in(Units units, const SearchSample& sample, const std::vector<Objective>& objectives, double most_work,
+              const std::function<bool()>& is_needless, Monitor& monitor) {
+  if (objectives.empty()) return {};
+  // Any other transform is a function around the formula, which the search can put there itself.
+  std::vector<Objective> alike;
+  std::copy_if(objectives.begin(), objectives.end(), std::back_inserter(alike),
+               [&](const Objective& objective) { return objective.transform == objectives[0].transform; });
+  WorkMeter work;
+  const Regression regression(sample, alike[0], Aim::law, work);
+  if (regression.target_spread == 0) return {};
+  const Subject subject = subject_of(regression, units);
+  if (subject.columns.empty()) return {};
+  return under_transform(sample, objectives, Search(subject, alike, most_work, monitor).run(is_needless));
+}
+
 Remainder remainder_of(const Regression& regression, const Model& model) {
   const int rows = std::min(regression.sample.size(), kNoiseRows);
   const Indices columns = columns_in(products_of(model.terms));
@@ -229,25 +242,16 @@ bool leaves_only_noise(const Regression& regression, const Model& model) {
   return (is_rigid && model.rss < laws::kLaw.slight_error) || !laws::remainder_of(regression, model).has_pattern;
 }
 
-Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, laws::Units units,
-               double most_work, const SecondOpinion& is_needless, Monitor& monitor) {
-  // Any other transform is a function around the formula, which the search can put there itself.
-  std::vector<Objective> alike;
-  std::copy_if(objectives.begin(), objectives.end(), std::back_inserter(alike),
-               [&](const Objective& objective) { return objective.transform == objectives[0].transform; });
-  WorkMeter work;
-  const Regression regression(sample, alike[0], Aim::law, work);
-  if (regression.target_spread == 0) return {};
-  const auto search_in = [&](laws::Units in, double limit) {
-    const laws::Subject subject = laws::subject_of(regression, in);
-    return subject.columns.empty() ? Law{} : laws::Search(subject, alike, limit, monitor).run(is_needless);
-  };
-  Law law = units == laws::Units::own ? search_in(units, most_work) : Law{};
-  if (!law.is_close()) {
-    const double extra_work = (sample.problem.options.effort - 1) * laws::kLaw.noisy_work;
-    law = search_in(laws::Units::standard, std::min(most_work, extra_work));
-  }
-  return laws::under_transform(sample, objectives, std::move(law));
+Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double most_work,
+               const std::function<bool()>& is_needless, Monitor& monitor) {
+  const Law law = laws::search_in(laws::Units::own, sample, objectives, most_work, is_needless, monitor);
+  // No sketch would match what more effort has bought.
+  const bool is_bought = sample.problem.options.effort > 1 && law.error < kPolicy.lawlike_error;
+  return laws::is_close(law) || is_bought ? law : Law{};
+}
+
+Law sketch_law(const SearchSample& sample, const std::vector<Objective>& objectives, Monitor& monitor) {
+  return laws::search_in(laws::Units::standard, sample, objectives, 0, {}, monitor);
 }
 
 }  // namespace termwise

@@ -1,7 +1,6 @@
 // The search for a law: a short expression that leaves nothing but noise.
 #pragma once
 
-#include "laws/view.hpp"
 #include "model/model.hpp"
 #include "runtime/monitor.hpp"
 
@@ -11,9 +10,6 @@ namespace termwise {
 constexpr double kLawRetryWork = 4e8;
 
 struct Law {
-  // Whether it leaves so little that its round constants may be meant.
-  bool is_close() const { return is_complete || error < kPolicy.law_error; }
-
   Objective objective;
   Form terms;        // empty if nothing was found
   double error = 1;  // that they leave on the whole sample, under the objective
@@ -22,18 +18,18 @@ struct Law {
   bool is_complete = false;
   // Whether it owes so little to chance that a search on most of the same rows may take it as found.
   bool is_settled = false;
-  // What such a search needs otherwise.
-  laws::Units units = laws::Units::own;
-  double work = kInfinity;
+  double work = 0;  // that such a search needs otherwise
 };
 
-// Searches under those of the `objectives` that promise most, and beyond a first quick look does no more than
-// `most_work`. A search in the table's own units that comes to nothing close is followed by one in standard units, so
-// that a rough result does not depend on them. Nor does any result depend on how many threads the monitor has.
-// Where the quick look finds a rough fit that invites a longer search, `is_needless` is asked first, with that fit.
-using SecondOpinion = std::function<bool(const Law&)>;
-Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, laws::Units units,
-               double most_work, const SecondOpinion& is_needless, Monitor& monitor);
+// Searches in the table's own units, under those of the `objectives` that promise most, and beyond a first quick look
+// does no more than `most_work`. A rough fit is not returned, since it would depend on the units. The result does not
+// depend on how many threads the monitor has.
+// Where the look finds only a rough fit, and the data invite a longer search, `is_needless` is asked first if given.
+Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double most_work,
+               const std::function<bool()>& is_needless, Monitor& monitor);
+
+// What a quick look finds in standard units, however rough.
+Law sketch_law(const SearchSample& sample, const std::vector<Objective>& objectives, Monitor& monitor);
 
 // Whether what the model leaves is bell-shaped and without pattern, as the misfit of a wrong formula seldom is.
 bool leaves_plain_noise(const Regression& regression, const Model& model);
