@@ -129,12 +129,10 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers, co
   score.explained = explained(losses, baseline);
   // By the delta method, with errors independent between groups, or else between rows.
   const Arr influence = shares * (losses - (1 - score.explained) * baseline) / (baseline * shares).sum();
-  std::map<int, double> totals;
-  for (int i = 0; i < count(rows); ++i) {
-    totals[problem_.groups.empty() ? problem_.originals[rows[i]] : problem_.groups[rows[i]]] += influence[i];
-  }
-  for (const auto& [unit, total] : totals) score.explained_error += total * total;
-  score.explained_error = std::hypot(std::isfinite(score.explained_error) ? std::sqrt(score.explained_error) : 0,
+  const Indices& units = problem_.groups.empty() ? problem_.originals : problem_.groups;
+  Vec totals = Vec::Zero(*std::max_element(units.begin(), units.end()) + 1);
+  for (int i = 0; i < count(rows); ++i) totals[units[rows[i]]] += influence[i];
+  score.explained_error = std::hypot(std::isfinite(totals.norm()) ? totals.norm() : 0,
                                      luck(explained(objective.deviance(targets, own), baseline) - score.explained));
   return score;
 }
