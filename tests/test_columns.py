@@ -5,9 +5,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from termwise.tables.cells import read_number
+from termwise.tables.cells import Cells, read_number
 from termwise.tables.columns import column_names, numeric_vector, select_columns
-from termwise.tables.dates import is_date
+from termwise.tables.dates import is_date, read_days
 
 DATA = {"a": [1.5, 2.5, 3.5], "b": [1, 2, 3], "kind": ["u", "v", "u"]}
 
@@ -114,4 +114,5 @@ def test_spellings_of_numbers(text, decimal, expected):
 def test_spellings_of_missing_values_and_dates():
     assert all(math.isnan(read_number(text)) for text in ["", " ", "NA", "n/a", "#N/A", "NULL", "None", "-", "?"])
     assert all(map(is_date, ["2024-01-31", "31.01.2024", "1/2/24 3:04 PM", "Jan 3, 2024", "3-Jan-24"]))
+    assert read_days(Cells(["2024-W05", "2020 W53"], np.arange(2)), "x").tolist() == [19751, 18624]  # their Mondays
     assert not any(map(is_date, ["18-25", "May", "1.5", "2024"]))

@@ -179,6 +179,22 @@ def test_a_wave_under_some_noise_is_not_pieced_together(seed):
     assert [term.shape for term in equation.terms] == [tw.parse_term(text).shape for text in ("a/b", "sin(3*c)")]
 
 
+def test_a_law_among_many_like_columns():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 1)) + 0.3 * rng.normal(size=(500, 60))
+    x[:, 59] = 0.05 * rng.normal(size=500)
+    result = tw.fit(x, 2 * x[:, 7] + 3 * x[:, 59])
+    assert (names(result.equation), result.is_exact, result.cv_r2) == (["x59", "x7"], True, pytest.approx(1))
+
+
+@pytest.mark.parametrize("error", [0, 0.02])
+def test_a_law_does_not_hide_the_small_effect_of_a_label(error):
+    table, target = sample("2*a*b/c")
+    table = {name: table[name] for name in "abc"} | {"kind": np.random.default_rng(1).choice(["u", "v"], 1000)}
+    result = tw.fit(table, target + 0.3 * (table["kind"] == "u") + noise(error, 1000))
+    assert (result.equation.n_terms, result.equation.features) == (2, ("a", "b", "c", "kind"))
+
+
 def test_rounding_adds_no_terms():
     table, target = sample("a*exp(-b/c)", rows=300)
     result = tw.fit(table, target.round(4))

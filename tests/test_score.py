@@ -69,6 +69,19 @@ def test_copies_stay_in_one_fold():
     assert result.equation.n_terms == 0 and result.cv_r2 == pytest.approx(tw.fit(x, y).cv_r2)
 
 
+def test_rows_that_repeat_by_chance_are_no_copies():
+    rng = np.random.default_rng(0)
+    table = {"site": rng.choice(["u", "v"], 400), "shift": rng.choice(["day", "night"], 400)}
+    target = (20 + 0.3 * (table["site"] == "u") + rng.normal(0, 0.5, 400)).round(1)
+    assert tw.fit(table, target).equation.features == ("site",)
+
+
+def test_copies_with_a_rounded_target_stay_copies():
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(60, 5)), rng.normal(20, 0.5, 60).round(1)
+    assert tw.fit(np.tile(x, (3, 1)), np.tile(y, 3)).cv_r2 == pytest.approx(tw.fit(x, y).cv_r2)
+
+
 def test_weights_of_a_discrete_target_count_observations():
     table = {"sex": np.repeat(["f", "m"], 4), "deck": np.tile(["upper", "upper", "lower", "lower"], 2)}
     survived, counts = np.tile([1, 0], 4), np.array([140, 10, 100, 100, 60, 120, 90, 420])

@@ -31,7 +31,8 @@ Contest::Contest(const SearchSample& sample, const Law& law, Monitor& monitor) :
   // The masks or the user's settings may yet refuse a law, and small relative errors may hide a few large ones.
   is_decided_ = has_law && law.is_complete && !sample.problem.options.terms &&
                 lawful->chosen().rss < std::max(2 * law.error, kPolicy.exact_error) &&
-                (law.error > kPolicy.law_error || verdict_on(*lawful).squared_error < kPolicy.lawlike_error);
+                (law.error > kPolicy.law_error || verdict_on(*lawful).squared_error < kPolicy.lawlike_error) &&
+                !(has_unread_columns(sample) && lawful->lacks_a_column());
   if (!is_decided_ && sample.problem.options.grow) grow_approximations(law);
   if (lawful) {
     if (!is_decided_) {

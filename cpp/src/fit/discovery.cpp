@@ -46,8 +46,7 @@ Outcome search_on(const SearchSample& sample, const Law& law, bool is_final, Mon
   found.linear = finished(plainest.regression(), plainest.steadiest(plainest.linear()));
   found.is_exact = chosen.is_exact();
   found.is_law = chosen.size() > 0 && leaves_only_noise(regression, chosen);
-  found.leaves_noise = is_final && chosen.rss > kPolicy.law_error && chosen.rss < kPolicy.most_noise &&
-                       leaves_plain_noise(regression, chosen);
+  found.rules_out_law = is_final && rules_out_law(regression, chosen);
   return outcome;
 }
 
@@ -62,7 +61,9 @@ Indices strays_of(const SearchSample& sample) {
 
 // The errors on all the rows of a search that saw only the `kept` ones.
 Arr errors_on(const SearchSample& all, const SearchSample& kept, const Outcome& outcome) {
-  const Draft& draft = outcome.discovery.best();
+  // A ceiling was set by the kept rows, and would keep out for good a large target that the terms explain.
+  Draft draft = outcome.discovery.best();
+  draft.bounds = kWholeLine;
   if (&all == &kept) return scaled_errors(draft.objective, all.targets, outcome.predictions);
   BlockCache cache(all.columns, all.targets);
   Arr predictions = predict_draft(draft, draft.start, cache(draft.terms));

@@ -14,9 +14,7 @@ struct Discovery {
   int chosen = 0;
   Draft linear;
   bool is_law = false, is_exact = false;
-  // Whether a final search explains most of the target and leaves plain noise of some size, so that no law would do
-  // better.
-  bool leaves_noise = false;
+  bool rules_out_law = false;  // whether a final search shows that no law would do better
   Indices outliers;                // the problem's rows, ascending
   Interval ordinary = kWholeLine;  // the best draft's errors that are not gross; see `scaled_errors`
 };

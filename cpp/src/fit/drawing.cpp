@@ -51,7 +51,10 @@ class RowOrder {
       : values_(values), targets_(targets), groups_(groups) {}
 
   bool operator()(int a, int b) const {
-    if (targets_.values[a] != targets_.values[b]) return targets_.values[a] < targets_.values[b];
+    return targets_.values[a] != targets_.values[b] ? targets_.values[a] < targets_.values[b] : by_features(a, b);
+  }
+
+  bool by_features(int a, int b) const {
     for (Index j = 0; j < values_.cols(); ++j) {
       if (values_(a, j) != values_(b, j)) return values_(a, j) < values_(b, j);
     }
@@ -74,6 +77,25 @@ bool is_discrete(const FitOptions& options, const Targets& targets, const Indice
   if (options.loss && loss_function(*options.loss).is_of_chance()) return true;
   return outcomes <= 2 || (outcomes <= kPolicy.rows.discrete_outcomes && 2 * outcomes <= distinct) ||
          looks_like_counts(targets);
+}
+
+// How many pairs of rows are equal under an order.
+template <class Before>
+double equal_pairs(Indices rows, const Before& before) {
+  if (!std::is_sorted(rows.begin(), rows.end(), before)) std::sort(rows.begin(), rows.end(), before);
+  double pairs = 0;
+  for (int i = 1, run = 0; i < count(rows); ++i) pairs += run = before(rows[i - 1], rows[i]) ? 0 : run + 1;
+  return pairs;
+}
+
+// Whether rows with the same features share a target not much more often than others do, as when that is rounded.
+bool repeats_by_chance(const Targets& targets, const Indices& order, const RowOrder& before) {
+  const double whole = equal_pairs(order, before);
+  if (whole == 0) return false;
+  const double features = equal_pairs(order, [&](int a, int b) { return before.by_features(a, b); });
+  const double outcomes = equal_pairs(order, [&](int a, int b) { return targets.values[a] < targets.values[b]; });
+  const double all = 0.5 * count(order) * (count(order) - 1);
+  return whole * (all - features) < kPolicy.rows.chance_repeats * (outcomes - whole) * features;
 }
 
 }  // namespace
@@ -105,6 +127,7 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
   Indices order = iota(count(rows));
   std::stable_sort(order.begin(), order.end(), before);
   const bool discrete = is_discrete(options, targets, order, before);
+  const bool are_separate = discrete || repeats_by_chance(targets, order, before);
   const double copies_per_weight =
       discrete && whole_weights ? std::min(1.0, options.sample_rows / survey.total_weight) : 0;
 
@@ -121,7 +144,7 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
     const bool is_certain = row < count(certain);
     const int copies = std::max(1, static_cast<int>(std::round(targets.weights[row] * copies_per_weight)));
     for (int copy = 0; copy < copies; ++copy) {
-      original += discrete || i == 0 || before(order[i - 1], row);
+      original += are_separate || i == 0 || before(order[i - 1], row);
       const std::uint64_t place = scramble(original) >> 1 | std::uint64_t{!is_certain} << 63;
       entries.push_back({place, row, original, targets.weights[row] / copies});
       problem.certain += is_certain;

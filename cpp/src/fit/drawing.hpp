@@ -9,8 +9,8 @@ namespace termwise {
 // Sets the problem's rows: the table's `certain` ones, and all the others or a sample that stands for them.
 //
 // Their order depends on the ranks of their values alone, so neither the table's order nor its units change a fit.
-// Where the target is discrete, repeated rows and whole weights are separate observations. Otherwise they are copies
-// of one, which stay in one fold and count once as evidence.
+// Where the target is discrete, repeated rows and whole weights are separate observations, and so are rows that
+// repeat no more than chance would have them. Others are copies of one, which stay in one fold and count once as evidence.
 void draw_rows(const Observations& data, const Survey& survey, const Indices& certain, Problem& problem);
 
 // Whether the values are whole, start near zero and vary about as much as counts of chance events do.

@@ -66,7 +66,7 @@ Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
   for (int t = 0; t < count(draft.terms); ++t) {
     const double usual = range_of(draft.terms[t], sample.box).width();
     const Interval wide = range_of(draft.terms[t], sample.wide_box), widest = range_of(draft.terms[t], tails);
-    const bool is_line = widest.width() - usual < kCeilings.straight * kCeilings.far_reach * (wide.width() - usual);
+    const bool is_line = draft.objective.transform != Transform::log && widest.width() - usual < kCeilings.straight * kCeilings.far_reach * (wide.width() - usual);
     near = near + draft.start.weights[t] * wide;
     far = far + draft.start.weights[t] * (is_line ? wide : widest);
   }

@@ -55,7 +55,7 @@ Discovery search_and_validate(const Problem& problem, Validation& validation, Mo
   int grown = 0;
   const auto is_needless = [&] {
     run(0, grown = std::min(monitor.threads(), searches), {});
-    return found.leaves_noise;
+    return found.rules_out_law;
   };
   Monitor opening(&monitor, share_of_time(searches) / 2);
   const Law law = first_law(problem, rows, is_needless, monitor.has_time_limit() ? opening : monitor);

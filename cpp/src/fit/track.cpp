@@ -82,6 +82,14 @@ void Track::offer_beside_labels(const Form& form) {
   grower_->settle(*model);
 }
 
+bool Track::lacks_a_column() {
+  const Model held = chosen();
+  if (held.is_exact()) return false;
+  grow_linear(*grower_, std::min(held.size() + kPolicy.growth.further_lengths, grower_->archive.limit));
+  const Indices read = columns_in(products_of(held.terms)), wanted = columns_in(products_of(choose_model(*grower_).terms));
+  return !std::includes(read.begin(), read.end(), wanted.begin(), wanted.end());
+}
+
 void Track::grow(Stage stage, double share) {
   if (regression_->target_spread == 0) return;
   for (int pass = 0; pass < 2; ++pass) {

@@ -82,11 +82,12 @@ double Budget::usual_allowance(const std::optional<Verdict>& verdict) const {
   if (leaves_noise(*verdict) || (!subject_.is_computed && noise > kLaw.clean_error))
     return kLaw.noisy_work * length_share(*verdict);
   if (is_plain_with_noise(*verdict)) return kLaw.noisy_work;
-  if (!verdict->is_slight) return kLaw.long_work;
+  const double work = kLaw.long_work * (subject_.is_computed ? 1 : kLaw.measured_share);
+  if (!verdict->is_slight) return work;
   // With nothing to tune, a formula does not come so close by chance.
   const auto is_rigid = [](const Product& term) { return count_free_constants(term) == 0; };
   const bool is_sure = std::all_of(verdict->terms.begin(), verdict->terms.end(), is_rigid);
-  return kLaw.long_work * (is_sure ? kLaw.sure_share : kLaw.slight_share);
+  return std::min(work, kLaw.long_work * (is_sure ? kLaw.sure_share : kLaw.slight_share));
 }
 
 }  // namespace termwise::laws

@@ -59,7 +59,8 @@ class Search {
     const bool may_be_shorter =
         glance && glance->error < kLaw.rounding_error && glance->candidate.cost > kLaw.plain_cost;
     if (most_work_ <= 0 || (!may_be_shorter && budget_.allowance(glance) <= 0)) return law;
-    if (effort_ <= 1 && !is_close(law) && is_needless && is_needless()) return law;
+    const bool may_be_needless = !is_close(law) || (law.error > kPolicy.exact_error && has_unread_columns(sample_));
+    if (effort_ <= 1 && may_be_needless && is_needless && is_needless()) return {};
 
     Jury jury(subject_, objectives_, kJuryRows);
     Candidates known;
@@ -211,7 +212,21 @@ Remainder remainder_of(const Regression& regression, const Model& model) {
 }  // namespace
 }  // namespace laws
 
-bool leaves_plain_noise(const Regression& regression, const Model& model) {
+bool has_unread_columns(const SearchSample& sample) {
+  const Indices columns = iota(sample.columns.size());
+  const auto is_read = [&](int j) { return laws::is_read(sample, j); };
+  return count(columns) > laws::kLaw.most_columns || !std::all_of(columns.begin(), columns.end(), is_read);
+}
+
+bool rules_out_law(const Regression& regression, const Model& model) {
+  const auto is_unread = [&](const Factor& factor) { return factor.column >= 0 && !laws::is_read(regression.sample, factor.column); };
+  const Vec rises = term_strengths(regression, model) * (model.rss / regression.evidence);
+  for (int t = 0; t < model.size(); ++t) {
+    const Term& term = *model.terms[t];
+    if (rises[t] > kPolicy.law_error && !term.origin.is_given() && any_factor(term.product, is_unread)) return true;
+  }
+  if (model.is_exact()) return has_unread_columns(regression.sample) && leaves_only_noise(regression, model);
+  if (model.rss < kPolicy.law_error || model.rss > kPolicy.most_noise) return false;
   const laws::Remainder remainder = laws::remainder_of(regression, model);
   return remainder.is_bell_shaped && !remainder.has_pattern;
 }

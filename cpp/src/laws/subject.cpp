@@ -52,10 +52,7 @@ Subject subject_of(const Regression& regression, Units units) {
   }
   const Model start = tuned(regression, *fit_model(regression, required), 50);
   for (const TermPtr& term : start.terms) subject.given.push_back(regression.columns.evaluate(term->product));
-  // A date's zero means nothing, so it is left to growth, which knows its seasons.
-  const auto is_number = [&](int j) {
-    return regression.sample.features[j].number && regression.sample.leaf(j).info.periods.empty();
-  };
+  const auto is_number = [&](int j) { return is_read(regression.sample, j); };
   subject.columns = leading_columns(regression, start, kScreenedColumns, is_number);
   subject.columns = chosen_columns(subject);
   const SearchSample& sample = regression.sample;

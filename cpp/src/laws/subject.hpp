@@ -5,6 +5,11 @@
 
 namespace termwise::laws {
 
+// Whether a law may have the column. A date's zero means nothing, so it is left to growth, which knows its seasons.
+inline bool is_read(const SearchSample& sample, int column) {
+  return sample.features[column].number && sample.leaf(column).info.periods.empty();
+}
+
 Subject subject_of(const Regression& regression, Units units);
 
 // So many of the sample's rows, and other ones for each `draw`.

@@ -28,6 +28,7 @@ _FORMS = (
     r"(?P<first>\d\d?)-(?P<other>\d\d?)-(?P<year>\d{4})",
     r"(?P<year>\d{4})[-/m](?P<month>0\d|1[0-2])",
     r"(?P<year>\d{4})[- ]?q(?P<quarter>[1-4])",
+    r"(?P<year>\d{4})[- ]?w(?P<week>\d\d)",
     rf"(?P<day>\d\d?)\.?[- ]?{_MONTH}[- ,]*(?P<year>\d{{4}}|\d\d)",
     rf"{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})",
     rf"{_MONTH}[- ](?P<year>\d{{4}})",
@@ -126,9 +127,11 @@ def _days(part: dict[str, str] | None, day_first: bool) -> float:
     if "first" in part:
         day, month = (part["first"], part["other"]) if day_first else (part["other"], part["first"])
     else:
-        day, month = part.get("day", "1"), part.get("month") or str(3 * int(part["quarter"]) - 2)
+        day, month = part.get("day", "1"), part.get("month") or str(3 * int(part.get("quarter", 1)) - 2)
     try:
         date = datetime.date(year, int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1, int(day))
+        if "week" in part:
+            date = datetime.date.fromisocalendar(year, int(part["week"]), 1)
     except ValueError:
         return math.inf
     return date.toordinal() - _EPOCH
