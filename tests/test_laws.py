@@ -195,6 +195,29 @@ def test_a_law_does_not_hide_the_small_effect_of_a_label(error):
     assert (result.equation.n_terms, result.equation.features) == (2, ("a", "b", "c", "kind"))
 
 
+def test_gaps_do_not_hide_a_law():
+    table, target = sample("2*a*exp(-b/c)")
+    table = {name: table[name] for name in "abcd"}
+    table["d"][-100:] = np.nan
+    assert str(tw.fit(table, target).equation) == "y = 2*a*exp(-b/c)"
+    table["a"][:50] = np.nan
+    result = tw.fit(table, target)
+    assert (result.equation.n_terms, result.is_law, result.is_exact, len(result.outliers)) == (1, True, False, 0)
+    assert result.predict(table)[50:] == pytest.approx(target[50:], rel=0.02)
+
+
+def test_a_small_term_above_the_noise_is_kept():
+    table, target = sample("2*a*b/c + 0.1*sin(3*d)")
+    assert names(tw.fit(table, target + noise(0.02, 1000)).equation) == ["a*b/c", "sin(3*d)"]
+
+
+def test_a_law_does_not_hide_a_season():
+    table, target = sample("2*a*b/c")
+    table = {name: table[name] for name in "abc"} | {"day": np.datetime64("2020-01-01") + np.arange(1000)}
+    season = 0.2 * np.sin(2 * np.pi * np.arange(1000) / 365.25)
+    assert "day" in tw.fit(table, target + season + noise(0.02, 1000)).equation.features
+
+
 def test_rounding_adds_no_terms():
     table, target = sample("a*exp(-b/c)", rows=300)
     result = tw.fit(table, target.round(4))

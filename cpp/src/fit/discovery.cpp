@@ -59,6 +59,20 @@ Indices strays_of(const SearchSample& sample) {
   return seeks_outliers(sample.problem) && !is_of_chance ? stray_rows(sample) : Indices{};
 }
 
+// The rows on which none of these columns of numbers has a stand-in, or all the rows if few would be left. No law holds
+// on the others.
+Indices complete_rows(const Problem& problem, const Indices& rows, const Indices& columns) {
+  Indices marks, complete;
+  for (int j = 0; j < count(problem.leaves); ++j) {
+    const Leaf& leaf = problem.leaves[j];
+    if (leaf.source.function == Function::is_missing && contains(columns, leaf.feature)) marks.push_back(j);
+  }
+  for (int row : rows) {
+    if ((problem.values(row, marks).array() == 0).all()) complete.push_back(row);
+  }
+  return count(complete) >= (1 - kPolicy.rows.spared_gaps) * count(rows) ? complete : rows;
+}
+
 // The errors on all the rows of a search that saw only the `kept` ones.
 Arr errors_on(const SearchSample& all, const SearchSample& kept, const Outcome& outcome) {
   // A ceiling was set by the kept rows, and would keep out for good a large target that the terms explain.
@@ -87,13 +101,14 @@ Law first_law(const Problem& given, const Indices& rows, const std::function<boo
   const std::optional<Problem> started = with_starts(given, rows, monitor);
   const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kPolicy.rows.growth);
-  const Indices strays = strays_of(all);
+  const Indices kept = rows_without(complete_rows(problem, rows, iota(all.columns.size())), strays_of(all));
   std::optional<SearchSample> rest;
-  if (!strays.empty()) rest.emplace(problem, rows_without(rows, strays), kPolicy.rows.growth);
+  if (kept != rows) rest.emplace(problem, kept, kPolicy.rows.growth);
   return search_law(rest ? *rest : all, law_objectives(all), kInfinity, is_needless, monitor);
 }
 
-Discovery discover(const Problem& given, const Indices& rows, const Law& law, bool is_final, Monitor& monitor) {
+Discovery discover(const Problem& given, const Indices& offered, const Law& law, bool is_final, Monitor& monitor) {
+  const Indices rows = complete_rows(given, offered, law.is_complete ? columns_in(law.terms) : Indices{});
   const std::optional<Problem> started = with_starts(given, rows, monitor);
   const Problem& problem = started ? *started : given;
   const SearchSample all(problem, rows, kPolicy.rows.growth);
@@ -106,6 +121,7 @@ Discovery discover(const Problem& given, const Indices& rows, const Law& law, bo
     const Outcome outcome = search_on(kept, law_of(kept, law, is_final, !found.empty(), monitor), is_final, monitor);
     Discovery& latest = found.emplace_back(outcome.discovery);
     latest.outliers = set_aside;
+    latest.is_exact = latest.is_exact && rows == offered;
     const Draft& draft = latest.best();
     const Arr errors = errors_on(all, kept, outcome);
     latest.ordinary = ordinary_errors(draft.objective, all.targets, errors, problem.table_rows);

@@ -22,7 +22,7 @@ Model polished(const Grower& grower, const Model& model) {
     return score_of(regression, leave_one_out_error(regression, version), version.cost);
   };
   for (const Model* version : {&fitted, &given}) {
-    if (version == &fitted && merit(fitted) > merit(given)) continue;
+    if (version == &fitted && !fitted.is_exact() && merit(fitted) > merit(given)) continue;
     if (Model result = rounded(regression, *version); archive.obeys_masks(result)) return result;
   }
   const Model cautious = rounded(regression, given, kCautiousRounding);

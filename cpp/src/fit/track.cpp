@@ -83,10 +83,11 @@ void Track::offer_beside_labels(const Form& form) {
 }
 
 bool Track::lacks_a_column() {
-  const Model held = chosen();
-  if (held.is_exact()) return false;
-  grow_linear(*grower_, std::min(held.size() + kPolicy.growth.further_lengths, grower_->archive.limit));
-  const Indices read = columns_in(products_of(held.terms)), wanted = columns_in(products_of(choose_model(*grower_).terms));
+  if (chosen().is_exact()) return false;
+  const Form held = products_of(chosen().terms);
+  grow_linear(*grower_, std::min(count(held) + kPolicy.growth.further_lengths, grower_->archive.limit));
+  grow(Stage::curves, kPolicy.growth.lesser_work);
+  const Indices read = columns_in(held), wanted = columns_in(products_of(choose_model(*grower_).terms));
   return !std::includes(read.begin(), read.end(), wanted.begin(), wanted.end());
 }
 

@@ -15,7 +15,7 @@ class Track {
   void offer(const Form& form);
   // Holds the choice to so many terms besides the required ones, or frees it again.
   void hold_length(std::optional<int> terms) { held_length_ = terms; }
-  // Whether the chosen model would gain by a plain term of a column that it does not read.
+  // Whether the chosen model would gain by a term of one column that it does not read.
   bool lacks_a_column();
   // With this share of the usual work.
   void grow(Stage stage, double share = 1);

@@ -10,7 +10,7 @@ constexpr int kFewestLevels = 3;    // two are an indicator
 constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
 // The penalty starts at the first share of a level's mean size and keeps above the second. At the third times the
 // largest size, the levels do not differ.
-constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-9, kMostPenalty = 3;
+constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-13, kMostPenalty = 3;
 
 // The sums over each level from which a lookup is solved, with the other terms free to adjust.
 class LevelSums {
@@ -122,6 +122,9 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
     penalty = next;
   }
   values = sums.solve(penalty);
+  // Beside a common value or slope they sum to zero, which a slight penalty ensures only roughly.
+  if (!parent.empty() || regression.problem.options.intercept)
+    values = (sizes > 0).select(values.array() - values.sum() / seen, 0);
   const double reach = kLookups.lone_level * std::sqrt(spread);
   values = (telling > 0).select(values, values.cwiseMin(lean + reach).cwiseMax(lean - reach));
   if (merge) values = merged(values, sums.sizes, noise);

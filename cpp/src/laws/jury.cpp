@@ -23,7 +23,8 @@ constexpr int kRowsOfABulk = 20;        // where there are so many
 constexpr double kWidestRoots = 1e60;
 // The rows vouch for a law between them, so the most that its risks may cost falls with their number, to a floor.
 constexpr double kMostRiskTimesRows = 4000, kLeastRiskLimit = 12;
-// A formula so much longer than one that leaves a slight error, and no closer than this, only fits the data's faults.
+// A formula so much longer than one that itself leaves a slight error, and no closer than this, only fits the data's
+// faults.
 constexpr double kPadding = 1.8, kPaddingGain = 100;
 
 // Whether a formula of one column goes on in one direction from the last tenth of the range, for half the range again.
@@ -236,7 +237,8 @@ void Jury::hear(const Candidates& candidates) {
   verdict_->is_slight = is_slight;
   if (verdict_->error < kLaw.rounding_error) return;
   const Entry* short_one = is_slight ? plainest() : nullptr;
-  const bool is_padded = short_one && best->candidate.cost > kPadding * short_one->candidate.cost &&
+  const bool is_padded = short_one && short_one->candidate.error < kLaw.slight_error &&
+                         best->candidate.cost > kPadding * short_one->candidate.cost &&
                          short_one->candidate.error < kPaddingGain * best->candidate.error;
   if (!remainder.has_pattern && !is_padded && (!is_slight || remainder.is_bell_shaped || !subject_.is_computed)) return;
   verdict_->remainder.has_pattern = true;

@@ -219,12 +219,16 @@ bool has_unread_columns(const SearchSample& sample) {
 }
 
 bool rules_out_law(const Regression& regression, const Model& model) {
-  const auto is_unread = [&](const Factor& factor) { return factor.column >= 0 && !laws::is_read(regression.sample, factor.column); };
+  const auto is_unread = [&](const Factor& factor) {
+    return factor.column >= 0 && !laws::is_read(regression.sample, factor.column);
+  };
   const Vec rises = term_strengths(regression, model) * (model.rss / regression.evidence);
+  double unread = 0;  // the most that one such term explains
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
-    if (rises[t] > kPolicy.law_error && !term.origin.is_given() && any_factor(term.product, is_unread)) return true;
+    if (!term.origin.is_given() && any_factor(term.product, is_unread)) unread = std::max(unread, rises[t]);
   }
+  if (unread > std::min(kPolicy.law_error, model.rss)) return true;
   if (model.is_exact()) return has_unread_columns(regression.sample) && leaves_only_noise(regression, model);
   if (model.rss < kPolicy.law_error || model.rss > kPolicy.most_noise) return false;
   const laws::Remainder remainder = laws::remainder_of(regression, model);

@@ -33,7 +33,8 @@ struct Policy {
     int most_joined = 256;            // such rows in one draw: enough of any rare level to fit and to score it
     double least_joined_loss = 0.02;  // as a share of all; less moves no score that is printed
     int discrete_outcomes = 12;       // a target with no more values than this, each recurring, is discrete
-    double chance_repeats = 3;  // times what chance gives, since like rows do have like targets
+    double spared_gaps = 0.3;         // of the rows; so many with gaps may be left out of the search for a law
+    double chance_repeats = 3;        // times what chance gives, since like rows do have like targets
     // Of how much better an equation does on its own rows than held out: what the luck of the search adds to the
     // score's standard error. With it, two standard errors cover the score on fresh rows about 95 times in 100.
     double search_luck = 0.75;
@@ -205,7 +206,7 @@ struct Policy {
     // Otherwise squared error decides, with this much of the likelihood counted beside it.
     double relative_trust = 0.05, count_trust = 1;
     double uneven_luck =
-        0.35;  // of the cost of a fit under squared error, for each unit by which its errors are uneven,
+        0.35;                // of the cost of a fit under squared error, for each unit by which its errors are uneven,
     double most_luck = 1.2;  // but luck does not cut an error to under a third
   } objectives;
 

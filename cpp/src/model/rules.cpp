@@ -28,6 +28,8 @@ bool obeys_settings(const Regression& regression, const Term& term, const Factor
   if (std::abs(factor.power) > kPolicy.terms.highest_power) return false;
   if (factor.power != 1 && !is_ratio && !problem.allows("power")) return false;
   if (factor.column >= 0) {
+    // Rows with a stand-in are noisier than the rest, so a curve on those alone would fit their errors.
+    if (sample.leaf(factor.column).source.function == Function::is_missing) return false;
     return factor.power == 1 || !sample.features[factor.column].two_valued || count(term.product) > 1;
   }
   if (factor.function == Function::lookup) return term.origin.has_lookup();
@@ -41,6 +43,18 @@ bool obeys_settings(const Regression& regression, const Term& term, const Factor
   const bool is_sum = factor.function == Function::identity && factor.power == 1;
   if (!is_sum && count(columns) == 1 && !sample.features[columns[0]].number) return false;
   return problem.allows(operator_of(factor.function).family);
+}
+
+// Brackets of one column's indicators, multiplied together, are a lookup in disguise.
+bool repeats_a_label(const SearchSample& sample, const Product& product) {
+  Indices seen;
+  for (const Factor& factor : product) {
+    for (int column : factor.column < 0 ? columns_of({factor}) : Indices{}) {
+      if (sample.leaf(column).info.levels > 0 && contains(seen, column)) return true;
+      seen.push_back(column);
+    }
+  }
+  return false;
 }
 
 // Whether direction times the slope by the column is nowhere negative.
@@ -72,6 +86,7 @@ bool obeys_settings(const Regression& regression, const Term& term) {
                std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
                (count(product) == 1 || problem.allows("product")) &&
                (problem.dimensions.empty() || dimension_of(product, problem.dimensions));
+  obeys = obeys && !repeats_a_label(regression.sample, product);
   for_each_factor(product, [&](const Factor& factor) { obeys = obeys && obeys_settings(regression, term, factor); });
   return obeys;
 }
