@@ -47,6 +47,15 @@ def test_a_steep_curve_is_right_in_relative_terms_throughout():
     np.testing.assert_allclose(tw.fit({"t": kelvin - 273}, pressure).predict({"t": kelvin - 273}), pressure, rtol=0.1)
 
 
+@pytest.mark.parametrize(("code", "n_coded"), [(-999, 20), (9999, 40), (-999, 2)])
+def test_a_code_for_a_missing_target_is_discounted(code, n_coded):
+    table, target = abc(300)
+    target = target + noise(0.1, 300)
+    target[:n_coded] = code
+    result = tw.fit(table, target)
+    assert (names(result.equation), result.outliers.tolist()) == (["a/b"], list(range(n_coded)))
+
+
 def test_a_slipped_decimal_is_named_and_changes_nothing_else():
     table = abc(31)[0]
     clean = 2 * table["a"] ** 2 + 3 * table["b"] + noise(1, 31)

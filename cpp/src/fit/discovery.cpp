@@ -122,6 +122,8 @@ Discovery discover(const Problem& given, const Indices& offered, const Law& law,
     Discovery& latest = found.emplace_back(outcome.discovery);
     latest.outliers = set_aside;
     latest.is_exact = latest.is_exact && rows == offered;
+    // It was the outliers that hid this law from the first look.
+    latest.rules_out_law |= latest.is_law && found.size() > 1;
     const Draft& draft = latest.best();
     const Arr errors = errors_on(all, kept, outcome);
     latest.ordinary = ordinary_errors(draft.objective, all.targets, errors, problem.table_rows);

@@ -31,6 +31,22 @@ double reach_above(const Arr& errors, const Arr& weights, double typical, double
          std::expm1(bend * normal_deviate(kOutliers.false_alarms / rows)) / std::expm1(bend * outer);
 }
 
+// The weights, with none for a highest or lowest target that recurs far from all the others, such as -999. Many of
+// those would pass for a long tail.
+Arr without_codes(const Targets& targets) {
+  Arr weights = targets.weights;
+  for (double sign : {1.0, -1.0}) {
+    const Arr y = (weights > 0).select(sign * targets.values, -kInfinity);
+    const double end = y.maxCoeff();
+    const Arr others = (y < end).select(weights, 0);
+    if ((y == end).count() < 2 || others.sum() < (1 - kOutliers.most_share) * weights.sum()) continue;
+    const double next = (y < end).select(y, -kInfinity).maxCoeff();
+    const double width = next - weighted_quantile(sign * targets.values, others, 0.5);
+    if (width > 0 && end - next > kOutliers.code_gap * width) weights = others;
+  }
+  return weights;
+}
+
 bool is_shared(const SearchSample& sample, const Arr& errors, const Indices& columns, int row) {
   Arr closeness = Arr::Zero(sample.size());
   for (int j : columns) {
@@ -72,7 +88,7 @@ Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr&
 }
 
 Interval ordinary_errors(const Objective& objective, const Targets& targets, const Arr& errors, double rows) {
-  const Arr& weights = targets.weights;
+  const Arr weights = without_codes(targets);
   const double seen = (weights > 0).count();
   if (seen < kOutliers.fewest_rows) return kWholeLine;
   const double median = weighted_quantile(errors, weights, 0.5);
@@ -93,11 +109,17 @@ Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval
   for (int i = 0; i < sample.size() && ordinary.is_finite(); ++i) {
     if (!ordinary.holds(errors[i])) beyond.push_back(i);
   }
-  if (sample.targets.weights(beyond).sum() > kOutliers.most_share) return {};
+  const double share = sample.targets.weights(beyond).sum();
+  if (share > kOutliers.most_share) return {};
   const Indices compared = columns.empty() ? iota(std::min(sample.columns.size(), kMostColumns)) : columns;
-  Indices originals;
+  Indices shared, originals;
+  std::copy_if(beyond.begin(), beyond.end(), std::back_inserter(shared),
+               [&](int i) { return is_shared(sample, errors, compared, i); });
+  // Of many scattered errors, some have two of their kind for neighbours by chance.
+  const double by_chance = count(beyond) * kOutliers.neighbours * share * share;
+  if (count(shared) < by_chance + kOutliers.chance_deviations * std::sqrt(by_chance)) shared.clear();
   for (int i : beyond) {
-    if (!is_shared(sample, errors, compared, i) && !has_own_flag(sample, columns, i))
+    if (!contains(shared, i) && !has_own_flag(sample, columns, i))
       originals.push_back(sample.problem.originals[sample.rows[i]]);
   }
   originals = sorted(originals);

@@ -218,9 +218,11 @@ struct Policy {
     double least_error = 0.3;            // of the target's spread; a smaller error bends no equation
     double most_share = 0.15;            // of the rows; more are not accidents
     int neighbours = 3;
-    double shared_error = 0.2;  // neighbours with this share of a row's error show a pattern that the model lacks
-    double rare_share = 0.02;   // of the rows; a flag or a label so rare may explain a wild target
-    double stray_gap = 30;      // a cell so many times as far out as any other may be a code for a gap
+    double shared_error = 0.2;     // neighbours with this share of a row's error show a pattern that the model lacks,
+    double chance_deviations = 5;  // if such rows are so many deviations commoner than chance would have them
+    double rare_share = 0.02;      // of the rows; a flag or a label so rare may explain a wild target
+    double stray_gap = 30;         // a cell so many times as far out as any other may be a code for a gap
+    double code_gap = 5;           // as may a target that recurs so many times as far out
     double suspect_reach = 0.5, suspect_loss = 0.4;  // errors this far out that hold this much of the loss are tried
     double bending_loss = 0.1;  // errors that hold less have not bent the form, and need no new search
     int most_searches = 4;      // each sets aside the gross errors that the one before showed

@@ -34,7 +34,14 @@ _SLIGHT = 0.03
 
 _SHORT = 4  # Rewriting adds terms only to an equation that stays within this many.
 _SAME_VALUES = 1e-9  # as a share of the largest addend
-_RULES = (sums.split_exponential, sums.joined_factors, sums.cleared_fraction, sums.slope_outside, sums.least_phase)
+_RULES = (
+    sums.split_exponential,
+    sums.joined_factors,
+    sums.cleared_fraction,
+    sums.least_or_greatest,
+    sums.slope_outside,
+    sums.least_phase,
+)
 
 
 def as_written(

@@ -170,6 +170,19 @@ def cleared_fraction(node: Term) -> Term:
     return below / (below + above / shift) / shift
 
 
+def least_or_greatest(node: Term) -> Term:
+    """`u + abs(u - v)` as `2*max(u, v) - v`, and `u - abs(u - v)` as `2*min(u, v) - v`."""
+    whole = gathered((addend, 1) for addend in node.args) if node.op == "add" else {}
+    for term, weight in whole.items():
+        parts = addends_of(term.args[0]) if term.op == "abs" else ()
+        for name, side in (("maximum", 1), ("minimum", -1)) if len(parts) == 2 else ():
+            u, v = parts[0], -parts[1]
+            other = exchanged(whole, {term: [(apply(name, u, v), 2 * side), (u, -side), (v, -side)]})
+            if len(other.keys() - {ONE}) < len(whole.keys() - {ONE}):
+                return total(share * part for part, share in other.items())
+    return node
+
+
 def slope_outside(node: Term) -> Term:
     """`k*u + c` as `k*(u + c/k)` where `c/k` is a point of note; a product, a power or a hinge then passes `k` on."""
     if node.op not in ("mul", "pow", "hinge", "abs", "tanh"):
