@@ -173,7 +173,7 @@ def cleared_fraction(node: Term) -> Term:
 def least_or_greatest(node: Term) -> Term:
     """`u + abs(u - v)` as `2*max(u, v) - v`, and `u - abs(u - v)` as `2*min(u, v) - v`."""
     whole = gathered((addend, 1) for addend in node.args) if node.op == "add" else {}
-    for term, weight in whole.items():
+    for term in whole:
         parts = addends_of(term.args[0]) if term.op == "abs" else ()
         for name, side in (("maximum", 1), ("minimum", -1)) if len(parts) == 2 else ():
             u, v = parts[0], -parts[1]
