@@ -285,3 +285,9 @@ def test_threads_do_not_change_a_long_search():
     table, target = sample("sin(a*b + exp(c/2))*log(a + b*c)", rows=300)
     table = {name: table[name] for name in "abc"}
     assert len({str(tw.fit(table, target, effort=0.3, n_jobs=threads).equation) for threads in (1, 2)}) == 1
+
+
+def test_threads_do_not_change_the_score_of_a_law_that_growth_missed():
+    table, target = sample("c*sin(a^2/b)/(d + sqrt(a))", rows=400)
+    one, two = tw.fit(table, target), tw.fit(table, target, n_jobs=2)
+    assert one.is_exact and (one.cv_r2, one.validation.fold_terms) == (two.cv_r2, two.validation.fold_terms)

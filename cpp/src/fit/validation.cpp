@@ -68,7 +68,7 @@ void Validation::predict(int fold, const Discovery& found) {
     draft.bounds = bounds_of(problem_, draft, coefficients, only(block));
     return Prediction{draft.terms, predict_draft(draft, coefficients, test_blocks(draft.terms))};
   };
-  FoldOutcome& outcome = outcomes_[fold];
+  FoldOutcome& outcome = outcomes_[fold] = {};
   for (const Draft& draft : found.drafts) outcome.lengths.push_back(predicted(draft));
   outcome.chosen = found.chosen;
   outcome.linear = predicted(found.linear);

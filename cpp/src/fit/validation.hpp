@@ -15,7 +15,7 @@ class Validation {
   // How many searches the folds need. Where there are many folds, one search serves several: it sees none of their
   // test rows, and each fold then fits its own weights.
   int searches() const { return count(batches_); }
-  // Runs one of them. Threads may run different ones at once. `law` is as for `discover`.
+  // Runs one of them, in place of any earlier run. Threads may run different ones at once. `law` is as for `discover`.
   void run(int search, const Law& law, Monitor& monitor);
 
   // Sets the fit's scores, given its equations and its outliers, and the draft of the chosen one.

@@ -205,9 +205,9 @@ struct Policy {
     double decisive_deviance = 0.25, decisive_log_deviance = 1;  // but only if the relative errors are this small
     // Otherwise squared error decides, with this much of the likelihood counted beside it.
     double relative_trust = 0.05, count_trust = 1;
-    double uneven_luck =
-        0.35;                // of the cost of a fit under squared error, for each unit by which its errors are uneven,
-    double most_luck = 1.2;  // but luck does not cut an error to under a third
+    // A fit under squared error owes this share of its cost to luck, for each unit by which its errors are uneven. But
+    // luck does not cut an error to under a third.
+    double uneven_luck = 0.35, most_luck = 1.2;
   } objectives;
 
   struct Outliers {
