@@ -113,6 +113,13 @@ def test_units_change_no_form(formula, share):
     assert sorted(term.shape for term in first.equation.terms) == sorted(term.shape for term in second.equation.terms)
 
 
+def test_a_forecast_of_growth_has_no_ceiling():
+    years = 2000 + np.arange(100) / 4
+    sales = np.exp(0.2 * (years - 2000) + 0.2 * np.sin(2 * np.pi * years) + noise(0.15, 100))
+    forecast = tw.fit({"time": years[:72]}, sales[:72]).predict({"time": years[-4:]})
+    assert forecast.mean() == pytest.approx(sales[-4:].mean(), rel=0.3)
+
+
 @pytest.mark.filterwarnings("ignore:.*training range")
 def test_a_curve_that_would_run_away_in_a_long_tail_is_held():
     rng = np.random.default_rng(3)

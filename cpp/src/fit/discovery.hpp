@@ -14,7 +14,7 @@ struct Discovery {
   int chosen = 0;
   Draft linear;
   bool is_law = false, is_exact = false;
-  bool rules_out_law = false;  // whether a final search shows that no law would do better
+  bool rules_out_law = false;      // whether a final search shows that no law would do better
   Indices outliers;                // the problem's rows, ascending
   Interval ordinary = kWholeLine;  // the best draft's errors that are not gross; see `scaled_errors`
 };

@@ -10,7 +10,8 @@ namespace termwise {
 //
 // Their order depends on the ranks of their values alone, so neither the table's order nor its units change a fit.
 // Where the target is discrete, repeated rows and whole weights are separate observations, and so are rows that
-// repeat no more than chance would have them. Others are copies of one, which stay in one fold and count once as evidence.
+// repeat no more than chance would have them. Others are copies of one, which stay in one fold and count once as
+// evidence.
 void draw_rows(const Observations& data, const Survey& survey, const Indices& certain, Problem& problem);
 
 // Whether the values are whole, start near zero and vary about as much as counts of chance events do.

@@ -45,15 +45,17 @@ double round_beyond(double end, double margin) {
   return digit < 0 ? std::round((end + margin) * unit) / unit : std::round((end + margin) / unit) * unit;
 }
 
-// The wide box, taken several times as far beyond the training ranges. Its ends keep their signs.
+// The wide box, taken several times as far beyond the training ranges. Its ends keep their signs. A date has no
+// tail, and a forecast must be free to leave the range.
 Box far_box(const SearchSample& sample) {
   const auto further = [](double end, double wide) {
     const double reach = kCeilings.far_reach;
     return wide / end > 0 && wide / end < 1 ? end * std::pow(wide / end, reach) : end + reach * (wide - end);
   };
-  Box box = sample.box;
+  Box box = sample.wide_box;
   for (int j = 0; j < count(box); ++j) {
-    box[j] = {further(box[j].low, sample.wide_box[j].low), further(box[j].high, sample.wide_box[j].high)};
+    if (!sample.leaf(j).info.periods.empty()) continue;
+    box[j] = {further(sample.box[j].low, box[j].low), further(sample.box[j].high, box[j].high)};
   }
   return box;
 }
@@ -66,7 +68,8 @@ Interval ceiling_of(const SearchSample& sample, const Draft& draft) {
   for (int t = 0; t < count(draft.terms); ++t) {
     const double usual = range_of(draft.terms[t], sample.box).width();
     const Interval wide = range_of(draft.terms[t], sample.wide_box), widest = range_of(draft.terms[t], tails);
-    const bool is_line = draft.objective.transform != Transform::log && widest.width() - usual < kCeilings.straight * kCeilings.far_reach * (wide.width() - usual);
+    const bool is_line = draft.objective.transform != Transform::log &&
+                         widest.width() - usual < kCeilings.straight * kCeilings.far_reach * (wide.width() - usual);
     near = near + draft.start.weights[t] * wide;
     far = far + draft.start.weights[t] * (is_line ? wide : widest);
   }

@@ -47,7 +47,8 @@ bool is_preferred(const Verdict& rival, const Verdict& plainer) {
   if (plainer.objective.loss != Loss::squared || plainer.squared_error < kPolicy.exact_error) return true;
   // Where a few extreme rows hold the squared error, a search under it owes the more of its lead to luck with them.
   const double luck = policy.uneven_luck * std::max(0.0, plainer.unevenness - 1) * plainer.cost / evidence;
-  const double closer = std::log(plainer.squared_error / rival.squared_error) - price + std::min(luck, policy.most_luck);
+  const double closer =
+      std::log(plainer.squared_error / rival.squared_error) - price + std::min(luck, policy.most_luck);
   const double trust = rival.objective.loss == Loss::poisson ? policy.count_trust : policy.relative_trust;
   return closer + trust * std::min(likelier, 1.0) > 0;
 }

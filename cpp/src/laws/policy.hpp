@@ -60,8 +60,8 @@ struct LawPolicy {
   double long_work = 4e9;                                   // for data that look free of noise: a second or so
   double blind_work = 1.2e9;                                // for computed data of which nothing is explained yet
   double measured_share = 0.3;  // of the long work, for values with few digits: smooth records mostly have no law
-  double slight_share = 0.45;  // where the slight error may be the data's own,
-  double sure_share = 0.15;    // and where it all but surely is
+  double slight_share = 0.45;   // where the slight error may be the data's own,
+  double sure_share = 0.15;     // and where it all but surely is
   double first_episode_work = 3e8, episode_growth = 1.6, longest_episode_work = 8e9;  // restarts help the most early on
   // An exact formula may be a series, or a product multiplied out. A shorter one is sought for so long for each unit of
   // cost beyond that of a plain law.

@@ -24,7 +24,8 @@ struct Law {
 // Searches in the table's own units, under those of the `objectives` that promise most, and beyond a first quick look
 // does no more than `most_work`. A rough fit is not returned, since it would depend on the units. The result does not
 // depend on how many threads the monitor has.
-// Where growth may do better than the look did, and the data invite a longer search, `is_needless` is asked first if given.
+// Where growth may do better than the look did, and the data invite a longer search, `is_needless` is asked first if
+// given.
 Law search_law(const SearchSample& sample, const std::vector<Objective>& objectives, double most_work,
                const std::function<bool()>& is_needless, Monitor& monitor);
 
