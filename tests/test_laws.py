@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from oracles import names, noise
@@ -216,6 +218,13 @@ def test_a_law_does_not_hide_a_season():
     table = {name: table[name] for name in "abc"} | {"day": np.datetime64("2020-01-01") + np.arange(1000)}
     season = 0.2 * np.sin(2 * np.pi * np.arange(1000) / 365.25)
     assert "day" in tw.fit(table, target + season + noise(0.02, 1000)).equation.features
+
+
+@pytest.mark.parametrize("error", [0, 0.1])
+def test_a_threshold_comes_back_as_a_step(error):
+    table = {name: column for name, column in sample("a", rows=300)[0].items() if name in "abc"}
+    result = tw.fit(table, 2 * table["a"] + 3 * (table["b"] > 3.3) + noise(error, 300), cv=2)
+    assert result.equation.n_terms == 2 and re.search(r"tanh\([\d.e+]+\*\(b - 3\.[23]\d*\)\)", str(result.equation))
 
 
 def test_rounding_adds_no_terms():

@@ -4,6 +4,7 @@ namespace termwise::laws {
 namespace {
 
 constexpr int kLocations = 9;
+constexpr double kStepRate = 40;  // for each width of the range: a step then rises between two locations
 constexpr int kQuantileRows = 64;
 
 Product part(double power = 1) { return {column_factor(0, power)}; }
@@ -98,7 +99,7 @@ class Shaper {
   }
 
   void add_located() {
-    std::vector<Form> kinds(5);
+    std::vector<Form> kinds(6);
     for (int at = 0; at < kLocations; ++at) {
       const double centre = quantile((at + 0.5) / kLocations) + 1e-3 * width_;
       const Product square{shifted(0, -centre, 2)};
@@ -112,6 +113,7 @@ class Shaper {
       }
       kinds[3].push_back({applied(Function::abs, -centre, kNone, part())});
       kinds[4].push_back({shifted(0, -centre, -1)});
+      kinds[5].push_back({applied(Function::tanh, -kStepRate * centre / width_, kStepRate / width_, part())});
     }
     shapes.insert(shapes.end(), kinds.begin(), kinds.end());
   }

@@ -29,6 +29,7 @@ _NESTED = 1.5  # a fraction within a divisor, or a condition within a sum
 _TIE = 0.1  # against a weight that a lookup could take up, days since 1970, and a phase of over half a turn
 # Addends that nearly cancel need more digits, and hide the size of their sum. The first half digit goes unnoticed.
 _LOST_DIGIT, _UNNOTICED_DIGITS = 5.0, 0.5
+_STEP_WIDTH = 4.0  # of the argument of a tanh, beyond which nothing changes
 # A constant term under this share of the sum's size is as good as none, and may yet be rounded away.
 _SLIGHT = 0.03
 
@@ -137,9 +138,10 @@ def complexity(whole: Sum, sample: Sample) -> float:
     if ONE in whole:
         cost += 1 + _TERM if abs(whole[ONE]) > _SLIGHT * size else _TERM / 2
     for term in whole:
-        for argument, parts in _scaled_arguments(term):
-            values = sample.values([argument])[sample.real]
+        for function, parts in _scaled_arguments(term):
+            values = sample.values(function.args)[sample.real]
             span = float(np.fmax.reduce(values, axis=None) - np.fmin.reduce(values, axis=None))
+            span = min(span, _STEP_WIDTH) if function.op == "tanh" else span
             cost += _cancellation(max(sample.sizes(parts)), max(1.0, span))
     return cost
 
@@ -150,12 +152,12 @@ def _cancellation(part: float, whole: float) -> float:
 
 @lru_cache(maxsize=256)
 def _scaled_arguments(term: Term) -> list[tuple[Term, list[Term]]]:
-    """The arguments of functions that have no scale of their own to lose, each with its fitted multiples of columns."""
+    """The functions whose arguments have no scale to lose, each with the fitted multiples of columns in it."""
     found = []
     for node in nodes(term):
         if node.op in ("exp", "sin", "cos", "tanh"):
             parts = [part for part in sums.addends_of(node.args[0]) if _is_fitted_multiple(part)]
-            found += [(node.args[0], parts)] if parts else []
+            found += [(node, parts)] if parts else []
     return found
 
 
