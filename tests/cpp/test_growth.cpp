@@ -3,7 +3,6 @@
 #include "fit/choice.hpp"
 #include "fit/validation.hpp"
 #include "fit/verdict.hpp"
-#include "model/gains.hpp"
 #include "model/tuning.hpp"
 #include "support.hpp"
 
@@ -13,13 +12,18 @@ using namespace termwise;
 
 double product_and_line(double a, double b) { return a * b + 2 * a; }
 
-void priced_gains_equal_a_refit() {
-  const Bench bench(product_and_line, 1);
-  const Model model = bench.fitted({kA, kC});
-  const Arr b = bench.sample->columns[1], squares = b.square();
-  const double gain =
-      GainMeter(*bench.regression, model).measure(bench.sample->columns[0], {b.data()}, {squares.data()}).gain[0];
-  CHECK(std::abs(gain - (model.rss - bench.fitted({kA, kC, times(kA, kB)}).rss)) < 1e-12);
+void the_best_priced_product_is_the_best_by_a_refit() {
+  const Bench bench([](double a, double b) { return 3 * a / (b * b); }, 0.1);
+  const Model model = bench.fitted({kA});
+  Dictionary dictionary(*bench.regression);
+  Atoms atoms;
+  for (int column : {1, 2}) dictionary.append(column, kPlain, atoms);
+  double by_refit = kInfinity, by_price = kInfinity;
+  for (const Atom* atom : atoms) by_refit = std::min(by_refit, bench.fitted({times(kA, {atom->factor})}).rss);
+  for (const Product& product : propose_products(*bench.regression, model, atoms, {}, 3, true)) {
+    by_price = std::min(by_price, bench.fitted({product}).rss);
+  }
+  CHECK(by_price < by_refit + 1e-12 && by_refit < 0.01);
 }
 
 void leaving_a_row_out_equals_a_refit_without_it() {
@@ -106,7 +110,7 @@ void each_loss_steps_along_its_own_gradient() {
 }  // namespace
 
 int main() {
-  priced_gains_equal_a_refit();
+  the_best_priced_product_is_the_best_by_a_refit();
   leaving_a_row_out_equals_a_refit_without_it();
   leaving_a_group_out_equals_a_refit_without_it();
   long_models_in_a_run_equal_those_fitted_alone();

@@ -12,7 +12,7 @@ Verdict verdict_on(const Track& track) { return {track.regression(), track.chose
 void grow_richer(Track& track) {
   const double gain = criterion(track.regression(), track.linear()) - criterion(track.regression(), track.chosen());
   const bool is_promising = gain > kPolicy.growth.least_curvature || track.chosen().rss < kPolicy.growth.close_error;
-  if (is_promising || track.grower().least_terms() > 0) track.grow(Stage::nestings);
+  if (is_promising || track.grower().least_terms() > 0) track.grow(Stage::shapes);
   // With so little left, a weaker wave may show.
   if (track.regression().suggests_law(track.chosen().rss)) track.grow(Stage::waves);
 }

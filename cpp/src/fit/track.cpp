@@ -95,7 +95,7 @@ void Track::grow(Stage stage, double share) {
   if (regression_->target_spread == 0) return;
   for (int pass = 0; pass < 2; ++pass) {
     const double before = criterion(*regression_, chosen());
-    grow_stage(*grower_, stage, linear_, pass == 0 ? share : kPolicy.growth.lesser_work * share);
+    grow_stage(*grower_, stage, pass == 0 ? share : kPolicy.growth.lesser_work * share);
     const double gain = before - criterion(*regression_, chosen());
     if (regression_->objective.is_linear_enough() || !(gain > 0) || chosen().is_exact()) return;
     linearise_at(Model(chosen()));

@@ -19,9 +19,6 @@ struct Trial {
 Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra,
                       int keep, bool multiplies);
 
-// Changes inside the model's functions and sums, and functions of a sum of its terms.
-std::vector<Trial> propose_nestings(const Regression& regression, const Model& model, const Atoms& atoms, int keep);
-
 // Sines of one column, and of a sum or a shifted product of two of the first `paired`, found by periodograms. With
 // `afresh`, the model's terms over those columns make way first.
 std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& columns, int paired,

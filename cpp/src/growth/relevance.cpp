@@ -50,8 +50,4 @@ Indices leading_columns(const Regression& regression, const Model& model, int mo
   return top(merits, std::min(most, usable));
 }
 
-Indices leading_numbers(const Regression& regression, const Model& model, int most) {
-  return leading_columns(regression, model, most, [&](int j) { return regression.sample.features[j].number; });
-}
-
 }  // namespace termwise

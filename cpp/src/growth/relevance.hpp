@@ -11,7 +11,5 @@ namespace termwise {
 // residual.
 Indices leading_columns(const Regression& regression, const Model& model, int most,
                         const std::function<bool(int)>& eligible);
-// The same among the columns of numbers.
-Indices leading_numbers(const Regression& regression, const Model& model, int most);
 
 }  // namespace termwise

@@ -69,9 +69,6 @@ void expand(Grower& grower, const Model& model, const RoundPlan& plan, bool afre
   for (Product& product : propose_products(regression, model, atoms, parents, keep, plan.multiplies)) {
     grower.archive.add_candidate(make_term(regression, normalised(std::move(product))));
   }
-  if (plan.vocabulary == kDeep && regression.problem.takes("nestings")) {
-    grower.run_trials(propose_nestings(regression, model, atoms, keep / kGrowth.proposals_per_nesting));
-  }
 }
 
 class Rounds {

@@ -7,37 +7,6 @@ namespace termwise {
 namespace {
 
 constexpr const Policy::Waves& kWaves = kPolicy.waves;
-constexpr int kShapeColumns = 3, kShapeTrials = 2;
-
-// A step or a peak, once tuned, may stand for all the terms that piece it together.
-void try_shapes(Grower& grower) {
-  const Regression& regression = grower.regression;
-  const Model start = grower.best();
-  for (int column : leading_numbers(regression, start, kShapeColumns)) {
-    Terms rest;
-    double cost = 0;
-    for (const TermPtr& term : start.terms) {
-      if (columns_of(term->product) == Indices{column} && term->origin.required < 0) {
-        cost += term->cost;
-      } else {
-        rest.push_back(term);
-      }
-    }
-    Atoms atoms;
-    grower.dictionary.append(column, kDeep, atoms);
-    std::vector<Trial> trials;
-    std::vector<double> merits;
-    for (const Atom* atom : atoms) {
-      const Function function = atom->factor.function;
-      if (atom->cost > cost || (function != Function::tanh && function != Function::exp)) continue;
-      trials.push_back({rest, count(rest)});
-      trials.back().terms.push_back(make_term(regression, {atom->factor}));
-      const MaybeModel model = fit_model(regression, trials.back().terms);
-      merits.push_back(model ? -model->rss : -kInfinity);
-    }
-    grower.run_trials(pick(trials, top(merits, kShapeTrials)));
-  }
-}
 
 void seek_waves(Grower& grower, const Model& model, bool afresh, int paired) {
   const Regression& regression = grower.regression;
@@ -65,12 +34,12 @@ void grow_waves(Grower& grower, double work) {
 
 }  // namespace
 
-void grow_stage(Grower& grower, Stage stage, const Model& linear, double share) {
+void grow_stage(Grower& grower, Stage stage, double share) {
   const Regression& regression = grower.regression;
   const Problem& problem = regression.problem;
   const Policy::Growth& growth = kPolicy.growth;
   const double work = share * growth.work_per_row * (regression.length() + growth.overhead_rows);
-  grower.allow(stage == Stage::nestings ? growth.lesser_work * work : work);
+  grower.allow(stage == Stage::shapes ? growth.lesser_work * work : work);
   if (grower.best().is_exact() && grower.best().size() >= grower.least_terms()) return grower.shorten_exact();
   if (stage == Stage::curves && problem.takes("curves")) {
     run_rounds(grower, {kPlain, false, growth.curve_rounds});
@@ -78,10 +47,8 @@ void grow_stage(Grower& grower, Stage stage, const Model& linear, double share) 
     grow_waves(grower, work);
   } else if (stage == Stage::products) {
     run_rounds(grower, {kPlain, true, growth.product_rounds});
-  } else if (stage == Stage::nestings) {
-    if (problem.takes("nestings")) grower.run_trials(propose_nestings(regression, linear, {}, 0));
-    if (problem.takes("shapes")) try_shapes(grower);
-    run_rounds(grower, {kDeep, true, growth.nesting_rounds});
+  } else if (stage == Stage::shapes && problem.takes("shapes")) {
+    run_rounds(grower, {kDeep, true, growth.shape_rounds});
   }
   grower.shorten_exact();
 }

@@ -9,10 +9,10 @@ enum class Stage {
   curves,    // functions of one column, which a greedy search for products would otherwise piece together
   waves,     // sines of a column, a sum or a product
   products,  // of the terms so far with further factors
-  nestings,  // steps, peaks, and functions of sums and products
+  shapes,    // steps, peaks and lookups of numbers, alone and in products
 };
 
-// Grows the archive by one stage, with this share of the usual work. `linear` is the best model of plain columns.
-void grow_stage(Grower& grower, Stage stage, const Model& linear, double share);
+// Grows the archive by one stage, with this share of the usual work.
+void grow_stage(Grower& grower, Stage stage, double share);
 
 }  // namespace termwise

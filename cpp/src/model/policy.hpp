@@ -104,8 +104,8 @@ struct Policy {
     double linear_thrift = 0.5, working_thrift = 0.6;  // growth works from a model a little longer than pays
 
     double work_per_row = 2500, overhead_rows = 400;  // of one stage; more finds no better terms
-    double lesser_work = 0.5;                         // the share for nestings, a second pass, and beside a law
-    int curve_rounds = 2, product_rounds = 8, nesting_rounds = 5, wave_rounds = 3;
+    double lesser_work = 0.5;                         // the share for shapes, a second pass, and beside a law
+    int curve_rounds = 2, product_rounds = 8, shape_rounds = 5, wave_rounds = 3;
     int free_rounds = 6, long_form = 6;        // further rounds for a form longer than this,
     double steep_round = 0.9;                  // while each leaves less than this share of the error
     double idle_gain = 2, idle_share = 0.005;  // a round that gains less, or less than this of the evidence, is idle
@@ -117,8 +117,7 @@ struct Policy {
 
     int rich_columns = 12, leading_columns = 128;  // get every factor, twice as many the plain ones; get themselves
     int proposals = 100, short_proposals = 25;     // kept from the working model; from the shortest ones
-    int proposals_per_nesting = 25;
-    int subset_beam = 2, further_lengths = 4;  // of each subset search, and how far past the working model it goes
+    int subset_beam = 2, further_lengths = 4;      // of each subset search, and how far past the working model it goes
     int trial_steps = 10, settling_steps = 6, final_steps = 25;  // of tuning
     double precise_error = 1e-3;                                 // below this, every tuning is a final one
   } growth;
