@@ -79,6 +79,10 @@ def test_equal_expressions_are_equal():
     assert len({a / b, b / a, a**-1, a**-2, indicator("a", "3"), indicator("a", 3), a}) == 7
 
 
+def test_a_number_with_many_zeros_has_an_exponent():
+    assert str(parse_term("275000000000*a + 1000000")) == "2.75e+11*a + 1000000"
+
+
 def test_attributes():
     term = parse_term('-2*log(a)/b*[c = "x"]')
     assert (term.op, term.size, term.features) == ("mul", 7, {"a", "b", "c"})

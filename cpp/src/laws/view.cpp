@@ -22,7 +22,7 @@ View::View(const Subject& about, Indices rows, const Arr& weights)
   response = subject.response(rows);
   Arr shares = weights(rows);
   shares.tail(count(rows) - size_).setZero();
-  shares /= shares.sum();
+  shares = subject.in_units(shares / shares.sum(), 1);
   const double mean = problem().options.intercept ? (response * shares).sum() : 0;
   roots = shares.sqrt();
   roots /= ((response - mean) * roots).matrix().stableNorm();

@@ -6,6 +6,8 @@ import math
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 if TYPE_CHECKING:
     from .tree import Term
 
@@ -13,6 +15,7 @@ Power = tuple["Term", float]
 
 _LARGEST_SMALL_INTEGER = 32
 _LARGEST_SCALE = 1e6
+_UNCOUNTABLE_ZEROS = "0" * 7  # A reader has to count so many, and an exponent is shorter.
 DAYS_PER_YEAR = 365.25
 
 
@@ -69,7 +72,8 @@ def as_ratio(value: float) -> Ratio | None:
 
 def decimal(value: float) -> str:
     """The shortest decimal that reads back as `value`."""
-    return repr(value).removesuffix(".0")
+    text = repr(value).removesuffix(".0")
+    return np.format_float_scientific(value, trim="-") if text.endswith(_UNCOUNTABLE_ZEROS) else text
 
 
 @cache
