@@ -63,6 +63,7 @@ def finished(equation):
         (equation_of(1, {"max(0, 2*a - 6)": 4}), "1 + 8*max(0, a - 3)"),
         (equation_of(0, {"b*(a + abs(a - 2.5) + 2.5)": 0.5}), "b*max(a, 2.5)"),
         (equation_of(0, {"x*(a + b - abs(a - b))": 1.5}), "3*x*min(a, b)"),
+        (equation_of(0, {"1/(exp(-1.2*a) + 0.008)": 0.08}), "10/(125*exp(-1.2*a) + 1)"),
     ],
 )
 def test_is_written_as_a_person_would(equation, text):
@@ -104,7 +105,7 @@ FACTORS = [
     *("a", "b", "x", "year", "days(d)", "(a - #)", "(#*b + #)", "(year - 3000*#)", "(year - 1955)^2", "1/(z + #)"),
     *("1/(#/b + #)", "a^#", "log(b)", "sqrt(a)", "1/sqrt(b)", "exp(#*log(a) - #)", "exp(-0.1*#*z)", "tanh(#*a - #)"),
     *("exp(0.05*#*year)", "sin(#*year + #)", "cos(#*a + 9*#)", "max(0, days(d) - 18400 - 100*#)", "max(0, #*x - #)"),
-    *("(a - abs(a - 3*#))", "(a + #*b + abs(b - a))"),
+    *("1/(exp(-#*a) + #)", "(a - abs(a - 3*#))", "(a + #*b + abs(b - a))"),
     *("min(a, #*b)", '[diet = "D1"]', '([diet is "D2"] - #)', 'lookup(diet, "D1": #, "D3": #, missing: #, other: #)'),
 ]
 

@@ -25,7 +25,7 @@ _TERM = 0.25
 _BRACKETS = 1.3  # in a product: a little more than the symbol that multiplying them out would repeat
 _CONDITION = 2.0
 _TABLE, _TABLE_ROW = 5.2, 0.5  # a little more than two conditions with their weights
-_NESTED = 1.5  # a fraction within a divisor, or a condition within a sum
+_NESTED = 1.5  # a fraction or a hidden plateau within a divisor, or a condition within a sum
 _TIE = 0.1  # against a weight that a lookup could take up, days since 1970, and a phase of over half a turn
 # Addends that nearly cancel need more digits, and hide the size of their sum. The first half digit goes unnoticed.
 _LOST_DIGIT, _UNNOTICED_DIGITS = 5.0, 0.5
@@ -39,6 +39,7 @@ _RULES = (
     sums.split_exponential,
     sums.joined_factors,
     sums.cleared_fraction,
+    sums.plateau_outside,
     sums.least_or_greatest,
     sums.slope_outside,
     sums.least_phase,
@@ -195,7 +196,8 @@ def _symbols(term: Term) -> float:
     if term.op == "pow":
         parts = sums.addends_of(term.args[0]) if term.value == -1 else ()
         is_nested = any(as_power(factor)[1] < 0 for part in parts for factor in as_product(part)[1])
-        return inner + float(term.value != -1) + _NESTED * is_nested
+        hides_plateau = sums.plateau_outside(term) != term
+        return inner + float(term.value != -1) + _NESTED * (is_nested or hides_plateau)
     if term.op == "lookup":
         return _TABLE + _TABLE_ROW * math.log2(len(term.value.groups) + 1)
     if _is_condition(term):

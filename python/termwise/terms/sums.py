@@ -170,6 +170,14 @@ def cleared_fraction(node: Term) -> Term:
     return below / (below + above / shift) / shift
 
 
+def plateau_outside(node: Term) -> Term:
+    """`1/(exp(u) + c)` as `1/(1 + exp(u)/c)/c`, whose weight is then the level that it reaches."""
+    parts = _shifted(node.args[0]) if node.op == "pow" and node.value == -1 else None
+    if parts is None or parts[1] <= 0 or split_coefficient(parts[0])[1].op != "exp":
+        return node
+    return (1 + parts[0] / parts[1]) ** -1 / parts[1]
+
+
 def least_or_greatest(node: Term) -> Term:
     """`u + abs(u - v)` as `2*max(u, v) - v`, and `u - abs(u - v)` as `2*min(u, v) - v`."""
     whole = gathered((addend, 1) for addend in node.args) if node.op == "add" else {}
