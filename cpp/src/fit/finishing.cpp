@@ -25,11 +25,19 @@ bool is_intercept_idle(const Regression& regression, const Model& model, const D
          std::min(std::pow(kPolicy.choice.intercept_errors, 2) * noise, kPolicy.choice.intercept_loss) + kRoundingError;
 }
 
+// On a few noisy rows of several columns, some long formula always fits closely enough to pass for a law.
+bool is_sure_law(const Regression& regression, const Model& model) {
+  const bool may_be_luck = model.rss > kPolicy.growth.precise_error &&
+                           count(columns_in(products_of(model.terms))) > 1 &&
+                           -regression.evidence * std::log(model.rss) < kCeilings.law_margin * model.cost;
+  return regression.shows_law(model.rss) && !may_be_luck;
+}
+
 // A law is left to extrapolate, as are a plain sum, a single term, a power law, and a form of the user's.
 bool may_run_away(const Regression& regression, const Model& model, const Draft& draft) {
   const Problem& problem = regression.problem;
   const Transform transform = regression.objective.transform;
-  if (model.size() < 2 || regression.shows_law(model.rss) || !problem.required.empty()) return false;
+  if (model.size() < 2 || is_sure_law(regression, model) || !problem.required.empty()) return false;
   if (problem.options.loss == Loss::squared || !problem.takes("ceilings")) return false;
   const auto is_line = [&](const Product& term) { return is_plain(regression.sample, term); };
   const auto is_logarithm = [](const Product& term) {

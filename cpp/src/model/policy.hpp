@@ -192,6 +192,7 @@ struct Policy {
     double far_reach = 8;                  // a long tail brings a row so many margins of the wide box out now and then,
     double far_runaway = 4, far_room = 1;  // where the same holds with these
     double straight = 1.2;  // a term that goes no more than so many times as far as a line would is taken for one
+    double law_margin = 8;  // times its cost, which a noisy law must gain to go without them
   } ceilings;
 
   // Choosing the loss.
