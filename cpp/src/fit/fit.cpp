@@ -141,7 +141,8 @@ Fit fit(const Observations& data, const FitOptions& options, const Folds& folds,
     const bool discounts = !found.outliers.empty();
     left_out = discounts ? united(left_out, inspection.gross) : inspection.undefined;
     const Indices joined = united(certain, inspection.worst);
-    if (count(joined) == count(certain) || monitor.out_of_time()) break;
+    const bool is_near_enough = draw > 1 && inspection.worst_share < kPolicy.rows.least_rejoined_loss;
+    if (count(joined) == count(certain) || is_near_enough || monitor.out_of_time()) break;
     certain = joined;
   }
 

@@ -60,7 +60,8 @@ Inspection::Inspection(const Observations& data, const Problem& problem, const D
     first += count(errors);
   });
   const Indices largest = top(losses, kPolicy.rows.most_joined);
-  if (as_vector(losses)(largest).sum() > kPolicy.rows.least_joined_loss * total) worst = sorted(pick(gross, largest));
+  worst_share = as_vector(losses)(largest).sum() / total;
+  if (worst_share > kPolicy.rows.least_joined_loss) worst = sorted(pick(gross, largest));
 }
 
 }  // namespace termwise

@@ -18,6 +18,7 @@ struct Inspection {
   Indices gross;      // the table's rows, ascending, whose errors are not ordinary or whose prediction is undefined
   Indices undefined;  // the latter alone
   Indices worst;      // the worst gross ones, if they hold enough of the loss to matter
+  double worst_share = 0;  // of the loss, which those hold
 };
 
 }  // namespace termwise

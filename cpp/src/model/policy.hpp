@@ -26,15 +26,16 @@ struct Policy {
     int growth = 5000;  // show every term that is worth reading
     // How many folds. Few rows can spare few; many are scored well by three.
     int leave_one_out = 12, ten_folds = 60, five_folds = 2000;
-    int most_searches = 20;           // further folds share searches,
-    int shared_searches = 12;         // so many, the fewest that each see over nine tenths of the rows,
-    double shared_training = 0.9;     // if a shared one still sees this share of a fold's training rows
-    int most_draws = 3;               // of a large table's sample, each with the rows that the last one missed
-    int most_joined = 256;            // such rows in one draw: enough of any rare level to fit and to score it
-    double least_joined_loss = 0.02;  // as a share of all; less moves no score that is printed
-    int discrete_outcomes = 12;       // a target with no more values than this, each recurring, is discrete
-    double spared_gaps = 0.3;         // of the rows; so many with gaps may be left out of the search for a law
-    double chance_repeats = 3;        // times what chance gives, since like rows do have like targets
+    int most_searches = 20;            // further folds share searches,
+    int shared_searches = 12;          // so many, the fewest that each see over nine tenths of the rows,
+    double shared_training = 0.9;      // if a shared one still sees this share of a fold's training rows
+    int most_draws = 3;                // of a large table's sample, each with the rows that the last one missed
+    int most_joined = 256;             // such rows in one draw: enough of any rare level to fit and to score it
+    double least_joined_loss = 0.02;   // as a share of all; less moves no score that is printed
+    double least_rejoined_loss = 0.1;  // after a second draw, since each new equation has its own worst rows
+    int discrete_outcomes = 12;        // a target with no more values than this, each recurring, is discrete
+    double spared_gaps = 0.3;          // of the rows; so many with gaps may be left out of the search for a law
+    double chance_repeats = 3;         // times what chance gives, since like rows do have like targets
     // Of how much better an equation does on its own rows than held out: what the luck of the search adds to the
     // score's standard error. With it, two standard errors cover the score on fresh rows about 95 times in 100.
     double search_luck = 0.75;

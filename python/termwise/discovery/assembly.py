@@ -59,7 +59,7 @@ def assemble(
 
     def scored(score: _core.Score) -> CrossValidation:
         predictions = score.predictions if len(score.predictions) else np.full(1, np.nan)
-        forms = FoldForms(score.fold_terms, translate)
+        forms = FoldForms(score, translate)
         return CrossValidation(held_out, predictions, forms, score.explained, score.r2_search_error)
 
     validation = scored(found.score)
@@ -115,10 +115,12 @@ def _effects(equation: Equation, rows: Dataset) -> tuple[float, ...]:
 def _stability(equation: Equation, found: Collection[Term], validation: CrossValidation) -> tuple[float, ...]:
     """A term that rewriting made is as stable as the least stable of the `found` terms that it may come from."""
     folds = [set(map(_shape, form)) for form in validation.fold_terms]
-    shares = {term: sum(_shape(term) in fold for fold in folds) / max(len(folds), 1) for term in found}
+    shapes = {term: _shape(term) for term in found}
+    shares = {term: sum(shapes[term] in fold for fold in folds) / max(len(folds), 1) for term in found}
 
     def share(term: Term) -> float:
-        same = [shares[other] for other in found if _shape(other) == _shape(term)]
+        shape = _shape(term)
+        same = [shares[other] for other in found if shapes[other] == shape]
         return min(same or [shares[other] for other in found if other.features & term.features], default=0.0)
 
     return tuple(map(share, equation.terms))

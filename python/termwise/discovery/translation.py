@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from typing import Any
 
+from .. import _core
 from ..terms.core import Layout
 from ..terms.factors import Factor, Product
 from ..terms.simplify import simplify
@@ -37,8 +39,11 @@ class Translator:
 class FoldForms:
     """Each fold's terms, translated only when they are asked for."""
 
-    def __init__(self, forms: Sequence[Sequence[Product]], translate: Translator) -> None:
-        self._forms, self._translate = forms, translate
+    def __init__(self, score: _core.Score, translate: Translator) -> None:
+        self._score, self._translate = score, translate
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
     def __iter__(self) -> Iterator[list[Term]]:
-        return ([self._translate(product)[1] for product in form] for form in self._forms)
+        return ([self._translate(product)[1] for product in form] for form in self._score.fold_terms)
