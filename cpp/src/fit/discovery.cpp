@@ -67,6 +67,7 @@ Indices complete_rows(const Problem& problem, const Indices& rows, const Indices
     const Leaf& leaf = problem.leaves[j];
     if (leaf.source.function == Function::is_missing && contains(columns, leaf.feature)) marks.push_back(j);
   }
+  if (marks.empty()) return rows;
   for (int row : rows) {
     if ((problem.values(row, marks).array() == 0).all()) complete.push_back(row);
   }
@@ -75,10 +76,10 @@ Indices complete_rows(const Problem& problem, const Indices& rows, const Indices
 
 // The errors on all the rows of a search that saw only the `kept` ones.
 Arr errors_on(const SearchSample& all, const SearchSample& kept, const Outcome& outcome) {
-  // A ceiling was set by the kept rows, and would keep out for good a large target that the terms explain.
   Draft draft = outcome.discovery.best();
-  draft.bounds = kWholeLine;
   if (&all == &kept) return scaled_errors(draft.objective, all.targets, outcome.predictions);
+  // A ceiling was set by the kept rows, and would keep out for good a large target that the terms explain.
+  draft.bounds = kWholeLine;
   BlockCache cache(all.columns, all.targets);
   Arr predictions = predict_draft(draft, draft.start, cache(draft.terms));
   Indices place(all.problem.size(), -1);

@@ -84,7 +84,10 @@ template <class Before>
 double equal_pairs(Indices rows, const Before& before) {
   if (!std::is_sorted(rows.begin(), rows.end(), before)) std::sort(rows.begin(), rows.end(), before);
   double pairs = 0;
-  for (int i = 1, run = 0; i < count(rows); ++i) pairs += run = before(rows[i - 1], rows[i]) ? 0 : run + 1;
+  for (int i = 1, run = 0; i < count(rows); ++i) {
+    run = before(rows[i - 1], rows[i]) ? 0 : run + 1;
+    pairs += run;
+  }
   return pairs;
 }
 

@@ -30,7 +30,8 @@ Indices telling_rows(const Observations& data, const Survey& survey, Problem& pr
   const Interval ordinary = ordinary_errors(constant.objective, problem.targets, errors, problem.table_rows);
   Indices extremes = survey.extremes;
   extremes.erase(extremes.begin(), extremes.end() - std::min(count(extremes), kPolicy.rows.growth / 8));
-  return united(sorted(extremes), Inspection(data, problem, constant, ordinary, monitor).worst);
+  return united(sorted(extremes),
+                Inspection(data, problem, constant, ordinary, kPolicy.rows.least_joined_loss, monitor).worst);
 }
 
 // The search on all rows and in every fold, side by side.
@@ -137,12 +138,12 @@ Fit fit(const Observations& data, const FitOptions& options, const Folds& folds,
     left_out = united(sorted(pick(problem.sources, found.outliers)), {});
     if (!is_sampled) break;
     // Rows that the search never saw may break its equation. They join the sample, and the score follows.
-    const Inspection inspection(data, problem, found.best(), found.ordinary, monitor);
+    const double least_share = draw == 1 ? kPolicy.rows.least_joined_loss : kPolicy.rows.least_rejoined_loss;
+    const Inspection inspection(data, problem, found.best(), found.ordinary, least_share, monitor);
     const bool discounts = !found.outliers.empty();
     left_out = discounts ? united(left_out, inspection.gross) : inspection.undefined;
     const Indices joined = united(certain, inspection.worst);
-    const bool is_near_enough = draw > 1 && inspection.worst_share < kPolicy.rows.least_rejoined_loss;
-    if (count(joined) == count(certain) || is_near_enough || monitor.out_of_time()) break;
+    if (count(joined) == count(certain) || monitor.out_of_time()) break;
     certain = joined;
   }
 

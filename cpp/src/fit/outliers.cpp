@@ -119,7 +119,7 @@ Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval
   const double by_chance = count(beyond) * kOutliers.neighbours * share * share;
   if (count(shared) < by_chance + kOutliers.chance_deviations * std::sqrt(by_chance)) shared.clear();
   for (int i : beyond) {
-    if (!contains(shared, i) && !has_own_flag(sample, columns, i))
+    if (!std::binary_search(shared.begin(), shared.end(), i) && !has_own_flag(sample, columns, i))
       originals.push_back(sample.problem.originals[sample.rows[i]]);
   }
   originals = sorted(originals);

@@ -40,7 +40,7 @@ Blocks table_blocks(const Observations& data, const Form& terms, int sign, const
 }
 
 Inspection::Inspection(const Observations& data, const Problem& problem, const Draft& draft, const Interval& ordinary,
-                       Monitor& monitor) {
+                       double least_share, Monitor& monitor) {
   Form terms;
   for (const Product& term : draft.terms) terms.push_back(over_table(problem, term));
   std::vector<double> losses;
@@ -60,8 +60,7 @@ Inspection::Inspection(const Observations& data, const Problem& problem, const D
     first += count(errors);
   });
   const Indices largest = top(losses, kPolicy.rows.most_joined);
-  worst_share = as_vector(losses)(largest).sum() / total;
-  if (worst_share > kPolicy.rows.least_joined_loss) worst = sorted(pick(gross, largest));
+  if (as_vector(losses)(largest).sum() > least_share * total) worst = sorted(pick(gross, largest));
 }
 
 }  // namespace termwise

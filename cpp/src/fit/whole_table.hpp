@@ -13,12 +13,11 @@ Blocks table_blocks(const Observations& data, const Form& terms, int sign, const
 // How a draft, fitted on a sample, does on every row.
 struct Inspection {
   Inspection(const Observations& data, const Problem& problem, const Draft& draft, const Interval& ordinary,
-             Monitor& monitor);
+             double least_share, Monitor& monitor);
 
   Indices gross;      // the table's rows, ascending, whose errors are not ordinary or whose prediction is undefined
   Indices undefined;  // the latter alone
-  Indices worst;      // the worst gross ones, if they hold enough of the loss to matter
-  double worst_share = 0;  // of the loss, which those hold
+  Indices worst;      // the worst gross ones, if they hold over `least_share` of the loss
 };
 
 }  // namespace termwise

@@ -152,6 +152,7 @@ std::vector<Factor> plain_factors(const SearchSample& sample, int column) {
 
 Product with_scaled_logarithms(const SearchSample& sample, Product product) {
   for (Factor& factor : product) {
+    if (factor.column >= 0) continue;
     double shift = 0;
     if (is_bracket({factor}) && count(factor.addends) == 1 && is_logarithm(factor.addends[0].product)) {
       shift = factor.offset / factor.addends[0].coefficient;

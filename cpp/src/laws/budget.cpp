@@ -36,10 +36,10 @@ double length_share(const Verdict& verdict) {
 
 }  // namespace
 
-Budget::Budget(const Subject& subject, double effort)
+Budget::Budget(const Subject& subject)
     : subject_(subject),
-      effort_(effort),
-      scale_(effort * std::clamp(subject.sample().size() / kLaw.full_rows, kLaw.least_row_share, 1.0)) {}
+      effort_(subject.problem().options.effort),
+      scale_(effort_ * std::clamp(subject.sample().size() / kLaw.full_rows, kLaw.least_row_share, 1.0)) {}
 
 bool Budget::is_outdone(const Verdict& verdict) const {
   return subject_.sample().size() >= kLaw.full_rows && least_error_ < kLaw.outdone * verdict.error;

@@ -7,7 +7,7 @@ namespace termwise::laws {
 
 class Budget {
  public:
-  Budget(const Subject& subject, double effort);
+  explicit Budget(const Subject& subject);
 
   // Notes the error of a formula on an episode's rows. One that the jury could not take may still show that the data
   // are cleaner than its verdict suggests.

@@ -48,7 +48,7 @@ class Search {
         effort_(subject.problem().options.effort),
         most_work_(most_work),
         monitor_(monitor),
-        budget_(subject, effort_),
+        budget_(subject),
         may_level_(objectives.back().loss == Loss::relative) {}
 
   Law run(const std::function<bool()>& is_needless) {

@@ -85,8 +85,8 @@ bool obeys_settings(const Regression& regression, const Term& term) {
                size_of(product) <= problem.options.max_term_size &&
                std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
                (count(product) == 1 || problem.allows("product")) &&
-               (problem.dimensions.empty() || dimension_of(product, problem.dimensions));
-  obeys = obeys && !repeats_a_label(regression.sample, product);
+               (problem.dimensions.empty() || dimension_of(product, problem.dimensions)) &&
+               !repeats_a_label(regression.sample, product);
   for_each_factor(product, [&](const Factor& factor) { obeys = obeys && obeys_settings(regression, term, factor); });
   return obeys;
 }
