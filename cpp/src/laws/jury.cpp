@@ -50,7 +50,8 @@ int count_odd_powers(const Formula& formula) {
 // Whether so many rows can vouch for a formula that is not exact.
 bool is_supported(const Formula& formula, int rows) {
   const bool waves = any_factor(formula.addends, [](const Factor& factor) { return is_wave(factor.function); });
-  return 2 * (count_constants(formula) + count_odd_powers(formula)) <= rows + 1 && (!waves || rows >= kRowsOfAWave);
+  return termwise::has_rows_to_spare(rows, count_constants(formula) + count_odd_powers(formula)) &&
+         (!waves || rows >= kRowsOfAWave);
 }
 
 // A constant can always be tuned to put a pole or a spike on a gross error.

@@ -23,7 +23,6 @@ struct Objective {
   Transform transform = Transform::identity;
   double scale = 1;  // see LossFunction
 
-  bool operator==(const Objective& other) const { return loss == other.loss && transform == other.transform; }
   const LossFunction& function() const { return loss_function(loss); }
   // Whether the working problem is the same at every predictor.
   bool is_linear() const {
