@@ -15,6 +15,7 @@ from ..support.arrays import Floats, Indices
 from ..tables.dataset import Dataset
 from ..terms.evaluation import Plan
 from ..terms.tree import Term, column, days
+from .forms.observed import observed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,6 +74,16 @@ class Result:
     def n_searched_rows(self) -> int:
         """How many rows the terms and the scores come from."""
         return len(self.sample.target)
+
+    @property
+    def sigma(self) -> Floats | None:
+        """The standard deviation of each target in `sample`, if those were given."""
+        return observed(self.sample).sigma
+
+    @property
+    def trials(self) -> Floats | None:
+        """How many trials each target in `sample` is the proportion of, if those were given."""
+        return observed(self.sample).trials
 
     def predict(self, table: Any) -> Floats:
         """The chosen equation's value on each row."""

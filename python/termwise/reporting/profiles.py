@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from ..discovery.base import Result
-from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..support.arrays import Column, Floats, Mask
 from ..terms.rendering import level_text, printable
@@ -224,7 +223,7 @@ class Profiler:
             weights = rows.weights[chosen] * ~discounted
             x, actual, predicted, held = (bin_means(bins, values, weights) for values in (x, actual, predicted, held))
             discounted = np.zeros(len(x), bool)
-        sigma = self._result.sigma if isinstance(self._result, FormResult) else None
+        sigma = self._result.sigma
         errors = None if sigma is None else (sigma / rows.exposure)[chosen]
         return Points(x, self._moved(actual, predicted, held), discounted, errors)
 

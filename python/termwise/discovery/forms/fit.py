@@ -22,8 +22,9 @@ from ...terms.values import term_values
 from .catalogue import NamedCurve
 from .fitted import FittedForm, Problem
 from .given import Bounds, Form, NumberedForm, curve_in, read_form
+from .observed import check_noise, with_sigma, with_trials
 from .result import FormResult, Validating, form_folds
-from .rows import complete_rows, form_rows, read_sigma, unguarded
+from .rows import complete_rows, form_rows, unguarded
 
 
 def fit_form(
@@ -34,9 +35,10 @@ def fit_form(
     sample_weight: Any = None,
     *,
     sigma: Any = None,
+    trials: Any = None,
     bounds: Bounds | None = None,
     start: Mapping[str, float] | None = None,
-    loss: str = "squared",
+    loss: str | None = None,
     exposure: str | None = None,
     cv: Any = None,
     effort: float = 1,
@@ -54,9 +56,11 @@ def fit_form(
             errors that its rows share.
         sample_weight: A column name or one weight per row; 2 pulls as a repeated row, 0 as no row.
         sigma: The standard deviation of each target value: a column name, one value per row, or one number.
+        trials: How many trials each target counts the successes of, given as `sigma` is. The form is the probability.
         bounds: (low, high) for some constants, with None for no bound. Equal bounds hold a constant fixed.
         start: Starting values, as an alternative to writing them in the form.
         loss: "squared", "relative", "robust", "logistic" (the form is a probability) or "poisson" (an expected count).
+            By default "squared", or with `trials` "logistic".
         exposure: A column to which the expected target is proportional.
         cv: A number of folds, "loo", a scikit-learn splitter, or (train, test) pairs.
         effort: How many times the usual search to make for constants without a start.
@@ -65,24 +69,31 @@ def fit_form(
     """
     if not isinstance(form, (str, Term)):
         raise TypeError(f"the form must be text, such as '{{a}}*x^{{b}}', not a {type(form).__name__}")
+    if loss is None:
+        loss = "squared" if trials is None else "logistic"
     if loss not in LOSSES:
         raise ValueError(f"the loss of a form must be one of {', '.join(LOSSES)}, not {loss!r}")
     if not (isinstance(effort, (int, float, Real)) and 0 < effort < math.inf):
         raise ValueError(f"effort must be a positive number, not {effort!r}")
     if exposure is not None and not is_name(exposure):
         raise ValueError("exposure must be the name of a column, so that predict can read it too")
-    if sigma is not None and loss not in ("squared", "robust"):
-        raise ValueError(f"sigma goes with the squared or robust loss; the {loss} loss sets the size of errors itself")
+    check_noise(loss, sigma, trials, exposure)
     read = read_form(form)
     if isinstance(read, NamedCurve):
-        read = _in_only_column(read, table, [target, sigma, sample_weight, exposure, *groupings(groups)])
+        read = _in_only_column(read, table, [target, sigma, trials, sample_weight, exposure, *groupings(groups)])
     if isinstance(target, str) and target in read.term.features:
         raise ValueError(f"the form reads the target, {target!r}; it should be only the right-hand side")
 
     rows = None
     if groups is sample_weight is exposure is None and loss != "logistic" and read.plain_columns is not None:
         rows = complete_rows(read.plain_columns, table, target)
-    rows = rows or form_rows(read, table, target, groups, sample_weight, exposure, loss)
+    rows = rows or form_rows(
+        read, table, target, groups, sample_weight, exposure, loss == "logistic" and trials is None
+    )
+    if sigma is not None:
+        rows = with_sigma(rows, sigma, table)
+    if trials is not None:
+        rows = with_trials(rows, trials, table)
     numbered = NumberedForm(read, rows.levels) if rows.levels else read.numbered
     limits = (
         numbered.limits_with(start, bounds)
@@ -91,7 +102,7 @@ def fit_form(
     )
     if len(limits) > len(rows.target):
         _require_enough_rows(sum(low < high for _, low, high in limits), len(rows.target))
-    problem = Problem(numbered, rows, limits, loss, None if sigma is None else read_sigma(sigma, table, rows), effort)
+    problem = Problem(numbered, rows, limits, loss, effort)
     threads = 1 if n_jobs == 1 else thread_count(n_jobs)
     # Folds of the user's own are checked at once, and may come from a generator.
     folds = None if cv is None else form_folds(rows, cv, random_state)

@@ -16,6 +16,7 @@ from ...support.control import control
 from ...tables.dataset import Dataset
 from ...terms.evaluation import source_values
 from .given import Limit, NumberedForm
+from .observed import ObservedRows
 
 _LOSSES = dict(_core.Loss.__members__)
 _ONE_THREAD = control(1)
@@ -47,8 +48,11 @@ class Problem(NamedTuple):
     rows: Dataset
     limits: list[Limit]
     loss: str = "squared"
-    sigma: Floats | None = None
     effort: float = 1
+
+    @property
+    def sigma(self) -> Floats | None:
+        return self.rows.sigma if isinstance(self.rows, ObservedRows) else None
 
     def observations(self) -> _core.Observations:
         rows = self.rows
@@ -57,7 +61,8 @@ class Problem(NamedTuple):
         else:
             columns = rows.columns
             inputs = [source_values(source, columns) for source in self.numbered.layout.sources]
-        return _core.Observations(inputs, rows.target, rows.weights, rows.exposure)
+        weights = rows.sample_weights if isinstance(rows, ObservedRows) and rows.sigma is not None else rows.weights
+        return _core.Observations(inputs, rows.target, weights, rows.exposure)
 
     def solve(self, tune: bool = True) -> Outcome:
         """The best constants, or without `tune` the starts as they are, with their errors."""

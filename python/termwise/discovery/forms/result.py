@@ -117,11 +117,6 @@ class FormResult(Result):
         return self._fitted.outcome.converged
 
     @property
-    def sigma(self) -> Floats | None:
-        """The standard deviation of each target in `sample`, if those were given."""
-        return self._fitted.problem.sigma
-
-    @property
     def degrees_of_freedom(self) -> int:
         """The observations, less the constants that they determine."""
         return round(self._fitted.outcome.freedom)

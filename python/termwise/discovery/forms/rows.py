@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,8 @@ from ...support.arrays import Column, Floats
 from ...tables.cells import Levels
 from ...tables.columns import (
     NUMERIC_KINDS,
-    Table,
-    as_numbers,
-    is_name,
     list_names,
     require_finite,
-    resolve,
-    row_name,
     select_columns,
 )
 from ...tables.dataset import MIN_ROWS, Dataset, prepare
@@ -51,10 +45,10 @@ def complete_rows(names: list[str], table: Any, target: Any) -> Dataset | None:
 
 
 def form_rows(
-    form: Form, table: Any, target: Any, groups: Any, sample_weight: Any, exposure: str | None, loss: str
+    form: Form, table: Any, target: Any, groups: Any, sample_weight: Any, exposure: str | None, classes: bool
 ) -> Dataset:
     """The rows that have a target and every cell that the form needs, with the columns that it reads as features."""
-    rows = prepare(table, target, groups, sample_weight, features=False, exposure=exposure, classes=loss == "logistic")
+    rows = prepare(table, target, groups, sample_weight, features=False, exposure=exposure, classes=classes)
     plan = Plan(form.leaves)
     columns = plan.read(table)[0]
     for name in form.by_columns:
@@ -85,7 +79,7 @@ def form_rows(
         else:
             (dates if name in plan.dates else numeric)[name] = cells[kept].astype(np.float64, copy=False)
     rows = replace(rows.take(kept), numeric=numeric, dates=dates, codes=codes, levels=levels, left_out_rows=left_out)
-    return with_classes(rows) if loss == "logistic" else rows
+    return with_classes(rows) if classes else rows
 
 
 def _needed_columns(term: Term) -> Iterator[str]:
@@ -106,20 +100,6 @@ def _coded(cells: Column) -> tuple[Any, Levels]:
     levels = tuple(sorted({value for value in values if value is not None and value == value}))
     codes = {level: code for code, level in enumerate(levels)}
     return np.array([codes.get(value, -1) for value in values], np.int32), levels
-
-
-def read_sigma(sigma: Any, table: Any, rows: Dataset) -> Floats:
-    """Each kept row's standard deviation, from a column, one value for each row, or one number for all."""
-    if isinstance(sigma, Real) and not (is_name(sigma) and str(sigma) in Table(table).names()):
-        if not 0 < float(sigma) < math.inf:
-            raise ValueError(f"sigma must be positive and finite, not {sigma}")
-        return np.full(len(rows.target), float(sigma))
-    column, what = resolve(sigma, Table(table), "sigma")
-    values = np.array(as_numbers(take(column, rows.rows), what, rows.rows), np.float64)
-    require_finite(values, what, rows.rows)
-    for row in np.flatnonzero(values <= 0)[:1]:
-        raise ValueError(f"{what} must be positive, but {row_name(row, rows.rows)} has {values[row]:g}")
-    return values
 
 
 def form_columns(form: Form, levels: Mapping[str, Sequence[Level]], table: Any) -> tuple[dict[str, Column], int]:
