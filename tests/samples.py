@@ -11,6 +11,30 @@ from termwise.equations.equation import Equation
 from termwise.terms.operators import OPERATORS
 from termwise.terms.tree import apply, column, constant, days, fill, indicator, lookup, match, missing, product, total
 
+# At a = 0 and b = 1.
+LIMITS_AT_ZERO = {
+    "1/(1 + (2/a)^1.3)": 0,
+    "1/(1 + (2/a)^b)": 0,
+    "1/(1 + (2/a)^(-b))": 1,
+    "3 + b/(1 + a^(-b))": 3,
+    "1/(1 + 2/a)": 0,
+    "1/(1/a)": 0,
+    "1/(1/a + 1/b)": 0,
+    "1/log(a)": 0,
+    "1/(1 + exp(-2*(log(a) - 1)))": 0,
+    "1/(1 + 10^((0.5 - log10(a))*b))": 0,
+    "exp(-exp(b*log(a/3)))": 1,
+    "exp(-1/a^2)": 0,
+    "exp(-abs(b/a))": 0,
+    "erf(0.3 + log(a)/b)": -1,
+    "atan(log(2/a))": math.pi / 2,
+    "sin(1 + tanh(1/sqrt(a)))": math.sin(2),
+}
+NO_LIMIT_AT_ZERO = [
+    *("1/a", "log(a)", "a*b/a", "a*log(a)", "exp(-1/a)", "tanh(1/a)", "2^(-1/a)", "sin(1/a^2)", "1/sqrt(log(a))"),
+    *("1/(1/a^2 + log(a))", "1/(1 + a/sin(a))", "1/(log(a) + sqrt(-b))", "max(0, log(a))", "(1 + a)^(1/a^2)"),
+]
+
 EVERY_KIND_OF_TERM = [
     *(
         str(apply(function, *[(column("a") - 0.25) / column("b"), column("a") + 1][: operator.arity]))
@@ -41,6 +65,9 @@ EVERY_KIND_OF_TERM = [
     *("[a is missing]", "[colour is missing]", "[when is missing]", '[colour is "red"]', "[b is 2]"),
     *('lookup(colour, "red" | "x": 1.5, "r*": -2, other: 0.25)', 'a*lookup(colour, "blue": 2, missing: -1, other: 0)'),
     *("lookup(b, -4 | 2: 3, 1.5: -1, missing: 7, other: 1)", "lookup(flag, 0: 2, 1: -3, other: 0)"),
+    *("step(a)", "sign(a - 0.5)*b", "gamma(a)", "gamma(200*b)"),
+    *LIMITS_AT_ZERO,
+    *NO_LIMIT_AT_ZERO,
     *("days(when)", 'days(when, "2020-01-01")^2', "sin(2*pi*days(when)/365.25 + 1)", "fill(days(when), 18000)"),
 ]
 
@@ -101,15 +128,50 @@ def quiet_predict(equation, table):
 
 
 _FUNCTIONS = {"abs": abs, "hinge": lambda u: max(0.0, u), "minimum": min, "maximum": max, "power": math.pow}
+_FUNCTIONS |= {"step": lambda u: float(u >= 0), "sign": lambda u: float(np.sign(u))}
+
+
+class TwoSided(float):
+    """The infinity of 1/x at 0, whose sign depends on the side."""
 
 
 def oracle(term, row):
     """A term's value on one row, node by node, with the standard library."""
-    args = [oracle(arg, row) for arg in term.args]
+    return finite(extended(term, row))
+
+
+def finite(value):
+    return value if math.isfinite(value) else math.nan
+
+
+def at_pole(term, args):
+    """The value of a node that has an infinite argument, or is infinite itself."""
+    op, u, two_sided = term.op, args[0], isinstance(args[-1], TwoSided)
+    with np.errstate(all="ignore"):
+        if op in ("add", "mul"):
+            value, two_sided = (sum if op == "add" else math.prod)(args), TwoSided in map(type, args)
+        elif op == "pow":
+            value = np.float64(u) ** term.value if u >= 0 or term.value.is_integer() else math.nan
+            two_sided = (two_sided or u == 0) and term.value % 2 == 1
+        elif op in ("log", "abs"):
+            value, two_sided = getattr(np, op)(u), False
+        elif op == "power" and not two_sided:
+            value = np.exp(args[1] * np.log(u))
+        else:
+            value = getattr(math, op)(u) if op in ("exp", "tanh", "atan", "erf") and not two_sided else math.nan
+    return TwoSided(value) if two_sided and math.isinf(value) else float(value)
+
+
+def extended(term, row):
+    """The same, but infinite at a pole."""
+    args = [extended(arg, row) for arg in term.args]
     if term.op == "fill":
-        return args[1] if math.isnan(args[0]) else args[0]
+        return finite(args[0] if math.isfinite(args[0]) else args[1])
     if any(map(math.isnan, args)):
         return math.nan
+    exponent = term.value if term.op == "pow" else args[1] if term.op == "power" else -(term.op == "log")
+    if any(map(math.isinf, args)) or (exponent < 0 and args[0] == 0):
+        return at_pole(term, args)
     if term.op in ("indicator", "match", "missing", "lookup", "days"):
         cell = row[term.value[0]]
         is_gap = cell is None or cell != cell
@@ -137,7 +199,7 @@ def oracle(term, row):
             value = (_FUNCTIONS.get(term.op) or getattr(math, term.op))(*args)
     except (ValueError, OverflowError):
         return math.nan
-    return value if math.isfinite(value) else math.nan
+    return finite(value)
 
 
 def _built(build, *parts):

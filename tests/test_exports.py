@@ -15,7 +15,7 @@ from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, hostile_case, qui
 
 from termwise.equations.equation import Equation
 from termwise.equations.transforms import EQUATION_TRANSFORMS
-from termwise.terms.tree import column, lookup
+from termwise.terms.tree import column, lookup, nodes
 
 LEVELS = {"colour": ["Red", "blue", "r*", "red", "x"]}
 
@@ -79,6 +79,8 @@ def assert_agrees(values, equation, table):
 def test_an_export_that_runs_agrees_with_predict(runner, tmp_path):
     cases = [*(SQL_CASES if runner in ("sqlite", "duckdb") else CASES), MANY_LEVELS]
     cases += RESPELT if runner != "c" else []
+    if runner in ("sqlite", "duckdb", "postgresql"):
+        cases = [case for case in cases if not {"erf", "gamma"} & {node.op for node in nodes(case[0].formula)}]
     for values, case in zip(getattr(runners, f"run_{runner}")(cases, tmp_path), cases, strict=True):
         assert_agrees(values, *case)
 
@@ -136,6 +138,7 @@ def test_sql_names_that_differ_by_case_can_be_mapped():
 @pytest.mark.filterwarnings("ignore:Casting complex values")
 def test_sympy():
     sympy = pytest.importorskip("sympy")
+    special = {name: np.vectorize(getattr(math, name), otypes=[float]) for name in ("erf", "gamma")}
     for equation, table in CASES:
         expression = equation.to_sympy()
         symbols = [sympy.Symbol(name) for name in equation.features]
@@ -146,7 +149,7 @@ def test_sympy():
             if cells.dtype != object:
                 rows[name] = np.array(list(map(runners.as_days, cells.tolist())), float)
         dummies = [sympy.Dummy() for _ in symbols]  # lambdify lets a symbol such as `select` hide a NumPy function.
-        function = sympy.lambdify(dummies, expression.xreplace(dict(zip(symbols, dummies))), "numpy")
+        function = sympy.lambdify(dummies, expression.xreplace(dict(zip(symbols, dummies))), [special, "numpy"])
         with np.errstate(all="ignore"):
             assert_agrees(
                 np.broadcast_to(function(*(rows[name] for name in equation.features)), defined.sum()), equation, rows
@@ -180,6 +183,8 @@ def test_excel_cells():
         (MANY_LEVELS[0].to_excel, r"put equation.tables\['A'\].values on a sheet"),
         (lambda: MANY_LEVELS[0].to_excel(tables={"A": "A1:B2,1)"}), "needs a range"),
         (lambda: Equation(0, ["log(" * 30 + "a" + ")" * 30], [1]).to_sql(), "too long for SQL"),
+        (lambda: Equation(0, ["erf(a)"], [1]).to_sql(), "SQL has no function erf"),
+        (lambda: Equation(0, ["gamma(a)"], [1]).to_sql(), "SQL has no function gamma"),
         (lambda: Equation(0, [column("a\0")], [1]).to_sql(), "NUL"),
         (lambda: Equation(0, ["a"], [1]).to_c("f()"), "not a valid name"),
         (lambda: Equation(0, ["a", '[a = "1"]'], [1, 1]).to_c(), "both as text and as a number"),

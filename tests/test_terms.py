@@ -8,7 +8,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, oracle, plain_terms, terms_over
+from samples import (
+    EVERY_KIND_OF_TERM,
+    HOSTILE,
+    LIMITS_AT_ZERO,
+    NO_LIMIT_AT_ZERO,
+    awkward_rows,
+    oracle,
+    plain_terms,
+    terms_over,
+)
 
 from termwise import _core
 from termwise.terms.constants import bind, free_constants
@@ -156,9 +165,19 @@ def test_a_library_matches_the_oracle_over_several_blocks():
     np.testing.assert_allclose(values, np.tile(expected, (3100, 1)), rtol=1e-13)
 
 
-@pytest.mark.parametrize("text", ["1/(1/a)", "exp(-1/a)", "tanh(1/a)", "max(0, log(a))", "a*b/a", "1/c", "[c = 1]"])
+@pytest.mark.parametrize("text", [*NO_LIMIT_AT_ZERO, "1/c", "[c = 1]", "1/(c + 1/b)", "1/log(1 + exp(800/b))"])
 def test_an_undefined_part_makes_the_term_undefined(text):
     assert np.isnan(parse_term(text).evaluate({"a": [0], "b": [1], "c": [np.inf]})).all()
+
+
+@pytest.mark.parametrize(("text", "limit"), LIMITS_AT_ZERO.items())
+def test_a_term_takes_its_limit_at_a_pole(text, limit):
+    at, near = parse_term(text).evaluate({"a": [0, 1e-150], "b": [1, 1]})
+    assert at == pytest.approx(limit, abs=1e-15) and near == pytest.approx(limit, abs=0.003)
+
+
+def test_columns_may_be_named_as_the_special_functions():
+    assert str(parse_term("gamma*gamma(step) + sign")) == "gamma*gamma(step) + sign"
 
 
 @pytest.mark.parametrize("dtype", [np.int32, np.uint8, np.float32, bool])

@@ -108,6 +108,26 @@ void ranges_hold_every_value_and_slope() {
   CHECK(bounded > kTrials / 3);
 }
 
+// 1/(1 + (K/x)^b) and 1/(1 + (x/K)^b) at x = 0, where no constant moves either.
+void a_limit_has_derivatives() {
+  const Mat rows = Mat::Zero(1, 1);
+  const Columns columns(rows);
+  for (const double side : {-1, 1}) {
+    Factor constant = constant_factor(2, true);
+    constant.power = -side;
+    Factor power = applied(Function::power, kNone, kNone, {constant, column_factor(0, side)});
+    power.second = {constant_factor(0.7, true)};
+    Factor fraction = applied(Function::identity, kNone, kNone, {power}, -1);
+    fraction.offset = 1;
+    const Product product{constant_factor(3, true), fraction};
+    std::vector<Arr> slopes;
+    columns.differentiate(product, Arr::Ones(1), slopes);
+    const double limit = side > 0;
+    CHECK(columns.evaluate(product)[0] == 3 * limit);
+    CHECK(count(slopes) == 3 && slopes[0][0] == limit && slopes[1][0] == 0 && slopes[2][0] == 0);
+  }
+}
+
 void dimensions_follow_the_table() {
   const std::vector<Dimension> columns{{1, 0}, {1, 0}, {0, 1}};
   const Product ratio{column_factor(0), column_factor(1, -1)};
@@ -125,5 +145,6 @@ int main() {
   a_named_constant_is_one_constant();
   normal_forms_keep_values();
   ranges_hold_every_value_and_slope();
+  a_limit_has_derivatives();
   dimensions_follow_the_table();
 }

@@ -27,6 +27,10 @@ enum class Function {
   fill,        // u, or v where u is NaN
   is_missing,  // 1 where u is NaN, and 0 elsewhere
   lookup,      // the entry of the factor's `levels` for the code u
+  erf,
+  gamma,
+  step,  // 1 where u >= 0, and 0 elsewhere
+  sign,  // -1, 0 or 1
 };
 
 struct Factor;

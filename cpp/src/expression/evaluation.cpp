@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "expression/limits.hpp"
+
 namespace termwise {
 namespace {
 
@@ -99,6 +101,14 @@ Arr Columns::base(const Factor& factor) const {
 Arr Columns::evaluate(const Factor& factor) const { return raised(base(factor), factor.power); }
 
 Arr Columns::evaluate(const Product& product, const Factor* skip) const {
+  Arr result = without_limits(product, skip);
+  if (std::any_of(product.begin(), product.end(), may_take_limit) && std::isnan(result.sum())) {
+    result = result.isNaN().select(limit_of(*this, product, skip), result);
+  }
+  return result;
+}
+
+Arr Columns::without_limits(const Product& product, const Factor* skip) const {
   Arr result, exponent;             // columns with free powers share one exponential
   const Factor* leading = nullptr;  // a first factor that is a plain column, which is read where it lies
   const auto times = [&](const auto& values) {
@@ -163,6 +173,7 @@ void Columns::differentiate(const Product& product, const Arr& scale, std::vecto
     if (!first_is_free && !second_is_free) continue;
 
     // The chain rule, from the outside in.
+    const int first_out = count(out);
     const Operator& function = operator_of(factor.function);
     const bool is_plain_sum = factor.function == Function::identity && factor.power == 1;
     const Arguments inner = is_plain_sum ? Arguments{{}, {}, factor} : arguments(factor);
@@ -185,6 +196,12 @@ void Columns::differentiate(const Product& product, const Arr& scale, std::vecto
       }
     }
     if (second_is_free) differentiate(factor.second, by_argument(1), out);
+
+    // No constant within a factor moves its limit at a pole.
+    const auto has_gap = [](const Arr& slope) { return std::isnan(slope.sum()); };
+    if (!may_take_limit(factor) || std::none_of(out.begin() + first_out, out.end(), has_gap)) continue;
+    const auto at_limit = (evaluate(factor).isNaN() && !limit_of(*this, {factor}).isNaN()).eval();
+    for (int place = first_out; place < count(out); ++place) out[place] = at_limit.select(0, out[place]);
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace termwise {
 
-// A view of columns of equal length. A value is NaN or infinite on a row where any part of its expression is.
+// A view of columns of equal length. A value is NaN or infinite on a row where any part of its expression is,
+// unless a product has a limit there (limits.hpp).
 class Columns {
  public:
   // The pointers of columns that no expression reads may be null.
@@ -32,6 +33,7 @@ class Columns {
  private:
   Arguments arguments(const Factor& factor) const;
   Arr base(const Factor& factor) const;
+  Arr without_limits(const Product& product, const Factor* skip) const;
 
   std::vector<const double*> columns_;
   Index length_;

@@ -16,6 +16,13 @@ enum class DimensionRule {
 
 enum class Symmetry { none, even, odd };
 
+// Which infinite arguments, reached at a pole, the function takes to its own limit. See limits.hpp.
+enum class LimitRule {
+  none,
+  one_sided,  // those that have one sign, as log(x) and 1/x^2 have at 0
+  any,        // also 1/x: the function ignores the sign, or is defined on one side only
+};
+
 struct Arguments {
   Arr u, v;  // v is empty for a function of one argument
   const Factor& factor;
@@ -34,7 +41,8 @@ struct Operator {
   DimensionRule dimensions;
   Symmetry symmetry;
   bool bounded_input;  // an infinite argument could give a finite value, and so is made NaN first
-  Interval domain;     // of u
+  LimitRule limit;
+  Interval domain;  // of u; for gamma, the part that has no poles between its ends
   // Replaces u with the function's value: NaN for NaN, and NaN or an infinity outside the domain.
   void (*value)(Arguments&);
   // The derivative by u, then by v. The first is null for a step function, and the second for one argument.

@@ -3,6 +3,7 @@
 Each key is a name in the core's operator table, which has the function's values, derivatives and ranges.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,10 +17,11 @@ class Operator(NamedTuple):
         sympy: Builds the SymPy expression from the `sympy` module and the arguments; None if SymPy lacks the means.
         python: The NumPy source. A template that repeats an argument becomes a helper function.
         c: The C source, likewise.
-        sql: The SQL source, which gives NULL for NULL and never raises.
+        sql: The SQL source, which gives NULL for NULL and never raises; None if databases lack the function.
         excel: The spreadsheet formula.
         mathml: The MathML form, when it is not simply `text` typeset.
         absorbs_infinity: Whether an infinite argument can give a finite value, and so must be made NaN first.
+        asymptote: For an odd function that levels off, its limit at infinity.
         undoes: The operator `g` for which `f(g(u))` is `u` wherever it is defined.
         idempotent: Whether `f(f(u))` is `f(u)`.
         homogeneous: Whether a positive factor of all the arguments is a factor of the value, as a unit is.
@@ -32,10 +34,11 @@ class Operator(NamedTuple):
     sympy: Callable[..., Any] | None
     python: str
     c: str
-    sql: str
+    sql: str | None
     excel: str
     mathml: str | None = None
     absorbs_infinity: bool = False
+    asymptote: float | None = None
     undoes: str | None = None
     idempotent: bool = False
     homogeneous: bool = False
@@ -107,6 +110,7 @@ OPERATORS: dict[str, Operator] = {
         sql="TANH({0})",
         excel="TANH({0})",
         absorbs_infinity=True,
+        asymptote=1.0,
     ),
     "asin": Operator(
         text="asin({0})",
@@ -135,6 +139,55 @@ OPERATORS: dict[str, Operator] = {
         sql="ATAN({0})",
         excel="ATAN({0})",
         absorbs_infinity=True,
+        asymptote=math.pi / 2,
+    ),
+    "erf": Operator(
+        text="erf({0})",
+        latex=r"\operatorname{erf}\left(#0\right)",
+        sympy=lambda sympy, u: sympy.erf(u),
+        python="np.vectorize(math.erf, otypes=[float])({0})",
+        c="erf({0})",
+        sql=None,
+        excel="ERF({0})",
+        absorbs_infinity=True,
+        asymptote=1.0,
+    ),
+    "gamma": Operator(
+        text="gamma({0})",
+        latex=r"\Gamma\left(#0\right)",
+        sympy=lambda sympy, u: sympy.gamma(u),
+        # `math.gamma` raises at a pole and on overflow.
+        python=(
+            "np.vectorize(math.gamma, otypes=[float])(np.where("
+            "({0} < 171.62437695630272) & (np.abs({0}) > 5.6e-309) & (({0} > 0) | ({0} % 1 > 0)), {0}, np.nan))"
+        ),
+        c="tgamma({0})",
+        sql=None,
+        # GAMMA is known only as _xlfn.GAMMA where a program writes the formula into a workbook.
+        excel="IF({0}>0,EXP(GAMMALN({0})),IF({0}=INT({0}),NA(),PI()/SIN(PI()*({0}))*EXP(-GAMMALN(1-({0})))))",
+        mathml='<mi mathvariant="normal">&#915;</mi><mrow><mo>(</mo>{0}<mo>)</mo></mrow>',
+    ),
+    "step": Operator(
+        text="step({0})",
+        latex=r"\operatorname{step}\left(#0\right)",
+        # `lambdify` cannot write a Heaviside of a Piecewise that asks about levels.
+        sympy=lambda sympy, u: sympy.sign(sympy.sign(u) + 1) if u.has(sympy.Piecewise) else sympy.Heaviside(u, 1),
+        python="np.heaviside({0}, 1.0)",
+        c="isnan({0}) ? NAN : {0} >= 0.0",
+        sql="CAST(CASE {0} >= 0 WHEN TRUE THEN 1e0 WHEN FALSE THEN 0e0 END AS DOUBLE PRECISION)",
+        excel="IF({0}>=0,1,0)",
+        absorbs_infinity=True,
+    ),
+    "sign": Operator(
+        text="sign({0})",
+        latex=r"\operatorname{sgn}\left(#0\right)",
+        sympy=lambda sympy, u: sympy.sign(u),
+        python="np.sign({0})",
+        c="isnan({0}) ? NAN : ({0} > 0.0) - ({0} < 0.0)",
+        sql="CAST(SIGN({0}) AS DOUBLE PRECISION)",
+        excel="SIGN({0})",
+        absorbs_infinity=True,
+        idempotent=True,
     ),
     "abs": Operator(
         text="abs({0})",

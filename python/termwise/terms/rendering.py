@@ -215,6 +215,8 @@ def _escape(character: str) -> str:
     return character if character.isprintable() else f"\\u{{{ord(character):x}}}"
 
 
-# A column named like a mathematical function would be misread by a person, though not by the parser.
-_RESERVED = {"pi", "sqrt", *(operator.spelling[0] for operator in OPERATORS.values())} - {"fill"}
+# A column named like a mathematical function would be misread by a person, though not by the parser. These
+# are ordinary words and symbols too.
+_USUAL_NAMES = {"fill", "gamma", "step", "sign"}
+_RESERVED = {"pi", "sqrt", *(operator.spelling[0] for operator in OPERATORS.values())} - _USUAL_NAMES
 TEXT = Notation()

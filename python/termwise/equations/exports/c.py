@@ -37,6 +37,9 @@ class _C(Procedure):
     def _equals(self, level: Level) -> str:
         return f"!strcmp(u, {_literal(self.without_nul(level))})" if isinstance(level, str) else f"u == {level!r}"
 
+    def when(self, subject: str, relation: str, result: str) -> str:
+        return f"({self.comparison(subject, relation)} ? {result} : NAN)"
+
     def missing(self, name: str) -> str:
         return f"({self._is_gap(self.column(name), name in self._text)} ? 1.0 : 0.0)"
 
@@ -63,7 +66,7 @@ def to_c(equation: Equation, function: str) -> str:
     if both := set(text).intersection(equation.numeric_features + equation.date_features):
         raise ValueError(f"column {min(both)!r} is used both as text and as a number, which C cannot do")
     notation = _C(equation, function)
-    value = notation.render(equation.formula)
+    value = notation.source(equation)
     variables = notation.variables
     parameters = [f"const char *{x}" if name in text else f"double {x}" for name, x in variables.items()]
     return "\n".join(

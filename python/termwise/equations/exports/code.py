@@ -9,6 +9,7 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Notation, Piece
 from ...terms.tree import Term
 from ..equation import Equation
+from .limits import with_limits
 
 _BOOLEAN_SPELLINGS: dict[Level, tuple[str, ...]] = {"True": ("true", "TRUE", "1"), "False": ("false", "FALSE", "0")}
 
@@ -33,8 +34,19 @@ class Code(Notation, ABC):
     def number(self, value: float) -> Piece:
         return repr(value), ATOM
 
+    def source(self, equation: Equation) -> str:
+        """The right-hand side."""
+        return self.render(with_limits(equation.formula))
+
     def function(self, term: Term) -> Piece:
-        return self.call(term.op, list(map(self.render, term.args))), ATOM
+        arguments = list(map(self.render, term.args))
+        if term.op == "when":
+            return self.when(arguments[0], term.value, arguments[1]), ATOM
+        return self.call(term.op, arguments), ATOM
+
+    @abstractmethod
+    def when(self, subject: str, relation: str, result: str) -> str:
+        """The result where the subject is "<", "=" or ">" zero, and undefined elsewhere."""
 
     def indicator(self, name: str, level: Level) -> str:
         return self.lookup(Lookup(name, (((level,), 1.0),), 0.0, None))
@@ -101,6 +113,9 @@ class Procedure(Code):
     @abstractmethod
     def helper(self, name: str, parameters: Iterable[str], value: str) -> str:
         """Define a function of numbers, and give the name by which to call it."""
+
+    def comparison(self, subject: str, relation: str) -> str:
+        return f"{self.guarded(subject)} {'==' if relation == '=' else relation} 0.0"
 
     def guarded(self, source: str) -> str:
         return source if re.fullmatch(r"-?[\w.]+", source) else f"{self.finite}({source})"

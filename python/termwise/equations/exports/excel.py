@@ -10,6 +10,7 @@ from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
 from .code import Code, is_exponential, may_be_boolean, stored_values
+from .limits import with_limits
 
 _CELL = r"\$?[A-Za-z]{1,3}\$?[1-9][0-9]{0,6}"
 _RANGE = rf"(?:(?:\w+|'[^'\x00-\x1f]+')!)?{_CELL}:{_CELL}"
@@ -109,6 +110,9 @@ class _Excel(Code):
     def call(self, function: str, arguments: Sequence[str]) -> str:
         return OPERATORS[function].excel.format(*arguments)
 
+    def when(self, subject: str, relation: str, result: str) -> str:
+        return f"IF({subject}{relation}0,{result},NA())"
+
     def check_length(self, source: str) -> None:
         try:
             super().check_length(source)
@@ -141,7 +145,7 @@ def to_excel(equation: Equation, cells: Mapping[str, str] | Sequence[str], table
         if not re.fullmatch(_RANGE, cell_range):
             raise ValueError(f"table {name!r} needs a range such as Levels!A1:B900, not {cell_range!r}")
     notation = _Excel(equation, cells, {equation.tables[name]: _fixed(place) for name, place in tables.items()})
-    formula = f"={notation.checked(equation.formula)}"
+    formula = f"={notation.checked(with_limits(equation.formula))}"
     notation.check_length(formula)
     return formula
 

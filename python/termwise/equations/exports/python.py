@@ -72,11 +72,17 @@ class _Python(Procedure):
         self.helpers |= {reader: {"numbers": _NUMBERS, "days": _DAYS}[reader] for reader in self.readers.values()}
 
     def template(self, function: str) -> str:
-        return OPERATORS[function].python
+        template = OPERATORS[function].python
+        if "math." in template:
+            self.helpers["math"] = "    import math\n"
+        return template
 
     def helper(self, name: str, parameters: Iterable[str], value: str) -> str:
         self.helpers[name] = f"    def {name}({', '.join(parameters)}):\n        return {value}\n"
         return name
+
+    def when(self, subject: str, relation: str, result: str) -> str:
+        return f"np.where({self.comparison(subject, relation)}, {result}, np.nan)"
 
     def missing(self, name: str) -> str:
         if name in self.readers:
@@ -99,7 +105,7 @@ class _Python(Procedure):
 
 def to_python(equation: Equation) -> str:
     notation = _Python(equation)
-    value = notation.render(equation.formula)
+    value = notation.source(equation)
     if not equation.features:
         value = f"np.full(np.size(columns[next(iter(columns))]), {value})"
     lines = [_HEAD, *notation.helpers.values()]

@@ -117,7 +117,13 @@ class _Sql(Code):
         return value if exponent.is_integer() else f"CASE WHEN {base[0]} >= 0 THEN {value} END", ATOM
 
     def call(self, function: str, arguments: Sequence[str]) -> str:
-        return OPERATORS[function].sql.format(*arguments)
+        template = OPERATORS[function].sql
+        if template is None:
+            raise ValueError(f"standard SQL has no function {function}; to_python, to_c and to_excel can write it")
+        return template.format(*arguments)
+
+    def when(self, subject: str, relation: str, result: str) -> str:
+        return f"CASE WHEN {subject} {relation} 0 THEN {result} END"
 
     def requiring_columns(self, value: str) -> str:
         """The value, or in SQLite an error if a column is absent, since it would read the quoted name as a string."""
@@ -159,4 +165,4 @@ def to_sql(equation: Equation, names: Mapping[str, str]) -> str:
                 stacklevel=3,
             )
     notation = _Sql(equation, columns)
-    return notation.requiring_columns(notation.render(equation.formula))
+    return notation.requiring_columns(notation.source(equation))
