@@ -13,18 +13,15 @@ from ..discovery.forms.catalogue import curves
 from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..equations.equation import Equation
-from ..tables.columns import list_names
-from ..terms.parsing import parse_term
 from ..terms.rendering import TEXT
-from ..terms.tree import Term, column
+from ..terms.tree import Term
+from .inference_sentences import form_statement, inference_sentences
 from .wording import count, format_score, format_size, outcome
 
 _LEAST_SKILL = 0.02  # a smaller share of the loss is of no use, however certain
 _FEW_FOLDS = 0.5  # below this share, most folds did without a term
 _MUCH_SHORTER = 0.6  # of the chosen equation's nodes
 _NEARLY_AS_GOOD = 0.1  # more of the loss left, which is about 5% more error; and less of it explained
-_UNLIKELY = 0.01  # the chance of a χ² so large, or so small, below which sigma or the form is wrong
-_MOST_NAMES = 8
 
 _MEANINGS = {
     "squared": "which takes the noise to be of one size",
@@ -45,8 +42,7 @@ class Shorter(NamedTuple):
 def statement(result: Result) -> str:
     """The equation that was found, or the form that was given."""
     if isinstance(result, FormResult):
-        form, exposure = parse_term(result.form), result.equation.exposure
-        return f"{TEXT.column(result.equation.name)} = {form if exposure is None else column(exposure) * form}"
+        return form_statement(result)
     return str(result.equation)
 
 
@@ -59,12 +55,7 @@ def verdict(result: Result) -> list[str]:
             lines.append(f"A ridge penalty of {result.penalty:.3g} shrinks the weights.")
         if result.stopped_early:
             lines.append("The search stopped at the time limit; a longer one may find a better equation.")
-    if isinstance(result, FormResult):
-        lines.append(_agreement(result))
-        if not result.converged:
-            lines.append("The fit reached no minimum, so the constants and their errors are not to be trusted.")
-        if result.undetermined:
-            lines.append(f"The data cannot determine {list_names(result.undetermined, _MOST_NAMES)}.")
+    lines += inference_sentences(result)
     if result.curve_name is not None:
         lines.append(f"The curve is {result.curve_name}: {curves()[result.curve_name].description}.")
     return [line for line in lines if line]
@@ -129,7 +120,7 @@ def _loss(result: Result) -> str:
         meaning = f"for the probability that {outcome(equation)}"
     elif result.loss == "poisson" and equation.exposure is not None:
         meaning = f"for counts in proportion to {TEXT.column(equation.exposure)}"
-    elif isinstance(result, FormResult) and result.sigma is not None:
+    elif result.sigma is not None:
         meaning = "with each error in units of its sigma"
     line = f"The loss is {'Poisson' if result.loss == 'poisson' else result.loss}, {meaning}."
     if result.loss == "squared" or not math.isfinite(result.cv_r2):
@@ -139,15 +130,6 @@ def _loss(result: Result) -> str:
     rival = format_score(result.linear_cv_score) if result.linear_cv_score > 0 else "none"
     share = format_score(result.cv_score, result.cv_score_error)
     return f"{line} Share of it explained: {share} (a linear model: {rival})."
-
-
-def _agreement(result: FormResult) -> str:
-    """How closely a form fits its own rows, and whether their scatter is what their error bars say."""
-    chance, freedom = result.chi_squared_p, count(result.degrees_of_freedom, "degree")
-    if chance is None or math.isnan(chance):
-        return f"On the fitted rows R² is {format_score(result.r2)}, with {freedom} of freedom."
-    size = "larger than" if chance < _UNLIKELY else "smaller than" if chance > 1 - _UNLIKELY else "in keeping with"
-    return f"χ² is {result.chi_squared:.4g} with {freedom} of freedom (p = {chance:.3g}): the scatter is {size} sigma."
 
 
 def _discounts(result: Result) -> str:
