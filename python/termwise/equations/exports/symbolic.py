@@ -90,8 +90,9 @@ def to_sympy(term: Term) -> Any:
     return _expression(term).xreplace({sympy.zoo: sympy.oo})
 
 
-def _expression(term: Term) -> Any:
-    op, args = term.op, [_expression(arg) for arg in term.args]
+def _expression(term: Term, is_filled: bool = False) -> Any:
+    """Only within a `fill` does it matter that an indicator or a lookup is undefined at a missing cell."""
+    op, args = term.op, [_expression(arg, is_filled or term.op == "fill") for arg in term.args]
     if op == "column":
         return sympy.Symbol(term.value)
     if op == "constant":
@@ -101,9 +102,9 @@ def _expression(term: Term) -> Any:
     if op == "missing":
         return sympy.Piecewise((1, Missing(sympy.Symbol(term.value[0]))), (0, True))
     if op in ("indicator", "match"):
-        return _piecewise(Lookup(term.value[0], ((term.value[1:], 1.0),), 0.0, None))
+        return _piecewise(Lookup(term.value[0], ((term.value[1:], 1.0),), 0.0, None), is_filled and op == "indicator")
     if op == "lookup":
-        return _piecewise(term.value)
+        return _piecewise(term.value, is_filled)
     if op in ("add", "series"):
         return sympy.Add(*args)
     if op == "mul":
@@ -120,7 +121,7 @@ def _expression(term: Term) -> Any:
     return Fill(*args)
 
 
-def _piecewise(table: Lookup) -> Any:
+def _piecewise(table: Lookup, marks_undefined: bool) -> Any:
     cell = sympy.Symbol(table.column)
     pieces = [
         (_number(value), sympy.Eq(cell, Level(level) if isinstance(level, str) else _number(level), evaluate=False))
@@ -128,6 +129,8 @@ def _piecewise(table: Lookup) -> Any:
     ]
     if table.missing not in (None, table.other):
         pieces.append((_number(table.missing), Missing(cell)))
+    elif table.missing is None and marks_undefined:
+        pieces.append((sympy.nan, Missing(cell)))
     return sympy.Piecewise(*pieces, (_number(table.other), True), evaluate=False)
 
 
