@@ -1,6 +1,6 @@
 #include "linalg/ridge.hpp"
 
-#include <Eigen/QR>
+#include "linalg/qr.hpp"
 
 namespace termwise {
 namespace {
@@ -46,11 +46,11 @@ double factor_ldlt(double* a, int size, double* scratch) {
 
 void solve_ldlt(const double* factor, int size, int stride, double* x) {
   if (size < kLeastVectorSolve) return solve_ldlt<double>(factor, size, stride, x);
-  const Eigen::Map<const Mat, 0, Eigen::OuterStride<>> upper(factor, size, size, Eigen::OuterStride<>(stride));
+  const auto row = [&](int i) { return Eigen::Map<const Vec>(factor + i * stride, i); };
   Eigen::Map<Vec> solution(x, size);
-  upper.transpose().triangularView<Eigen::UnitLower>().solveInPlace(solution);
-  solution.array() *= upper.diagonal().array();
-  upper.triangularView<Eigen::UnitUpper>().solveInPlace(solution);
+  for (int i = 1; i < size; ++i) x[i] -= row(i).dot(solution.head(i));
+  for (int i = 0; i < size; ++i) x[i] *= factor[i * stride + i];
+  for (int i = size - 1; i > 0; --i) solution.head(i) -= x[i] * row(i);
 }
 
 Mat orthonormal_basis(const std::vector<const double*>& columns, Index length, const double* factor) {
@@ -85,10 +85,7 @@ Vec solve_ridge(Mat gram, const Vec& moments, double penalty) {
     solve_ldlt(factor.data(), size, size, weights.data());
     return weights;
   }
-  if (gram.isZero(0)) return Vec::Zero(size);
-  Eigen::CompleteOrthogonalDecomposition<Mat> rescue(size, size);
-  rescue.setThreshold(kNegligiblePivot * 1e-2);
-  return rescue.compute(gram).solve(moments);
+  return solve_least_norm(std::move(gram), moments, kNegligiblePivot * 1e-2);
 }
 
 bool last_is_independent(Mat gram, double negligible) {

@@ -2,11 +2,11 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#if defined(_WIN32)
-#include <intrin.h>
-#endif
-
 #include "termwise/termwise.hpp"
+
+#if defined(TERMWISE_HAS_AVX2) || defined(TERMWISE_HAS_AVX512)
+#include "runtime/processor.hpp"
+#endif
 
 extern "C" {
 const termwise::Engine* termwise_entry_baseline();
@@ -17,50 +17,18 @@ const termwise::Engine* termwise_entry_avx512();
 namespace termwise {
 namespace {
 
+constexpr char kRebuild[] = "To build for every processor, install it again with TERMWISE_NATIVE=OFF.";
+
 struct Variant {
   const char* name;
   const Engine* (*entry)();
 };
 
-#if defined(TERMWISE_HAS_AVX2) || defined(TERMWISE_HAS_AVX512)
-#if defined(_WIN32)
-enum Register { kEax, kEbx, kEcx, kEdx };
-
-unsigned cpuid(int leaf, Register wanted) {
-  int registers[4];
-  __cpuidex(registers, leaf, 0);
-  return static_cast<unsigned>(registers[wanted]);
-}
-
-bool has_all(unsigned long long bits, unsigned long long wanted) { return (bits & wanted) == wanted; }
-
-// The processor must have the instructions, and the system must save their registers.
-bool runs_avx2() {
-  constexpr unsigned kFmaXsaveAvx = 1u << 12 | 1u << 27 | 1u << 28, kBmiAvx2Bmi2 = 1u << 3 | 1u << 5 | 1u << 8;
-  constexpr unsigned kSavedRegisters = 0x6;
-  return cpuid(0, kEax) >= 7 && has_all(cpuid(1, kEcx), kFmaXsaveAvx) && has_all(cpuid(7, kEbx), kBmiAvx2Bmi2) &&
-         has_all(_xgetbv(0), kSavedRegisters);
-}
-
-[[maybe_unused]] bool runs_avx512() {
-  constexpr unsigned kFDqCdBwVl = 1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31, kSavedRegisters = 0xe6;
-  return runs_avx2() && has_all(cpuid(7, kEbx), kFDqCdBwVl) && has_all(_xgetbv(0), kSavedRegisters);
-}
-#else
-bool runs_avx2() {
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-}
-
-[[maybe_unused]] bool runs_avx512() {
-  return runs_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-}
-#endif
-#endif
-
 std::vector<Variant> usable_variants() {
-  std::vector<Variant> variants{{"baseline", termwise_entry_baseline}};
+  std::vector<Variant> variants;
+#ifdef TERMWISE_HAS_BASELINE
+  variants.push_back({"baseline", termwise_entry_baseline});
+#endif
 #ifdef TERMWISE_HAS_AVX2
   if (runs_avx2()) variants.push_back({"avx2", termwise_entry_avx2});
 #endif
@@ -72,6 +40,7 @@ std::vector<Variant> usable_variants() {
 
 const Engine& choose_engine() {
   const std::vector<Variant> variants = usable_variants();
+  if (variants.empty()) throw std::runtime_error(std::string("termwise was built for a newer processor. ") + kRebuild);
   const char* wanted = std::getenv("TERMWISE_ISA");
   if (wanted == nullptr || *wanted == '\0') return *variants.back().entry();
   std::string names;
@@ -79,7 +48,8 @@ const Engine& choose_engine() {
     if (std::string(wanted) == variant.name) return *variant.entry();
     names += std::string(names.empty() ? "" : ", ") + variant.name;
   }
-  throw std::invalid_argument("TERMWISE_ISA is '" + std::string(wanted) + "', but this machine runs only: " + names);
+  throw std::invalid_argument("TERMWISE_ISA is '" + std::string(wanted) +
+                              "', but this build on this machine runs only: " + names + ". " + kRebuild);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/buffer.hpp"
+#include "runtime/masked_loops.hpp"
 #include "runtime/pack.hpp"
 
 // Eigen's arrays of doubles take their storage through these three functions.
