@@ -65,7 +65,7 @@ Extended extended(const Columns& columns, const Product& product, const Factor* 
     const RowMask poles = part.values.isInf() || part.values == 0;
     if (factor.power < 0) part.two_sided = part.values == 0;
     if (std::abs(std::fmod(factor.power, 2)) != 1) part.two_sided.setConstant(false);
-    const Arr power = raised(part.values, std::abs(factor.power));
+    const Arr power = raised(part.values + 0.0, std::abs(factor.power));  // Adding 0 turns -0 into 0.
     part.assign(factor.power < 0 ? Arr(power.inverse()) : power, poles);
     part.undefine(power.isInf() && !poles);
     total.combine(total.values * part.values, part);
