@@ -56,7 +56,7 @@ def run_c(cases, folder):
 
         def argument(name, cell, text=equation.text_features):
             if name in text:
-                return ctypes.c_char_p(cell and cell.encode())
+                return ctypes.c_char_p(None if cell is None else cell.encode())
             return ctypes.c_double(math.nan if cell is None else as_days(cell))
 
         yield [function(*map(argument, equation.features, row)) for row in rows_of(table, equation.features)]

@@ -39,6 +39,24 @@ def run(capsysbinary, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+def test_predict_keeps_the_comments_of_a_file(run, separator):
+    Equation(1, ["b"], [2]).save("line.json")
+    np.savetxt("saved.txt", [[1, 2], [3, 4]], "%d", separator, header=f"A title\na{separator}b", footer="the end")
+    expected = "# A title\n# a|b|predicted_y\n1|2|5.0\n3|4|9.0\n# the end\n".replace("|", separator)
+    assert run("predict", "line.json", "saved.txt")[1] == expected
+
+
+def test_predict_echoes_durations_and_periods_as_people_write_them(run):
+    Equation(0, ["wait"], [1]).save("wait.json")
+    waits = pd.to_timedelta([90 * 10**9, 10**9 + 1], "ns")
+    pd.DataFrame({"wait": waits, "month": pd.period_range("2020-01", periods=2, freq="M")}).to_parquet("waits")
+    assert run("predict", "wait.json", "waits")[1].splitlines()[1:] == [
+        "0:01:30,2020-01,90.0",
+        "0:00:01.000000001,2020-02,1.000000001",
+    ]
+
+
 def test_fit_prints_saves_and_reports_what_the_library_finds(run):
     status, out, err = run("fit", "pumps.csv", "--target", "Power", "--save", "m.json", "--report", "r.html")
     result = tw.fit(pd.read_csv(EXAMPLE), "power")

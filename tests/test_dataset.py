@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import termwise as tw
 from termwise.tables.columns import select_columns
 from termwise.tables.dataset import prepare
 
@@ -320,3 +321,65 @@ def test_a_few_recurring_numbers_and_a_word_are_labels(table):
     cylinders = ["rotary", *["4", "6", "8"] * 66, "5"]
     assert modern({**table, "cylinders": cylinders}).levels == {"cylinders": ("4", "5", "6", "8", "rotary")}
     assert len(modern({**table, "seat": [f"{row % 5}{'ABCD'[row % 4]}" for row in range(N)]}).levels["seat"]) == 20
+
+
+@pytest.mark.parametrize("name", ["year", "Year", "time"])
+def test_one_row_for_each_whole_year_is_a_time_series(table, name):
+    years = np.random.default_rng(0).permutation(np.arange(1700, 1700 + N))
+    assert modern({**table, name: years}).time_name == name
+    assert tw.fit({name: years, "y": table["y"]}, "y", n_terms=1).fold_scheme == "time"
+    for other in {name: years // 2 * 2}, {name: years - 1500}, {"mass": years}:
+        assert modern({**table, **other}).time is None
+
+
+@pytest.mark.parametrize("form", ["{:.2f} ± 0.05", "{:.2f}+/-0.05", "{:.2f}(5)", "({:.2f} ± 0.05) kg"])
+@pytest.mark.parametrize(("name", "distinct"), [("a", 2), ("a", N), ("y", 2), ("y", N)])
+def test_a_number_with_its_uncertainty_is_named(table, form, name, distinct):
+    with pytest.raises(ValueError, match=f"column '{name}' should hold numbers, but data row 1 has"):
+        modern({**table, name: [form.format(10 + row % distinct) for row in range(N)]})
+
+
+def test_labels_that_are_equal_only_as_numbers_stay_distinct(table):
+    versions = ["1.1", "1.10", "1.2", "1.2"] * 50
+    frame = pd.DataFrame({**table, "version": versions, "y": [1, 5, 3, 3] * 50})
+    assert modern(frame).levels == {"version": ("1.1", "1.10", "1.2")}
+    constants = tw.fit_form("{c:version}", frame, "y").constants
+    assert constants == pytest.approx({"c[1.1]": 1, "c[1.10]": 5, "c[1.2]": 3})
+
+
+def test_dates_as_labels_have_one_spelling(table):
+    times = pd.to_datetime(["2020-01-01 00:00", "2020-01-02 06:30"] * 100)
+    sources = [times.to_numpy().astype(f"datetime64[{unit}]") for unit in ("m", "ns")]
+    sources += [
+        list(times),
+        list(map(str, times)),
+        pl.Series(times),
+        times.tz_localize("UTC").tz_convert("Asia/Kolkata"),
+    ]
+    levels = {"day": ("2020-01-01", "2020-01-02T06:30:00")}
+    for source in sources:
+        assert modern({**table, "day": source}, categorical="day").levels == levels
+        assert select_columns({"day": source}, [], ["day"], levels=levels)[0]["day"][:2].tolist() == list(levels["day"])
+
+
+def test_durations_as_labels_are_seconds(table):
+    spans = [datetime.timedelta(seconds=90), datetime.timedelta(hours=1)] * 100
+    for source in spans, pd.to_timedelta(spans), pl.Series(spans):
+        data = modern({**table, "span": source}, categorical="span", groups=source)
+        assert (data.levels, data.groups[0][:2].tolist()) == ({"span": (90, 3600)}, [0, 1])
+
+
+def test_rare_types_of_polars_and_arrow(table):
+    assert modern(pl.DataFrame(table).with_columns(n=pl.Series(range(N), dtype=pl.Int128))).numeric["n"][-1] == N - 1
+    views = pa.DictionaryArray.from_arrays(pa.array([0, 1, None, 0] * 50), pa.array(["u", "v", "w"], pa.string_view()))
+    data = modern(pa.table({**table, "kind": pa.chunked_array([views[:7], views[7:]])}))
+    assert (data.levels, data.codes["kind"][:4].tolist()) == ({"kind": ("u", "v")}, [0, 1, -1, 0])
+    for column in pa.array([[1, 2]] * N), pa.array([{"u": 1}] * N):
+        with pytest.raises(ValueError, match="column 'odd'"):
+            modern(pa.table({**table, "odd": column}))
+
+
+def test_the_summary_says_how_to_keep_the_column_behind_the_target(table):
+    frame = pd.DataFrame(table)
+    assert "give the target another name" in " ".join(str(tw.fit(frame, 2 * frame["a"], n_terms=1)).split())
+    assert "a" in prepare(frame, (2 * frame["a"]).rename("twice")).numeric

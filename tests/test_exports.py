@@ -14,7 +14,9 @@ import runners
 from samples import EVERY_KIND_OF_TERM, HOSTILE, awkward_rows, hostile_case, quiet_predict, random_term
 
 from termwise.equations.equation import Equation
+from termwise.equations.exports.limits import with_limits
 from termwise.equations.transforms import EQUATION_TRANSFORMS
+from termwise.terms.evaluation import evaluate_terms
 from termwise.terms.tree import column, lookup, nodes
 
 LEVELS = {"colour": ["Red", "blue", "r*", "red", "x"]}
@@ -60,6 +62,18 @@ MANY_LEVELS = (
 )
 # Levels that are spelt as text, as in a version 1 file, over columns of floats and of booleans.
 RESPELT = [(Equation(0, [text], [2]), ROWS) for text in ('[b = "2"]', '[b = "1.5"]', '[flag = "True"]')]
+# "NA" is a missing cell unless it is a level.
+CODES = {"code": np.array(["EU", "NA", " NA ", "null", "AS", "", None], dtype=object)}
+SPELT_GAPS = [
+    (Equation(0, [text], [2], levels={"code": known}), CODES)
+    for text in ('lookup(code, "EU": 1, missing: 5, other: 3)', '[code = "EU"]', "[code is missing]", '[code is "NA"]')
+    for known in (["EU"], ["EU", "NA"])
+]
+DATES = {"day": np.array(["2020-01-01", "2020-01-02T06:30", "2020-01-02", "NaT"], "datetime64[us]")}
+DATED_LEVELS = [
+    (Equation(0, [lookup("day", {first: 1, second: 2}, 3, 4)], [1]), DATES)
+    for first, second in [("2020-01-01", "2020-01-02T06:30:00"), ("2020-01-01T00:00:00.000000", "2020-01-02 06:30")]
+]
 CASES = [*ORDINARY, *UNDERFLOWS, hostile_case()]
 # SQLite and DuckDB cannot hold two columns whose names differ only by case.
 SQL_CASES = [*ORDINARY, *UNDERFLOWS, hostile_case([name for name in HOSTILE if name != "e"])]
@@ -78,19 +92,35 @@ def assert_agrees(values, equation, table):
 @pytest.mark.parametrize("runner", ["python", "python_on_lists", "c", "sqlite", "duckdb", "postgresql", "excel"])
 def test_an_export_that_runs_agrees_with_predict(runner, tmp_path):
     cases = [*(SQL_CASES if runner in ("sqlite", "duckdb") else CASES), MANY_LEVELS]
-    cases += RESPELT if runner != "c" else []
+    cases += SPELT_GAPS
+    cases += [*RESPELT, *DATED_LEVELS] if runner != "c" else []
     if runner in ("sqlite", "duckdb", "postgresql"):
         cases = [case for case in cases if not {"erf", "gamma"} & {node.op for node in nodes(case[0].formula)}]
     for values, case in zip(getattr(runners, f"run_{runner}")(cases, tmp_path), cases, strict=True):
         assert_agrees(values, *case)
 
 
-def test_sql_reads_times_with_a_zone():
-    cells = {"2021-03-01 00:15:00+05:30": -5.25, "2021-03-01T03:00:00.0Z": 3, "2021-02-28 22:00:00-08": 6}
-    query = f"SELECT {Equation(0, ['days(t)'], [24]).to_sql()} FROM (SELECT ? AS t)"
-    with runners.sqlite() as database:
-        for text, hours in cells.items():
-            assert database.execute(query, [text]).fetchone()[0] == pytest.approx(18_687 * 24 + hours, abs=1e-6)
+@pytest.mark.parametrize("runner", ["python", "sqlite", "duckdb", "postgresql"])
+def test_times_written_with_a_zone(runner, tmp_path):
+    hours = {
+        **{"2021-03-01 00:15:00+05:30": -5.25, "2021-03-01T03:00:00.0Z": 3, "2021-02-28 22:00:00-08": 6},
+        **{"2021-03-01T10:30+02:00": 8.5, "2021-03-01 10:20:30 +02:00": 8 + 20.5 / 60, "2021-03-01T10:30+0530": 5},
+        **{"2021-03-01 01:00-0330": 4.5, "2021-03-01T06:00Z": 6, "2021-03-01": 0, "2021-03-01 07:30": 7.5},
+    }
+    case = Equation(0, ['days(t, "2021-03-01")'], [24]), {"t": np.array(list(hours), object)}
+    (values,) = getattr(runners, f"run_{runner}")([case], tmp_path)
+    np.testing.assert_allclose([values, case[0].predict(case[1])], [list(hours.values())] * 2, atol=1e-6)
+
+
+def test_sql_gives_null_for_a_date_that_is_not_iso(tmp_path):
+    table = {"t": np.array(["01/03/2021", "2021-03-01 09:05 PM", "2021-03-01 9:05", "NA"], object)}
+    assert list(runners.run_sqlite([(Equation(0, ["days(t)"], [1]), table)], tmp_path)) == [[None] * 4]
+
+
+def test_python_reads_times_around_a_change_of_the_clocks(tmp_path):
+    times = pytest.importorskip("pandas").date_range("2021-03-27 23:00", periods=9, freq="30min", tz="UTC")
+    case = Equation(0, ["days(t)"], [1]), {"t": times.tz_convert("Europe/Berlin").to_series()}
+    assert_agrees(*runners.run_python([case], tmp_path, lambda cells: cells), *case)
 
 
 def test_python_reads_the_columns_of_frames():
@@ -144,6 +174,8 @@ def test_sympy():
         symbols = [sympy.Symbol(name) for name in equation.features]
         assert expression.free_symbols <= set(symbols)
         defined = ~np.isnan(quiet_predict(equation, table))
+        if equation.features and with_limits(equation.formula) != equation.formula:  # SymPy has its own limits.
+            defined &= ~np.isnan(evaluate_terms(nodes(equation.formula), table)).any(axis=1)
         rows = {name: cells[defined] for name, cells in table.items()}
         for name, cells in rows.items():
             if cells.dtype != object:

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from termwise.tables.cells import Cells
@@ -114,6 +115,18 @@ SAME = {
         *(HEADER, *ROWS[:100], total("Subtotal", FRAME[:100])),
         *(*ROWS[100:], total("Subtotal", FRAME[100:]), total("Grand total")),
     ),
+    "numpy.savetxt": "# " + TEXT.replace(",", " "),
+    "numpy.savetxt with commas": "# " + TEXT,
+    "numpy.savetxt with tabs": "# " + TEXT.replace(",", "\t"),
+    "a mark and a tab": "#\t" + TEXT.replace(",", "\t"),
+    "gnuplot": lines("#Pump tests", "#a b c d e f", "#" + TEXT.replace(",", " ")),
+    "comments above commented names": lines('# the "new, 5" stand; a|b', "#", "## 1 2 3 4 5 6", "# " + EUROPEAN),
+    "comments above names": lines("# a,b,c,d,e,f", *["# more"] * 200, TEXT),
+    "comments anywhere": lines(HEADER, "# l,m,n,o,p,q", *ROWS[:99], "# 1,2,3,x,5,6", "#run 2", *ROWS[99:], '# "end'),
+    "a row commented out": lines(HEADER, *ROWS[:99], "#" + ROWS[0], *ROWS[99:]),
+    "logger": lines("TOA5,Stand,CR1000,4711,Std.32,CPU:pump.CR1,1234,Table1", TEXT),
+    "logger, padded": lines(",".join("abcdefghijkl"), *(row + ",,,,,," for row in (HEADER, *ROWS))),
+    "fortran": FRAME.assign(flow=[f"{v:.6E}".replace("E", "D") for v in FRAME.flow]).to_csv(index=False),
     "letter case": TEXT.replace("packing", "Packing", 1),
     "gzip": gzip.compress(TEXT.encode()),
     "bzip2": bz2.compress(TEXT.encode()),
@@ -208,6 +221,12 @@ def test_options_settle_what_is_ambiguous(read):
         ("air temp\n1\n2\n", {"air temp": [1, 2]}),
         (",a\n0,2\n1,3\n", {"Unnamed: 0": [0, 1], "a": [2, 3]}),
         ("0,1,y\n5,2,3\n4,7,1\n", {"0": [5, 4], "1": [2, 7], "y": [3, 1]}),
+        ("# t y z\n1 2 3\n4 5 6\n", {"t": [1, 4], "y": [2, 5], "z": [3, 6]}),
+        ("#,a\n1,2\n2,3\n", {"#": [1, 2], "a": [2, 3]}),
+        ("# a\n1 2\n2 3\n".replace(" ", "\t"), {"#": [1, 2], "a": [2, 3]}),
+        ("# of rooms,a\n1,2\n2,3\n", {"# of rooms": [1, 2], "a": [2, 3]}),
+        ("ink,a\n#f00,2\n#1,3\n", {"ink": ["#f00", "#1"], "a": [2, 3]}),
+        ('note,a\n"x\n# y",2\nz,3\n', {"note": ["x\n# y", "z"], "a": [2, 3]}),
         ("Log, March\n\na,b\n1,2\n", {"a": [1], "b": [2]}),
         ("Planets\nau,years\n0.39,0.24\n0.72,0.62\n1,1\n", {"au": [0.39, 0.72, 1], "years": [0.24, 0.62, 1]}),
     ],
@@ -222,6 +241,11 @@ def test_small_tables(read, text, expected):
         ("", "empty"),
         (HEADER, "no rows of data"),
         (lines(*ROWS), "row 1 holds numbers where column names should be"),
+        (lines("a,b,c,d,e,f,g,h", *ROWS), "6 columns, but row 1 does not hold 6 names; give the --header-row"),
+        ("air temp power\n1 2\n3 4\n5 6\n", "2 columns, but row 1 does not hold 2 names"),
+        ("# from the old stand\n1 2\n3 4\n", "2 columns, but row 1 does not hold 2 names"),
+        (lines("a,power", *(f"{k}.07 ± 0.05,{k}" for k in range(9))), "column 'a' .* data row 1 has '0.07 ± 0.05'"),
+        (workbook(("log", [["a", "power"], [1, "=2*A2"], [2, "=2*A3"]], {})), "'power' has a formula that was never"),
         (TEXT.replace("head", "flow"), "more than one column named 'flow'"),
         (lines(HEADER, *ROWS[:5], "1,2,3,lip,4,5,6", *ROWS[5:]), "row 7 has 7 cells"),
         (lines(HEADER, *ROWS[:5], '1,2,3,"lip,4,5', *ROWS[5:]), "row 7 has a misplaced or unclosed quote"),
@@ -233,11 +257,49 @@ def test_small_tables(read, text, expected):
         (SAME["parquet"][:2000], "Parquet file, but is cut short"),
         (workbook(("log", [["a", "a"], [1, 2]], {})), "more than one column named 'a'.* sheet 'log'"),
     ],
-    ids=range(13),
+    ids=range(18),
 )
 def test_faults_are_named(read, content, message):
     with pytest.raises(ValueError, match=message):
         prepare(read(content).columns, "power")
+
+
+@pytest.mark.parametrize("far_cells", [{}, {"XFD2000": " "}])
+def test_an_error_value_is_a_gap_for_both_readers_of_workbooks(read, far_cells):
+    body = read(workbook(("data", [["a", "b"], [1, 2], ["#DIV/0!", 3], [4, "#N/A"], [5, 6]], far_cells)))
+    np.testing.assert_equal(as_lists(body), {"a": [1, np.nan, 4, 5], "b": [2, 3, np.nan, 6]})
+
+
+def test_a_formula_without_a_value_matters_only_in_the_data(read):
+    assert as_lists(read(workbook(("data", [["a", "b"], [1, 2], [3, 4], ["Total", "=B2+B3"]], {}))))["b"] == [2, 4]
+
+
+@pytest.mark.parametrize("others", [["1.2"], ["1.2", "beta"]])
+def test_versions_stay_distinct_wherever_they_come(read, others):
+    versions = [version for version in ["1.1", *others, "1.10"] for _ in range(400)]
+    columns = read(lines("version,y", *(f"{version},{row}" for row, version in enumerate(versions)))).columns
+    assert prepare(columns, "y").levels == {"version": tuple(sorted(set(versions)))}
+    assert prepare(columns, "y", "version", features=False).groups[0].max() == len(others) + 1
+
+
+@pytest.mark.parametrize("doses", [["0.5", "1.5"], ["0.5", "0.50", "1", "1.00"]])
+def test_recurring_numbers_stay_numbers(read, doses):
+    assert as_lists(read(lines("dose,y", *(f"{dose},1" for dose in doses * 99))))["dose"] == [*map(float, doses)] * 99
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "D", "h", "min"])
+def test_parquet_keeps_what_the_types_of_pandas_mean(read, frequency):
+    frame = FRAME[["power"]].assign(gear=pd.Categorical([4, 8, None] * 80))
+    frame["when"] = pd.period_range("1960-01-01", periods=240, freq=frequency)
+    expected = prepare(frame, "power", keep_gaps=True)
+    for source in read(frame.to_parquet()).columns, pa.table(frame):
+        data = prepare(source, "power", keep_gaps=True)
+        assert (data.levels, list(data.dates), data.time_name) == (
+            {"gear": (4, 8)},
+            list(expected.dates),
+            expected.time_name,
+        )
+        np.testing.assert_equal(data.columns, expected.columns)
 
 
 def test_a_typed_cell_is_never_parsed_again(read):

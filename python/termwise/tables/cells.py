@@ -6,7 +6,7 @@ import datetime
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,8 +20,8 @@ Levels = tuple[str, ...] | tuple[float, ...]
 SECONDS_PER_DAY = 86_400
 
 # Among labels, "None", "Na" and "-" can be real categories, so fewer spellings mean a missing value there.
-_MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N", "?"})
-_MISSING_NUMBERS = frozenset(label.lower() for label in _MISSING_LABELS) | frozenset(
+MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N", "?"})
+_MISSING_NUMBERS = frozenset(label.lower() for label in MISSING_LABELS) | frozenset(
     {"none", "nil", "missing", "(blank)", "(null)", "n.a.", "n.a", "#na", "-nan", ".", "..", "-", "--", "---", "–", "—"}
 )
 _WORDS = {"true": 1.0, "false": 0.0}
@@ -29,6 +29,12 @@ _WORDS = {"true": 1.0, "false": 0.0}
 _SPACES = "[ \u00a0\u202f\u2009]"
 _CURRENCY = f"(?:{_SPACES}*[$€£¥₹]{_SPACES}*)?"
 _DURATION = r"(-?)(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d+)?)"
+_FORTRAN_EXPONENT = r"(\.\d*)d(?=[-+]?\d)|(\d)d(?=[-+]\d)"  # Not 3d4, which is more often a code.
+_WITH_UNCERTAINTY = r"\(?[-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?(?:\s*(?:±|\+/?-)\s*[\d.,]*\d.{0,16}|(?<=\d)\(\d+\))"
+_SECTION_NUMBER = r"\d+\.(?:0|[1-9]\d*)"
+_ISO_DATE = r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?(?: ?(?:Z|([-+])(\d\d)(?::?(\d\d))?))?)?"
+# Values recur, as levels do, if there are at least this many rows for each.
+ROWS_PER_LEVEL = 4
 _JUDGED_ROWS = 1000
 _COMMON_SHARE = 0.1
 _LARGEST_EXACT_INTEGER = 2**53
@@ -51,7 +57,7 @@ def read_number(text: str, decimal: str = ".") -> float | None:
     """The number that `text` spells, NaN for a spelling of a missing value, and None for anything else.
 
     Thousands separators, currency signs, per cent (12% is 0.12) and accountants' parentheses are understood.
-    A duration, h:mm:ss, is its seconds.
+    So is Fortran's 1.0D+03. A duration, h:mm:ss, is its seconds.
     """
     if "_" not in text and (decimal == "." or "." not in text):
         try:
@@ -61,7 +67,7 @@ def read_number(text: str, decimal: str = ".") -> float | None:
     text = text.strip().lower()
     if text in _MISSING_NUMBERS:
         return math.nan
-    match = re.fullmatch(_NUMBER[decimal], text)
+    match = re.fullmatch(_NUMBER[decimal], re.sub(_FORTRAN_EXPONENT, r"\1\2e", text) if "d" in text else text)
     if match is None:
         return _WORDS.get(text) if ":" not in text else _read_duration(text.replace(decimal, "."))
     whole = "".join(filter(str.isdigit, match["whole"] or "0"))
@@ -100,6 +106,42 @@ def unit_of(text: str) -> str | None:
     """What follows the number in a text such as `12 kg`, `<0.5` or `1,5`, which may be nothing; None for other text."""
     match = re.fullmatch(r"[<>~≤≥]? ?[-+−]?\d[\d.,]*(?: ?([^\d\s]{1,8}\d?))?", text)
     return None if match is None else match[1] or ""
+
+
+def has_uncertainty(text: str) -> bool:
+    """Whether `text` is a measurement such as `10.07 ± 0.05` or `10.07(5)`, which is two numbers and no label."""
+    return re.fullmatch(_WITH_UNCERTAINTY, text) is not None
+
+
+def iso_instant(text: str) -> datetime.datetime | None:
+    """The time in UTC that an ISO date stands for; None for other text."""
+    if match := re.fullmatch(_ISO_DATE, text):
+        day, hours, minutes, seconds, sign, zone_hours, zone_minutes = match.groups("0")
+        clock = 60 * (int(hours) - int(sign + zone_hours)) + int(minutes) - int(sign + zone_minutes)
+        with suppress(ValueError, OverflowError):
+            return datetime.datetime.fromisoformat(day) + datetime.timedelta(minutes=clock, seconds=float(seconds))
+    return None
+
+
+def date_levels(levels: Iterable[Any]) -> dict[str, datetime.datetime]:
+    """The time of each level if all are ISO dates, which then match a cell by its time; otherwise nothing."""
+    times = {}
+    for level in levels:
+        if not isinstance(level, str) or (time := iso_instant(level)) is None:
+            return {}
+        times[level] = time
+    return times
+
+
+def _with_one_spelling_of_dates(labels: list[Any], known: Collection[Any] | None) -> list[Any]:
+    """Dates as the `known` levels spell them, or else as 2020-01-31 and 2020-01-31T06:00:00."""
+    if not date_levels(known or filter(None, labels)):
+        return labels
+    spelled = {time: level for level, time in date_levels(known or ()).items()}
+    for code, label in enumerate(labels):
+        if label is not None and label not in (known or ()) and (time := iso_instant(label)):
+            labels[code] = spelled.get(time) or time.isoformat().removesuffix("T00:00:00")
+    return labels
 
 
 def spelling(value: Any) -> str:
@@ -148,9 +190,11 @@ class Cells:
     @classmethod
     def of(cls, column: Column, what: str, declared: bool = False) -> Cells:
         """The cells of an array. `what` names it in an error."""
+        if column.dtype.kind in "mM":
+            column = column / np.timedelta64(1, "s") if column.dtype.kind == "m" else column.astype("datetime64[us]")
         if column.dtype.kind not in "OUST":
             distinct, codes = np.unique(column, return_inverse=True)
-            values = list(distinct) if column.dtype.kind in "mM" else distinct.tolist()
+            values = list(distinct) if column.dtype.kind == "M" else distinct.tolist()
             return cls(values, codes.astype(np.int32), declared)
         return cls.of_items(column.tolist(), what, declared)
 
@@ -192,19 +236,41 @@ class Cells:
         """Each row's value, as objects."""
         return np.fromiter(self.values, object, len(self.values))[self.codes]
 
-    def levels(self, typed: bool = False, known: Iterable[Any] | None = None) -> tuple[Codes, Levels]:
+    def levels(self, typed: bool = False, known: Collection[Any] | None = None) -> tuple[Codes, Levels]:
         """Each row's position among the sorted levels, -1 for a missing value, and those levels.
 
         Levels are text, unless `typed` is set and every value is a number. A spelling such as "NA" is a missing value
         unless it is a `known` level or, where none are known, the column is declared to hold categories.
+        A duration is its seconds, and a date has one spelling whatever its type.
         """
-        absent = _MISSING_LABELS.difference(known) if known else {""} if self.declared else _MISSING_LABELS
+        if any(issubclass(kind, datetime.timedelta) for kind in set(map(type, self.values))):
+            seconds = [
+                value.total_seconds() if isinstance(value, datetime.timedelta) else value for value in self.values
+            ]
+            return Cells(seconds, self.codes, self.declared).levels(typed, known)
+        absent = MISSING_LABELS.difference(known) if known else {""} if self.declared else MISSING_LABELS
         labels: list[Any] = [None if text.strip() in absent else text for text in self.spellings]
+        labels = _with_one_spelling_of_dates(labels, known and set(known))
         if typed and all(label is None or _is_exact_number(value) for label, value in zip(labels, self.values)):
             labels = [None if label is None else float(value) + 0.0 for label, value in zip(labels, self.values)]
         levels = sorted(set(labels) - {None})
         positions = {level: code for code, level in enumerate(levels)}
         return np.array([positions.get(label, -1) for label in labels], np.int32)[self.codes], tuple(levels)
+
+    def may_be_sections(self) -> bool:
+        """Whether the values recur, and each number among them is two integers around a point, as a version is."""
+        if len(self.values) * ROWS_PER_LEVEL > len(self):
+            return False
+        numbers = (text for text in map(str.strip, self.spellings) if text[:1].isdigit())
+        return all(re.fullmatch(_SECTION_NUMBER, text) for text in numbers)
+
+    def are_sections(self) -> bool:
+        """Whether, besides, two that each recur differ only as 1.1 and 1.10 do, so that numbers would merge them."""
+        if not self.may_be_sections():
+            return False
+        counts = np.bincount(self.codes, minlength=len(self.values)).tolist()
+        texts = {text.strip() for text, count in zip(self.spellings, counts) if count > 1}
+        return any(text.endswith("0") and text.rstrip("0") in texts for text in texts if text[:1].isdigit())
 
     def value_numbers(self, decimal: str = ".") -> tuple[Floats, list[int]]:
         """Each distinct value's number, NaN where it has none, and the positions of the words. Only text is parsed."""

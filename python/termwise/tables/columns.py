@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -164,7 +164,10 @@ def read_column(values: Any, what: str, n_rows: int | None = None) -> Column | C
     It must have `n_rows` entries if that is given. A scalar fills every row. `what` names the column in an error.
     """
     if not isinstance(values, _PLAIN_COLUMNS):
-        values = frames.series_values(values)
+        try:
+            values = frames.series_values(values)
+        except (TypeError, ValueError, NotImplementedError) as error:  # as the libraries raise for a type they lack
+            raise ValueError(f"{what} has a type that cannot be read as numbers, dates or text ({error})") from None
     column = values if isinstance(values, Cells) else _one_dimensional(values, what, n_rows)
     if n_rows is not None and len(column) != n_rows:
         raise ValueError(f"mismatched lengths: {what} has {len(column)} values, but the table has {n_rows} rows")
@@ -235,7 +238,7 @@ def select_columns(
     numeric: Iterable[str],
     text: Iterable[str] = (),
     dates: Iterable[str] = (),
-    levels: Mapping[str, Iterable[Any]] | None = None,
+    levels: Mapping[str, Collection[Any]] | None = None,
 ) -> tuple[dict[str, Column], int]:
     """The named columns of a table, and its number of rows.
 
@@ -263,6 +266,14 @@ def select_columns(
         else:
             columns[name] = read_days(column, what) if name in dates else as_numbers(column, what)
     return columns, n_rows
+
+
+def holds_text(table: Any, name: str) -> bool:
+    """Whether a column has cells that are no numbers, or labels that numbers would not tell apart."""
+    column, _ = resolve(name, Table(table), "a")
+    if isinstance(column, Cells):
+        return bool(column.value_numbers()[1]) or column.are_sections()
+    return column.dtype.kind in "cM"
 
 
 def is_name(role: Any) -> bool:

@@ -14,9 +14,11 @@ from . import roles
 from .cells import Levels, decode
 from .columns import Table, is_name, list_names
 from .features import Feature, determines, find_copies, find_gaps, interpret, is_constant, too_gappy
-from .identifiers import counts_years, is_time_name
+from .identifiers import is_calendar
 from .roles import MIN_ROWS as MIN_ROWS
 from .roles import take
+
+_SOURCE_OF_TARGET = "the target is a function of it and has its name; to keep it, give the target another name"
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +134,8 @@ def prepare(
         keep_gaps: Keep rows with missing cells, dates, and levels that are numbers. Without it, the rows are
             complete, dates are left out and levels are text.
         categorical: Columns whose values are labels, whatever they look like.
-        time: What puts the rows in order. By default the only date feature, if there is just one; False for nothing.
+        time: What puts the rows in order. By default the only feature that dates them, if there is just one;
+            False for nothing.
         classes: Take a target of two values that are 0 and 1, booleans or text as classes.
         keep: Columns that the user's own terms or settings name. No guess leaves them out or turns their numbers into
             labels. A name that is no column is passed over.
@@ -203,13 +206,12 @@ def prepare(
     levels = {name: feature.levels for name, feature in found.items() if feature.levels is not None}
     dates = {name: feature.values for name, feature in found.items() if feature.is_date}
     times, time_name = _take_any(times, kept), None if times is None else roles.name_of(time)
-    calendars = dates or {
-        name: feature.values for name, feature in found.items() if is_time_name(name) and counts_years(feature.values)
-    }
+    numeric = {name: feature.values for name, feature in found.items() if name not in levels and name not in dates}
+    calendars = dates or {name: values for name, values in numeric.items() if is_calendar(name, values)}
     if time is None and len(calendars) == 1:
         [(time_name, times)] = calendars.items()
     return Dataset(
-        numeric={name: feature.values for name, feature in found.items() if name not in levels and name not in dates},
+        numeric=numeric,
         codes={name: found[name].values for name in levels},
         levels=levels,
         target=take(response, kept),
@@ -246,7 +248,7 @@ def _sources_of_target(target: Any, response: Floats, table: Table, features: di
     name = roles.name_of(target)
     if name is not None:
         derived = name in features and determines(features[name], response)
-        return {name: "the source of the target, which has its name and follows it exactly"} if derived else {}
+        return {name: _SOURCE_OF_TARGET} if derived else {}
     numeric = [name for name, feature in features.items() if table.is_frame and feature.levels is None]
     return {name: "a copy of the target" for name in numeric if roles.same_numbers(features[name].values, response)}
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Column, Floats, Indices, Mask
-from .cells import Cells, Levels, decode, read_number, renumber, unit_of
+from .cells import ROWS_PER_LEVEL, Cells, Levels, decode, has_uncertainty, read_number, renumber, unit_of
 from .columns import Table, as_cells, as_numbers, require_finite
 from .dates import is_date, read_days
 from .identifiers import IDENTIFIER_SHARE, is_label_name, judge_numbers
@@ -19,7 +19,6 @@ MAX_MISSING_SHARE = 0.25
 MIN_COMPLETE_SHARE = 0.5
 # A few recurring values such as "36 months", or 4, 6 and "rotary", are levels. More are measurements with faults.
 _MAX_QUANTITY_LEVELS = 12
-_ROWS_PER_LEVEL = 4
 # Numbers with more endings than this, such as the seats 12A to 12F, are codes and not measurements.
 _MAX_UNITS = 3
 # Among this many distinct values, the spellings of a missing value are too few to count.
@@ -79,7 +78,7 @@ def interpret(
     if isinstance(column, Cells):
         if not column.declared and column.share(is_date) >= 0.5:
             return _dates(column, typed)
-        if column.declared or _holds_labels(column):
+        if column.declared or _holds_labels(column) or (guess and column.are_sections()):
             if len(column.values) > max(IDENTIFIER_SHARE * len(column), _MANY_VALUES):
                 return IDENTIFIER
             codes, levels = column.levels(typed)
@@ -97,12 +96,18 @@ def interpret(
 
 
 def _holds_labels(cells: Cells) -> bool:
+    if cells.share(_is_quantity) >= 0.5 and cells.share(has_uncertainty) > 0:
+        return False
     if cells.share(lambda text: read_number(text) is not None) >= 0.5:
-        few = len(cells.values) <= min(_MAX_QUANTITY_LEVELS, len(cells) / _ROWS_PER_LEVEL)
+        few = len(cells.values) <= min(_MAX_QUANTITY_LEVELS, len(cells) / ROWS_PER_LEVEL)
         return few and bool(cells.value_numbers()[1])
     if len(cells.values) <= _MAX_QUANTITY_LEVELS or cells.share(lambda text: unit_of(text) is not None) < 0.9:
         return True
     return len({unit_of(text) for text in cells.spellings[:_BLOCK_ROWS]} - {None, ""}) > _MAX_UNITS
+
+
+def _is_quantity(text: str) -> bool:
+    return read_number(text) is not None or has_uncertainty(text)
 
 
 def _dates(column: Column | Cells, wanted: bool) -> Feature | str:

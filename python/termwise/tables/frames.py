@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,13 @@ from .cells import Cells
 if TYPE_CHECKING:
     import narwhals.stable.v2 as nw
 
+_EPOCH_YEAR = 1970
+# NumPy's unit for each frequency of a pandas period that it has, under the present name and the earlier one.
+_PERIOD_UNITS: dict[str, Any] = {
+    **dict(zip(("Y", "M", "D", "h", "min", "s", "ms", "us"), ("Y", "M", "D", "h", "m", "s", "ms", "us"))),
+    **{"A": "Y", "H": "h", "T": "m", "S": "s"},
+}
+
 
 class Frame(Mapping[Any, Any]):
     """A data frame as a mapping to its own series."""
@@ -24,9 +32,11 @@ class Frame(Mapping[Any, Any]):
         self._native, self._names, self.n_rows = native, names, n_rows
         self.row_labels = row_labels(native)
         self.index_columns = index_columns(native.schema) if is_arrow else []
+        self._pandas_types = pandas_types(native.schema) if is_arrow else {}
 
     def __getitem__(self, key: Any) -> Any:
-        return self._native[key]
+        column = self._native[key]
+        return as_in_pandas(column, self._pandas_types[key]) if key in self._pandas_types else column
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._names)
@@ -71,6 +81,36 @@ def row_labels(values: Any) -> Any:
 def index_columns(schema: Any) -> list[str]:
     """The columns of an Arrow schema in which pandas saved a frame's index."""
     return [name for name in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(name, str)]
+
+
+def pandas_types(schema: Any) -> dict[str, str]:
+    """The type of each column of an Arrow schema that pandas saved as plain integers, but that means something else."""
+    types = {}
+    for entry in (schema.pandas_metadata or {}).get("columns", ()):
+        kind = "category" if entry.get("pandas_type") == "categorical" else str(entry.get("numpy_type"))
+        if kind == "category" or kind.startswith("period["):
+            types[entry.get("field_name")] = kind
+    return types
+
+
+def as_in_pandas(column: Any, kind: str) -> Any:
+    """An Arrow column of one of those types as categories, or as its periods written out."""
+    import pyarrow as arrow
+
+    if kind == "category":
+        return column if arrow.types.is_dictionary(column.type) else column.dictionary_encode()
+    frequency = kind.removeprefix("period[").rstrip("]").lstrip("0123456789").partition("-")[0]
+
+    def text(count: int) -> str:
+        if frequency == "Q":
+            return f"{_EPOCH_YEAR + count // 4}Q{count % 4 + 1}"
+        if frequency not in _PERIOD_UNITS:
+            return f"{kind} {count}"
+        written = str(np.datetime64(count, _PERIOD_UNITS[frequency]))
+        return written + ":00" * (frequency.lower() == "h")
+
+    counts = column.cast(arrow.int64()).to_pylist()
+    return arrow.array([None if count is None else text(count) for count in counts], arrow.string())
 
 
 def in_order(values: Any, labels: Any, what: str) -> Any:
@@ -120,9 +160,15 @@ def series_values(values: Any) -> Any:
         return _cells(series, declared=dtype != nw.String)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    elif dtype.is_decimal() or (dtype == nw.Boolean and series.null_count()):
+    elif dtype.is_decimal() or dtype in (nw.Int128, nw.UInt128) or (dtype == nw.Boolean and series.null_count()):
         series = series.cast(nw.Float64)
     return series.to_numpy()
+
+
+def _dictionary_cells(array: Any) -> Cells:
+    """Arrow cannot cast or merge dictionaries of every type, so each is read as it stands."""
+    codes = array.indices.cast("int32").fill_null(len(array.dictionary)).to_numpy()
+    return Cells([*array.dictionary.to_pylist(), None], codes)
 
 
 def _cells(series: nw.Series[Any], declared: bool) -> Cells:
@@ -134,8 +180,10 @@ def _cells(series: nw.Series[Any], declared: bool) -> Cells:
         codes, distinct = native.factorize()
         values = distinct.tolist()
     elif series.implementation.is_pyarrow():
-        encoded = (native.cast(native.type.value_type) if declared else native).dictionary_encode().combine_chunks()
-        codes, values = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+        encoded = native if declared and native.num_chunks else native.dictionary_encode()
+        chunks = encoded.chunks if declared else [encoded.combine_chunks()]
+        cells = Cells.joined([Cells([], np.empty(0, np.int32)), *map(_dictionary_cells, chunks)])
+        return replace(cells[np.arange(len(cells))], declared=declared)
     else:
         text = series.cast(nw.String)
         values = text.unique().drop_nulls().to_list()

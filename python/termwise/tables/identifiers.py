@@ -37,16 +37,27 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
+def _are_years(values: Column) -> bool:
+    if values[0] <= _YEARS[0] or values[0] >= _YEARS[1]:
+        return False
+    return bool(_YEARS[0] < np.fmin.reduce(values) and np.fmax.reduce(values) < _YEARS[1])
+
+
 def counts_years(values: Column) -> bool:
     """Whether numbers may be dates written as years with a fraction, such as 1949.25."""
-    if values.dtype.kind != "f" or not _YEARS[0] < values[0] < _YEARS[1]:
+    return values.dtype.kind == "f" and _are_years(values) and bool(np.nanmax(values % 1) > 0)
+
+
+def is_calendar(name: str, values: Column) -> bool:
+    """Whether a column of numbers dates the rows of a time series.
+
+    It is named like a date, and holds years with a fraction or whole years with one row each. Whole years that repeat,
+    such as those in which cars were made, are an attribute of the rows.
+    """
+    if not re.fullmatch(r"(decimal |calendar |fiscal )?(time|date|years?|yr)", _words(name)) or not _are_years(values):
         return False
-    return bool(_YEARS[0] < np.nanmin(values) and np.nanmax(values) < _YEARS[1] and np.nanmax(values % 1) > 0)
-
-
-def is_time_name(name: str) -> bool:
-    """Whether a column is named like a date."""
-    return re.fullmatch(r"(decimal )?(time|date|year)", _words(name)) is not None
+    known = values[~np.isnan(values)]
+    return counts_years(values) or len(np.unique(known)) == len(known)
 
 
 def is_label_name(name: str) -> bool:

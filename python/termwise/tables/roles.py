@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..support.arrays import Column, Floats, Indices
-from .cells import Cells, read_number
+from .cells import Cells, has_uncertainty, read_number
 from .columns import (
     NUMERIC_KINDS,
     Table,
@@ -86,7 +86,7 @@ def read_target(
     """The target's values, NaN where it has none. With `classes`, also the labels for 0 and 1 if it is yes or no."""
     column, what = resolve(target, table, "the target")
     column = take(column, rows)
-    if classes and isinstance(column, Cells) and column.numbers()[1].any():
+    if classes and isinstance(column, Cells) and column.numbers()[1].any() and not column.share(has_uncertainty):
         codes, levels = column.levels()
         if len(levels) == 2:
             return np.where(codes < 0, np.nan, codes), (levels[0], levels[1])

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core
 from ..support.arrays import Floats
-from ..tables.columns import Column, select_columns
+from ..tables.columns import Column, holds_text, select_columns
 from .core import Coded, Layout, Source, column_of
 from .leaves import Level
 from .tree import Term
@@ -35,6 +35,7 @@ class Plan:
     Attributes:
         features: The columns that the terms read, sorted.
         numeric, text, dates: Those read as each type. Any other is only tested for gaps, and may be of any type.
+        text_levels: For each column read as text, the levels seen in training or named in the terms.
     """
 
     def __init__(
@@ -51,6 +52,8 @@ class Plan:
         self.sources, self._levels = layout.sources, levels or {}
         self.limits = [self._limits(source, usual or {}) for source in self.sources]
         self._evaluator = _core.Evaluator(list(map(layout.to_core, terms)), self.limits)
+        coded = (source for source in self.sources if isinstance(source, Coded) and source.is_text)
+        self.text_levels = {source.column: source.levels for source in coded}
         kinds = {(column_of(source), _kind(source)) for source in self.sources}
         self.features = sorted({name for name, _ in kinds})
         self.numeric, self.text, self.dates, self._untyped = (
@@ -64,12 +67,10 @@ class Plan:
 
     def read(self, table: Any) -> tuple[dict[str, Column], int]:
         """The columns of a table that the terms read, and its number of rows."""
-        columns, n_rows = select_columns(table, self.numeric, self.text, self.dates, self._levels)
+        columns, n_rows = select_columns(table, self.numeric, self.text, self.dates, self.text_levels)
         for name in self._untyped:
-            try:
-                cells, n_rows = select_columns(table, [name])
-            except ValueError:  # Text or dates, whose gaps show as well in their labels.
-                cells, n_rows = select_columns(table, [], [name])
+            is_text = holds_text(table, name)  # The gaps of dates show as well in their labels.
+            cells, n_rows = select_columns(table, [name] * (not is_text), [name] * is_text)
             columns.update(cells)
         return columns, n_rows
 

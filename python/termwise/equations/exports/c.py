@@ -7,7 +7,18 @@ from ...terms.leaves import Level, Lookup
 from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ..equation import Equation
-from .code import Procedure
+from .code import Procedure, gap_spellings
+
+_IS_GAP = """
+    static const char *const spellings[] = {%s};
+    size_t i, length;
+    if (!u) return 1.0;
+    u += strspn(u, " ");
+    for (length = strlen(u); length && u[length - 1] == ' ';) --length;
+    for (i = 0; i < sizeof spellings / sizeof *spellings; ++i)
+        if (strlen(spellings[i]) == length && !strncmp(u, spellings[i], length)) return 1.0;
+    return 0.0;
+"""
 
 
 class _C(Procedure):
@@ -15,7 +26,7 @@ class _C(Procedure):
 
     def __init__(self, equation: Equation, function: str) -> None:
         super().__init__(equation.features)
-        self._function, self._text = function, equation.text_features
+        self._equation, self._function, self._text = equation, function, equation.text_features
         self._lookups: dict[Lookup, str] = {}
         self.helpers: dict[str, str] = {}
         self.finite = self.helper("finite", "u", "isfinite(u) ? u : NAN")
@@ -31,8 +42,11 @@ class _C(Procedure):
         self.helpers[name] = f"static double {name}({parameters}) {{{body}}}"
         return name
 
-    def _is_gap(self, variable: str, is_text: bool) -> str:
-        return f"!{variable}" if is_text else f"isnan({variable})"
+    def _is_gap(self, variable: str, name: str) -> str:
+        if name not in self._text:
+            return f"isnan({variable})"
+        spellings = ", ".join(map(_literal, gap_spellings(self._equation, name)))
+        return f"{self._define(f'gap_{self.column(name)}', 'const char *u', _IS_GAP % spellings)}({variable})"
 
     def _equals(self, level: Level) -> str:
         return f"!strcmp(u, {_literal(self.without_nul(level))})" if isinstance(level, str) else f"u == {level!r}"
@@ -41,12 +55,12 @@ class _C(Procedure):
         return f"({self.comparison(subject, relation)} ? {result} : NAN)"
 
     def missing(self, name: str) -> str:
-        return f"({self._is_gap(self.column(name), name in self._text)} ? 1.0 : 0.0)"
+        return f"({self._is_gap(self.column(name), name)} ? 1.0 : 0.0)"
 
     def lookup(self, table: Lookup) -> str:
         if table not in self._lookups:
             lines = [
-                f"if ({self._is_gap('u', table.is_text)}) return {'NAN' if table.missing is None else table.missing};",
+                f"if ({self._is_gap('u', table.column)}) return {'NAN' if table.missing is None else table.missing};",
                 *(f"if ({self._equals(level)}) return {value!r};" for level, value in table.values.items()),
                 f"return {table.other!r};",
             ]

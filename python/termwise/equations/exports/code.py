@@ -3,7 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
 
+from ...tables.cells import MISSING_LABELS, date_levels
 from ...terms.leaves import Level, Lookup
 from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Notation, Piece
@@ -12,6 +14,7 @@ from ..equation import Equation
 from .limits import with_limits
 
 _BOOLEAN_SPELLINGS: dict[Level, tuple[str, ...]] = {"True": ("true", "TRUE", "1"), "False": ("false", "FALSE", "0")}
+MILLISECONDS_PER_DAY = 86_400_000
 
 
 class Code(Notation, ABC):
@@ -133,6 +136,25 @@ def may_be_boolean(equation: Equation, name: str) -> bool:
 def is_exponential(term: Term) -> bool:
     """Whether ordinary cells can make the term small enough to underflow."""
     return term.op in ("exp", "power") or (term.op in ("add", "mul", "pow") and any(map(is_exponential, term.args)))
+
+
+def text_levels(equation: Equation, name: str) -> tuple[Level, ...]:
+    """A column's levels in training and in the terms, if it is read as text."""
+    return equation._plan.text_levels.get(name, ())
+
+
+def gap_spellings(equation: Equation, name: str) -> list[str]:
+    """The texts, such as "NA", that `predict` takes for a missing cell in a column of labels. No level is one."""
+    return sorted(MISSING_LABELS.difference(text_levels(equation, name)))
+
+
+def values_by_time(equation: Equation, table: Lookup) -> dict[float, float]:
+    """If the column's levels are dates, the value at each one's milliseconds since 1970; otherwise nothing."""
+    times = date_levels(text_levels(equation, table.column))
+    return {
+        float(round((times[str(level)] - datetime(1970, 1, 1)) / timedelta(milliseconds=1))): value
+        for level, value in (table.values.items() if times else ())
+    }
 
 
 def stored_values(equation: Equation, table: Lookup) -> dict[Level, float]:

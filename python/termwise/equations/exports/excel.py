@@ -9,7 +9,15 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code, is_exponential, may_be_boolean, stored_values
+from .code import (
+    MILLISECONDS_PER_DAY,
+    Code,
+    gap_spellings,
+    is_exponential,
+    may_be_boolean,
+    stored_values,
+    values_by_time,
+)
 from .limits import with_limits
 
 _CELL = r"\$?[A-Za-z]{1,3}\$?[1-9][0-9]{0,6}"
@@ -39,8 +47,9 @@ class _Excel(Code):
         cell, equation = self._cells[name], self._equation
         if name in equation.numeric_features and may_be_boolean(equation, name):
             return f"(ISNUMBER({cell})+ISLOGICAL({cell}))"
-        is_number = name in equation.numeric_features or name in equation.date_features
-        return f"ISNUMBER({cell})" if is_number else f"(LEN({cell})>0)"
+        if name in equation.numeric_features or name in equation.date_features:
+            return f"ISNUMBER({cell})"
+        return f"(SUMPRODUCT(1*EXACT(TRIM({cell}),{{{','.join(map(_literal, gap_spellings(equation, name)))}}}))=0)"
 
     def _cell(self, name: str, is_text: bool = False) -> str:
         cell = self._cells[name]
@@ -70,6 +79,11 @@ class _Excel(Code):
             return f"EXACT({cell},{levels})" if table.is_text else f"({cell}={levels})"
 
         stored = stored_values(self._equation, table)
+        if (by_time := values_by_time(self._equation, table)) and table in self._ranges:
+            cell = f'IF(ISNUMBER({cell}),SUBSTITUTE(TEXT({cell},"yyyy-mm-dd\\Thh:mm:ss"),"T00:00:00",""),{cell})'
+        elif by_time:
+            cell = f"IF(ISNUMBER({cell}),ROUND(({cell}-{_SERIAL_OF_1970})*{MILLISECONDS_PER_DAY},0),{cell})"
+            stored = stored | {f"{time:.0f}": value for time, value in by_time.items()}
         entries = {self.level(key): self.signed(value)[0] for key, value in stored.items() if value != table.other}
         listed = {key: entry for key, entry in entries.items() if re.fullmatch(r'[^"(]*|"(?:[^"]|"")*"', key)}
         value = other
@@ -84,6 +98,7 @@ class _Excel(Code):
             value = f"IF({equals(key)},{entry},{value})"
         if table.missing is None:
             self._needed.add(table.column)
+        if table.missing is None or (table.is_text and table.missing == table.other):
             return f"({value})" if value == other else value
         return f"IF({self._is_present(table.column)},{value},{self.signed(table.missing)[0]})"
 

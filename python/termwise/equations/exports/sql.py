@@ -10,7 +10,15 @@ from ...terms.operators import OPERATORS
 from ...terms.rendering import ATOM, Piece
 from ...terms.tree import Term
 from ..equation import Equation
-from .code import Code, is_exponential, may_be_boolean, stored_values
+from .code import (
+    MILLISECONDS_PER_DAY,
+    Code,
+    gap_spellings,
+    is_exponential,
+    may_be_boolean,
+    stored_values,
+    values_by_time,
+)
 
 # PostgreSQL raises where a product underflows. An exponential stops short of that by enough for a weight of this size.
 _SMALLEST_SAFE_WEIGHT = 1e-15
@@ -70,28 +78,36 @@ class _Sql(Code):
         return f"CASE {text} WHEN 'true' THEN 1e0 WHEN 'false' THEN 0e0 ELSE CAST({text} AS DOUBLE PRECISION) END"
 
     def date(self, name: str) -> str:
-        """By calendar arithmetic on the ISO text, since databases share no function for it."""
+        """By calendar arithmetic on the ISO text, since databases share no function for it. Other text gives NULL."""
         text = self._cast(name, "VARCHAR")
 
-        def field(start: int, length: object) -> str:
-            return f"CAST('0' || SUBSTR({text}, {start}, {length}) AS DOUBLE PRECISION)"
+        def number(digits: str, sign: str = "") -> str:
+            return f"CAST({sign}'0' || {digits} AS DOUBLE PRECISION)"
 
-        year, month, day, hour, minute = (field(*place) for place in ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2)))
-        rest = f"SUBSTR({text}, 18)"
-        zone = f"LTRIM({rest}, '0123456789.')"
-        second = field(18, f"LENGTH({rest}) - LENGTH({zone})")
-        zone_hour, zone_minute = (
-            f"CAST(SUBSTR({zone}, 1, 1) || '0' || SUBSTR({zone}, {start}, 2) AS DOUBLE PRECISION)" for start in (2, 5)
-        )
+        places = (1, 4), (6, 2), (9, 2), (12, 2), (15, 2)
+        year, month, day, hour, minute = (number(f"SUBSTR({text}, {start}, {length})") for start, length in places)
+        rest = f"LTRIM(SUBSTR({text}, 17), ':')"  # any seconds, then any zone
+        after = f"LTRIM({rest}, '0123456789.')"
+        second = number(f"SUBSTR({rest}, 1, LENGTH({rest}) - LENGTH({after}))")
+        zone = f"REPLACE(LTRIM({after}, ' ZUTCGM'), ':', '')"
+        zone_hour, zone_minute = (number(f"SUBSTR({zone}, {at}, 2)", f"SUBSTR({zone}, 1, 1) || ") for at in (2, 4))
+        is_iso = f"({text} LIKE '____-__-__' OR {text} LIKE '____-__-_____:__%') AND LTRIM({zone}, '+-0123456789') = ''"
         seconds = f"({hour} - {zone_hour}) * 3600 + ({minute} - {zone_minute}) * 60 + {second}"
         since_march = f"FLOOR({year} + ({month} - 2.5e0) / 12)"  # Years that start in March end on their leap day.
         return (
-            f"(367 * {year} - FLOOR(7 * ({since_march} + 1) / 4) - FLOOR(3 * (FLOOR({since_march} / 100) + 1) / 4)"
-            f" + FLOOR(275 * {month} / 9) + {day} - 719559 + ({seconds}) / 86400)"
+            f"CASE WHEN {is_iso} THEN 367 * {year} - FLOOR(7 * ({since_march} + 1) / 4)"
+            f" - FLOOR(3 * (FLOOR({since_march} / 100) + 1) / 4)"
+            f" + FLOOR(275 * {month} / 9) + {day} - 719559 + ({seconds}) / 86400 END"
         )
 
     def missing(self, name: str) -> str:
-        return f"CASE WHEN {self._cast(name, 'VARCHAR')} IS NULL THEN 1e0 ELSE 0e0 END"
+        return f"CASE WHEN {self._is_present(name)} THEN 0e0 ELSE 1e0 END"
+
+    def _is_present(self, name: str) -> str:
+        text = self._cast(name, "VARCHAR")
+        if name in self._equation.numeric_features:
+            return f"{text} IS NOT NULL"
+        return f"TRIM({text}) NOT IN ({', '.join(map(self.level, gap_spellings(self._equation, name)))})"
 
     def level(self, level: Level) -> str:
         return self._quoted(level, "'") if isinstance(level, str) else self.signed(level)[0]
@@ -99,11 +115,13 @@ class _Sql(Code):
     def lookup(self, table: Lookup) -> str:
         cell = self._cast(table.column, "VARCHAR") if table.is_text else self.column(table.column)
         values = stored_values(self._equation, table)
+        if by_time := values_by_time(self._equation, table):
+            cell, values = f"FLOOR({self.date(table.column)} * {MILLISECONDS_PER_DAY} + 0.5e0)", dict(by_time.items())
         listed = " ".join(f"WHEN {self.level(key)} THEN {self.signed(value)[0]}" for key, value in values.items())
         other = self.signed(table.other)[0]
         if table.missing != table.other:
             gap = "" if table.missing is None else f" ELSE {self.signed(table.missing)[0]}"
-            other = f"CASE WHEN {cell} IS NOT NULL THEN {other}{gap} END"
+            other = f"CASE WHEN {self._is_present(table.column)} THEN {other}{gap} END"
         return f"CAST(CASE {cell} {listed} ELSE {other} END AS DOUBLE PRECISION)"
 
     def divide(self, above: Piece, below: Piece) -> Piece:

@@ -13,6 +13,7 @@ import numpy as np
 from ...support.arrays import Floats
 from ..cells import read_number, spelling
 from .header import is_filled
+from .parts import Comment
 from .table import Block, TableFile
 
 _NOT_TEXT = (".xlsx", ".xls", ".xlsb", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip")
@@ -76,6 +77,14 @@ def _by_record(file: TableFile, block: Block, values: Floats, separator: str, na
         text = original.rstrip("\r\n")
         ending = original[len(text) :] or "\n"
         is_row = index >= file.header.index and is_filled(record)
+        if index == file.header.index and separator == file.source.separator and file.header.is_comment(record):
+            lines.append(text.rstrip(" " + separator) + separator + _quoted(name, separator) + ending)
+            continue
+        if index == file.header.index and file.header.is_comment(record):
+            record = file.names
+        elif isinstance(record, Comment) or (is_row and index not in added and file.header.is_comment(record)):
+            lines.append(text + ending)
+            continue
         extra = [*[""] * (width - len(record)), added.get(index, "")] if is_row else []
         if separator != file.source.separator or (is_row and len(record) > width):
             cells = record if file.source.separator else [_inert(cell, file.decimal) for cell in record]

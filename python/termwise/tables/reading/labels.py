@@ -17,11 +17,12 @@ _FEW = 3
 
 
 def match_numbers(cells: Cells, known: Collection[str], mark: str) -> Cells:
-    """The cells with each number that is spelled otherwise among the `known` labels, such as 2,50 for 2.5, as that."""
-    labels = {
-        number: label for label in known if (number := read_number(label)) is not None and spelling(number) == label
-    }
-    if not labels:
+    """The cells with each number that is spelled otherwise among the `known` labels, such as 2,50 for 2.5, as that.
+
+    Where a known label is more than its number, as 1.10 is, spellings matter and all stay.
+    """
+    labels = {number: label for label in sorted(known) if (number := read_number(label)) is not None}
+    if not labels or any(spelling(number) != label for number, label in labels.items() if number == number):
         return cells
     texts = list(cells.spellings)
     for code, text in enumerate(texts):

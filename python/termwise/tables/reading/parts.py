@@ -12,6 +12,10 @@ from ..cells import Cells
 Record = Sequence[Any]
 
 
+class Comment(list[str]):
+    """The cells of a line of text that starts with `#` and a space, as they stand after that mark."""
+
+
 @dataclass(frozen=True)
 class Part:
     """Consecutive records of a file.
@@ -38,6 +42,7 @@ class Source:
     row_labels: Sequence[str] = ()
     sheet: str | None = None
     notes: Sequence[str] = ()
+    uncalculated: Sequence[tuple[int, int]] = ()  # the record and column of each formula that has no value
 
     def parts(self, marks: Sequence[str | None] = (), holding: str = "") -> Iterator[Part]:
         """A pass over the file.

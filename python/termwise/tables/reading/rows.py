@@ -34,7 +34,9 @@ def data_rows(part: Part, header: Header) -> Rows:
         ordinary = len(record) == width and is_filled(record[-1:])
         if index <= header.index or not (ordinary or is_filled(record)):
             continue
-        if index < header.start:
+        if header.is_comment(record):
+            reason = "a comment"
+        elif index < header.start:
             reason = "units or a second header"
         elif list(record) == header.cells:
             reason = "a repeat of the header"

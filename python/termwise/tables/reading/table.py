@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -67,7 +68,7 @@ class TableFile:
         self._clear_dates: dict[str, list[str]] = {}
         if self.source.names is None:
             self._head = first_records(source, options.header_row or 0)
-            self.header = find_header(self._head, options.header_row)
+            self.header = find_header(self._head, options.header_row, source.separator is not None)
             if self.header.index > 0 and options.header_row is None:
                 self.notes.append(f"took the column names from row {self.header.index + 1}; --header-row picks another")
         else:
@@ -88,17 +89,22 @@ class TableFile:
     def find(self, name: str) -> str:
         """The column that `name` means: the one so named, or else the only one that differs in case or spacing."""
         matches = [name] if name in self.names else [other for other in self.names if fold(other) == fold(name)]
+        if not matches and name.startswith("#") and fold(name.lstrip("#")) == fold(self.names[0]):
+            return self.names[0]  # The mark of a comment is no part of the name.
         if len(matches) != 1:
             raise unknown_column(name, self.names)
         return matches[0]
 
     def read(self, needed: Collection[str] | None = None, categorical: Collection[str] = ()) -> dict[str, Any]:
         """The `needed` columns, or all, as numbers or `Cells`. Those in `categorical` are labels, as spelled."""
-        passed = self.blocks(self.names if needed is None else needed, categorical)
+        sections = set() if self.source.names else self._possible_sections()
+        passed = self.blocks(self.names if needed is None else needed, categorical, sections)
         blocks = [block.columns for block in passed if len(block.records)]
         columns: dict[str, Any] = {}
         for name in list(blocks[-1]):
             column = joined([block.pop(name) for block in blocks], name)
+            if name in sections and name not in categorical and not as_cells(column, name).are_sections():
+                column = with_numbers(column, ".")[1]
             written = isinstance(column, Cells) and self.source.names is None
             if name in categorical:
                 cells = as_cells(column, name)
@@ -109,6 +115,18 @@ class TableFile:
             if not spacer:
                 columns[name] = column
         return columns
+
+    def _possible_sections(self) -> set[str]:
+        """The columns whose numbers stay text until all are read, in case 1.1 and 1.10 both occur."""
+        return {
+            name
+            for name, cells in self._first_rows.items()
+            if self._options.decimal != "," and cells.share(lambda text: "." in text) > 0 and cells.may_be_sections()
+        }
+
+    @cached_property
+    def _first_rows(self) -> dict[str, Cells]:
+        return data_rows(Part(0, lambda: [(record, "") for record in self._head]), self.header).columns
 
     def respelled(self, name: str, cells: Cells, known: Collection[str] = ()) -> Cells:
         """A column with its slips of letter case put right, and noted."""
@@ -129,10 +147,15 @@ class TableFile:
             column = replace(column, values=column.values + self._clear_dates[name])
         return read_days(column, f"column {name!r}")
 
-    def blocks(self, needed: Collection[str], text: Collection[str] = ()) -> Iterator[Block]:
-        """A pass over the file's `needed` columns, of which those in `text` stay text. A block may have no rows."""
+    def blocks(
+        self, needed: Collection[str], text: Collection[str] = (), spelled: Collection[str] = ()
+    ) -> Iterator[Block]:
+        """A pass over the file's `needed` columns. A block may have no rows.
+
+        Those in `text` are labels. Those in `spelled` may be numbers, but stay as written if their mark is a point.
+        """
         n_rows = 0
-        for block in self._typed_blocks(needed) if self.source.names else self._written_blocks(needed, text):
+        for block in self._typed_blocks(needed) if self.source.names else self._written_blocks(needed, text, spelled):
             n_rows += len(block.records)
             yield block
         if not n_rows:
@@ -144,9 +167,11 @@ class TableFile:
             columns = {name: read_column(arrays[name], f"column {name!r}") for name in needed if arrays}
             yield Block(part, part.start + np.arange(len(part.columns[0]) if part.columns else 0), columns)
 
-    def _written_blocks(self, needed: Collection[str], text: Collection[str]) -> Iterator[Block]:
+    def _written_blocks(
+        self, needed: Collection[str], text: Collection[str], spelled: Collection[str]
+    ) -> Iterator[Block]:
         """Blocks of a text file or a sheet, in which numbers may be text and rows may be no data."""
-        head = data_rows(Part(0, lambda: [(record, "") for record in self._head]), self.header).columns
+        head = self._first_rows
         marks = dict.fromkeys(self.names, self.decimal)
         if self._options.decimal is None:
             doubtful = ".," if self.source.separator == ";" else ","
@@ -155,7 +180,8 @@ class TableFile:
             own, self.decimal = decimal_marks(samples, needed, doubtful)
             marks = dict.fromkeys(self.names, self.decimal) | own
         numeric = [name for name in self.names if name not in text and holds_numbers(head[name])]
-        plain = {name: marks[name] for name in numeric if is_plain(head[name])}
+        spelled = {name for name in spelled if marks[name] == "."}
+        plain = {name: marks[name] for name in numeric if is_plain(head[name]) and name not in spelled}
 
         totals = Totals(len(numeric))
         parts = self.source.parts(list(map(plain.get, self.names)))
@@ -165,6 +191,7 @@ class TableFile:
             records, columns, skipped = data_rows(part, self.header)
             for reason, indices in skipped.items():
                 self._skip(reason, indices)
+            self._require_calculated(needed, {index for indices in skipped.values() for index in indices})
             numbers = {name: with_numbers(columns[name], marks[name]) for name in numeric}
             labels = [numbers[name][1] if name in numbers else column for name, column in columns.items()]
             if len(records) and (found := totals.find([pair[0] for pair in numbers.values()], labels, not following)):
@@ -172,8 +199,17 @@ class TableFile:
                 rows = np.delete(np.arange(len(records)), found)
                 records, columns = records[rows], {name: column[rows] for name, column in columns.items()}
                 numbers = {name: with_numbers(columns[name], marks[name]) for name in numeric}
-            columns |= {name: column for name, (_, column) in numbers.items()}
+            columns |= {name: column for name, (_, column) in numbers.items() if name not in spelled}
             yield Block(part, records, {name: cleaned(columns[name]) for name in needed})
+
+    def _require_calculated(self, needed: Collection[str], skipped: set[int]) -> None:
+        for record, column in self.source.uncalculated:
+            name = self.names[column] if column < len(self.names) else None
+            if record >= self.header.start and record not in skipped and name in needed:
+                raise ValueError(
+                    f"column {name!r} has a formula that was never calculated, in row {record + 1}; "
+                    "open the workbook in a spreadsheet program and save it"
+                )
 
     def _samples(self, holding: str = "") -> Iterator[dict[str, Cells]]:
         """A pass over the cells as they are written."""

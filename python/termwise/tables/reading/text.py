@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -13,7 +14,7 @@ import numpy as np
 
 from ...support.arrays import Column
 from ..cells import Cells
-from .parts import Part, Record, Source
+from .parts import Comment, Part, Record, Source
 from .unpacking import spool
 
 _SEPARATORS = [",", ";", "\t", "|"]
@@ -25,6 +26,8 @@ _FIRST_BYTES = 1 << 15
 _PART_BYTES = 1 << 20
 _MAX_RECORD_BYTES = 32 << 20
 _BULK_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "?"]
+# Names and labels start with # too, as in "# of rooms" and "#N/A". Those lines are judged by their width.
+_COMMENT = r" *#+(?: (?!of )|\r?$)"
 
 
 class Text(Source):
@@ -82,12 +85,19 @@ class Text(Source):
             lines = io.StringIO(data.decode(), newline="").readlines()
         except UnicodeError as error:
             raise self._undecodable(error) from None
-        padless = (line.replace("\0", "") for line in lines)
-        reader = csv.reader(padless, delimiter=self.separator or ",", skipinitialspace=True, strict=True)
+        split = partial(csv.reader, delimiter=self.separator or ",", skipinitialspace=True)
         records: list[tuple[Record, str]] = []
         done = 0
+        # A comment may hold any quotes, so the reader is shown an empty line. Within a quoted cell it is no comment.
+        marks = {
+            at: mark for at, line in enumerate(lines if b"#" in data else ()) if (mark := re.match(_COMMENT, line))
+        }
+        shown = ("" if at == done and at in marks else line.replace("\0", "") for at, line in enumerate(lines))
+        reader = split(shown, strict=True)
         try:
             for record in reader:
+                if done in marks:
+                    record = Comment(next(split([lines[done][marks[done].end() :].strip(" \r\n")])))
                 records.append((record, "".join(lines[done : reader.line_num])))
                 done = reader.line_num
         except csv.Error as error:
@@ -103,7 +113,8 @@ class Text(Source):
 
         # Arrow does not skip the spaces before a cell, nor notice a quote left open at the end.
         odd_quotes = b'"' in data and (data.count(b'"') % 2 or f'{self.separator} "'.encode() in data)
-        if odd_quotes or b"\0" in data or (self.separator == " " and b"  " in data):
+        has_comment = b"#" in data and re.search(f"(?m)^{_COMMENT}".encode(), data)
+        if odd_quotes or has_comment or b"\0" in data or (self.separator == " " and b"  " in data):
             return None
         mark = next(filter(None, marks), ".")
         text = arrow.dictionary(arrow.int32(), arrow.string())
@@ -151,7 +162,8 @@ def _encoding(file: IO[bytes]) -> str:
 
 
 def _separator(data: bytes) -> str:
-    sample = [line.decode(errors="replace").replace("\0", "") for line in data.splitlines()[:_SAMPLE_LINES]]
+    lines = [line for line in data.splitlines() if not line.lstrip().startswith(b"#")] or data.splitlines()
+    sample = [line.decode(errors="replace").replace("\0", "") for line in lines[:_SAMPLE_LINES]]
     sample = sample[: max(8, _SAMPLE_BYTES * len(sample) // max(sum(map(len, sample)), 1))]
     in_every_line = [separator for separator in _SEPARATORS if all(separator in line for line in sample if line)]
     if len(in_every_line) == 1:
