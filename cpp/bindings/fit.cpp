@@ -41,6 +41,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("intercept", &FitOptions::intercept)
       .def_readwrite("include", &FitOptions::include)
       .def_readwrite("extra_terms", &FitOptions::extra_terms)
+      .def_readwrite("functions", &FitOptions::functions)
       .def_readwrite("started", &FitOptions::started)
       .def_readwrite("grow", &FitOptions::grow)
       .def_readwrite("operators", &FitOptions::operators)

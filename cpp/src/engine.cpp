@@ -5,6 +5,7 @@
 #include "fit/fit.hpp"
 #include "forms/folds.hpp"
 #include "forms/forms.hpp"
+#include "guided/mixed.hpp"
 #include "linalg/qr.hpp"
 #include "runtime/checks.hpp"
 #include "scoring/fixed_folds.hpp"
@@ -58,6 +59,13 @@ class VariantEngine final : public Engine {
 
   std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) const override {
     return termwise::form_spread(form, fit, table);
+  }
+
+  MixedFit fit_mixed(const Product& form, const Observations& data, const MixedOptions& options,
+                     const Control& control) const override {
+    require_valid(data);
+    Monitor monitor(control);
+    return fit_mixed_form(form, data, options, monitor);
   }
 
   Correlations correlations(const Data& data, const Control& control) const override {

@@ -98,6 +98,7 @@ class FitOptions:
     intercept: bool
     include: list[tuple[Any, ...]]
     extra_terms: list[tuple[Any, ...]]
+    functions: list[tuple[Any, ...]]
     started: list[int]
     grow: bool
     operators: list[str]
@@ -173,6 +174,34 @@ def fit(data: Observations, options: FitOptions, folds: Folds | None, control: C
 def refit(
     data: Observations, equation: Equation, loss: Loss, penalty: float, intercept: bool, control: Control, /
 ) -> Equation: ...
+
+class MixedFit:
+    description_length: float
+    constants: Floats
+    spreads: Floats
+    redundant: list[int]
+    shared_roots: Floats
+    own_roots: Floats
+    residuals: Floats
+    weights: Floats
+    deviance: float
+    dispersion: float
+    freedom: float
+    exact: bool
+
+def fit_mixed(
+    form: tuple[Any, ...],
+    data: Observations,
+    constants: Sequence[tuple[bool, bool]],
+    starts: Sequence[float],
+    codes: Floats | None,
+    levels: int,
+    loss: Loss,
+    known_noise: bool,
+    thorough: bool,
+    control: Control,
+    /,
+) -> MixedFit: ...
 def triangle(values: Floats, /) -> Floats: ...
 def correlations(data: Data, control: Control, /) -> tuple[Floats, Floats]: ...
 def screen(data: Data, keep: int, linear_gap: float, control: Control, /) -> list[int]: ...

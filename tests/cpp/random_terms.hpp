@@ -33,6 +33,7 @@ class RandomTerms {
       const std::optional<double> scale = maybe();
       const std::optional<double> offset = maybe();
       result = applied(function->function, offset, scale, argument);
+      if (function->function == Function::defined) result.definition = &definition_;
       if (below(3) == 0) result.addends.push_back({uniform(-1, 1), product(depth - 1), below(2) == 0});
       if (function->arguments() == 2) result.second = product(depth - 1);
     }
@@ -42,4 +43,7 @@ class RandomTerms {
   std::optional<double> maybe() { return below(2) == 0 ? std::optional(uniform(-1, 1)) : std::nullopt; }
 
   std::mt19937 random_{7};
+  const termwise::Product definition_{
+      termwise::column_factor(0, 2),
+      termwise::applied(termwise::Function::tanh, termwise::kNone, termwise::kNone, {termwise::column_factor(0)})};
 };

@@ -29,8 +29,9 @@ enum class Function {
   lookup,      // the entry of the factor's `levels` for the code u
   erf,
   gamma,
-  step,  // 1 where u >= 0, and 0 elsewhere
-  sign,  // -1, 0 or 1
+  step,     // 1 where u >= 0, and 0 elsewhere
+  sign,     // -1, 0 or 1
+  defined,  // the factor's `definition`, with u as its column 0
 };
 
 struct Factor;
@@ -62,6 +63,7 @@ struct Factor {
   bool free_power = false, free_offset = false;  // whether a fit may move them
   int name = -1;                                 // free offsets that share a name of 0 or more are one constant
   std::vector<LevelValues> levels;               // one entry for `lookup`, and otherwise none
+  const Product* definition = nullptr;           // for `defined` alone; the factor does not own it
 };
 
 // A row of the operator table, as far as a caller needs it.

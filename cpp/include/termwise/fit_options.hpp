@@ -33,6 +33,9 @@ struct FitOptions {
   std::vector<int> started;          // the names of those free constants whose values are starts; the others need none
   bool grow = true;                  // if not, the terms are the plain columns and the given terms alone
   std::vector<std::string> operators{"product", "power", "log", "exp", "hinge", "sin", "tanh"};
+  // Further functions of one argument, which each reads as column 0. The searches pay for one as for one operator, and
+  // the result has it written out.
+  std::vector<Product> functions;
   int max_term_size = 30;                // nodes
   bool one_term_per_combination = true;  // of two or more columns
   double effort = 1;                     // how many times the usual search for a law

@@ -7,6 +7,7 @@
 #include "termwise/evaluation.hpp"
 #include "termwise/fit.hpp"
 #include "termwise/form.hpp"
+#include "termwise/mixed.hpp"
 #include "termwise/selection.hpp"
 #include "termwise/validation.hpp"
 
@@ -48,6 +49,10 @@ class Engine {
 
   // The standard error of a fitted form's value on each row.
   virtual std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) const = 0;
+
+  // The constants of a form for each level of a column, and which of them differ; see termwise/mixed.hpp.
+  virtual MixedFit fit_mixed(const Product& form, const Observations& data, const MixedOptions& options,
+                             const Control& control = {}) const = 0;
 
   virtual Correlations correlations(const Data& data, const Control& control = {}) const = 0;
 

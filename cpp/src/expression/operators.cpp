@@ -1,5 +1,8 @@
 #include "expression/operators.hpp"
 
+#include "expression/evaluation.hpp"
+#include "expression/ranges.hpp"
+
 namespace termwise {
 namespace {
 
@@ -79,6 +82,15 @@ Interval lookup_range(const R& r) {
   Interval all{levels.other, levels.other};
   for (double value : levels.by_code) all = hull(all, {value, value});
   return all;
+}
+
+Arr defined_slope(const A& a) {
+  std::vector<Arr> by_place;
+  Arr total = Arr::Zero(a.u.size());
+  Columns({a.u.data()}, a.u.size())
+      .differentiate(substituted(*a.factor.definition, {shifted(0, 0)}), total + 1, by_place);
+  for (const Arr& slope : by_place) total += slope;
+  return total;
 }
 
 }  // namespace
@@ -202,6 +214,11 @@ const std::vector<Operator>& operators() {
        {},
        [](const R& r) { return Interval{sign_of(r.u.low), sign_of(r.u.high)}; },
        {}},
+      {F::defined, "defined", "", 2, D::needs_none, S::none, true, L::none, kWholeLine,
+       [](A& a) { a.u = Columns({a.u.data()}, a.u.size()).evaluate(*a.factor.definition); },
+       {defined_slope},
+       [](const R& r) { return range_of(*r.factor.definition, {r.u}); },
+       {[](const R& r) { return slope_range(*r.factor.definition, {r.u}, 0); }}},
   };
   // clang-format on
   return table;

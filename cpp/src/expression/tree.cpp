@@ -23,6 +23,8 @@ void require_valid_at(const Product& product, Index columns, int depth) {
     const int function = static_cast<int>(factor.function);
     require(function >= 0 && function < count(operators()), "an expression has an unknown function");
     require(count(factor.levels) == (factor.function == Function::lookup), "a lookup, and only that, needs levels");
+    require(!factor.definition == (factor.function != Function::defined), "a defined function needs a definition");
+    if (factor.definition) require_valid_at(*factor.definition, 1, depth + 1);
     require(factor.column < 0 || (factor.function == Function::identity && factor.addends.empty()),
             "a factor with a column takes no function or addends");
     for (const Addend& addend : factor.addends) require_valid_at(addend.product, columns, depth + 1);
@@ -79,6 +81,40 @@ Product times(Product left, const Product& right) {
 Product without(Product product, int position) {
   product.erase(product.begin() + position);
   return product;
+}
+
+Product substituted(const Product& shape, const Product& inner) {
+  Product result;
+  for (Factor factor : shape) {
+    if (factor.column < 0) {
+      for (Addend& addend : factor.addends) addend.product = substituted(addend.product, inner);
+      factor.second = substituted(factor.second, inner);
+      result.push_back(std::move(factor));
+    } else if (factor.power == 1) {
+      result.insert(result.end(), inner.begin(), inner.end());
+    } else {
+      result.push_back(applied(Function::identity, kNone, kNone, inner, factor.power));
+    }
+  }
+  return result;
+}
+
+Factor defined_call(const Product& definition, std::optional<double> offset, std::optional<double> scale,
+                    Product inner) {
+  Factor call = applied(Function::defined, offset, scale, std::move(inner));
+  call.definition = &definition;
+  return call;
+}
+
+Factor written_out(const Factor& call) {
+  Factor argument = call;
+  argument.function = Function::identity;
+  argument.definition = nullptr;
+  argument.power = 1;
+  argument.free_power = false;
+  Factor result = applied(Function::identity, kNone, kNone, substituted(*call.definition, {argument}), call.power);
+  result.free_power = call.free_power;
+  return result;
 }
 
 void append_addends(Factor& sum, double weight, const Product& product) {
@@ -142,6 +178,7 @@ std::uint64_t base_key(const Factor& factor) {
   for (const LevelValues& levels : factor.levels) {
     for (double value : levels.by_code) key = mixed(key, value);
   }
+  if (factor.definition) key = scramble(key + key_of(*factor.definition));
   return key + 3 * key_of(factor.second);
 }
 

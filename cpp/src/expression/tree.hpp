@@ -26,6 +26,13 @@ Factor with_free_power(Factor factor, double power);
 
 Product times(Product left, const Product& right);
 Product without(Product product, int position);
+// The shape with `inner` in place of each column.
+Product substituted(const Product& shape, const Product& inner);
+// As `applied`, for a function that a product over column 0 defines. The definition must outlive the factor.
+Factor defined_call(const Product& definition, std::optional<double> offset, std::optional<double> scale,
+                    Product inner);
+// Such a call in the other operators.
+Factor written_out(const Factor& call);
 // Adds weight * product to a sum with free coefficients: as separate addends if the product is a sum itself, whose
 // offset is then lost.
 void append_addends(Factor& sum, double weight, const Product& product);

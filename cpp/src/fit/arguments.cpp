@@ -48,6 +48,10 @@ void require_valid(const FitOptions& options, const Observations& data) {
   for (const Form* terms : {&options.include, &options.extra_terms}) {
     for (const Product& term : *terms) require_valid(term, columns);
   }
+  for (const Product& definition : options.functions) {
+    require_valid(definition, 1);
+    require(count_free_constants(definition) == 0, "a function's definition must have no free constant");
+  }
   if (!options.row_groups.empty()) require_length(options.row_groups.size(), data.table.rows, "row_groups", "rows");
   for (int id : options.row_groups) require(id >= 0 && id < data.table.rows, "a row's group id is out of range");
   require(options.target_dimension.empty() || !options.columns.empty(),

@@ -137,6 +137,7 @@ Product over_table(const Problem& problem, Product term) {
     } else if (labels < 0) {
       for (Addend& addend : factor.addends) addend.product = over_table(problem, std::move(addend.product));
       factor.second = over_table(problem, std::move(factor.second));
+      if (factor.definition) factor = written_out(factor);
     } else if (factor.function == Function::lookup) {
       factor.levels[0].missing = factor.levels[0].by_code.back();
       factor.levels[0].by_code.pop_back();

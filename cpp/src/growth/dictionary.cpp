@@ -132,6 +132,14 @@ Factors factors_of(const SearchSample& sample, int column, Vocabulary vocabulary
   (is_date ? add_seasons : add_powers)(sample, column, factors);
   add_log_ratios(sample, column, factors);
   add_bends(sample, column, factors);
+  for (const Product& definition : sample.problem.options.functions) {
+    const Product x{column_factor(column)};
+    factors.push_back(defined_call(definition, kNone, kNone, x));
+    for (double rate : {-1 / feature.spread, 1 / feature.spread}) {
+      factors.push_back(defined_call(definition, kNone, rate, x));
+      factors.push_back(defined_call(definition, -rate * feature.mean, rate, x));
+    }
+  }
   return factors;
 }
 

@@ -39,21 +39,6 @@ void multiply_tile(const double* panel, Index length, const Arr* probes, double*
   }
 }
 
-Product substituted(const Product& shape, const Product& inner) {
-  Product result;
-  for (Factor factor : shape) {
-    if (factor.column < 0) {
-      for (Addend& addend : factor.addends) addend.product = substituted(addend.product, inner);
-      result.push_back(std::move(factor));
-    } else if (factor.power == 1) {
-      result.insert(result.end(), inner.begin(), inner.end());
-    } else {
-      result.push_back(applied(Function::identity, kNone, kNone, inner, factor.power));
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 bool is_admitted(const View& view, const Product& product) {

@@ -23,6 +23,7 @@ std::uint64_t structure_key(const Factor& factor) {
   std::uint64_t key = scramble(factor.column + 1000 * static_cast<std::uint64_t>(factor.function));
   key = scramble(key + (factor.free_power ? 1 : static_cast<std::int64_t>(factor.power * 1024)));
   if (factor.column >= 0) return key;
+  if (factor.definition) key += key_of(*factor.definition);
   key = scramble(key + number_key(factor.offset, factor.free_offset)) + key_of(factor.second);
   for (const Addend& addend : factor.addends) {
     std::uint64_t part = addend.free ? 0 : static_cast<std::int64_t>(addend.coefficient * 1024);

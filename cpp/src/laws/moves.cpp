@@ -180,8 +180,8 @@ class Proposer {
     }
     for (int p = 0; p < std::min(count(parts), kReusedParts); ++p) {
       const Arr values = view_.columns.evaluate(parts[p]);
-      std::vector<Form> shapes = plain_shapes();
-      for (Form& starts : shapes_of(values, {kReusedHalfTurns, p == 0})) shapes.push_back(std::move(starts));
+      std::vector<Form> shapes = plain_shapes(view_);
+      for (Form& starts : shapes_of(view_, values, {kReusedHalfTurns, p == 0})) shapes.push_back(std::move(starts));
       reused_.add(space_, parts[p], values, std::move(shapes));
     }
   }

@@ -118,6 +118,19 @@ class Shaper {
     shapes.insert(shapes.end(), kinds.begin(), kinds.end());
   }
 
+  // A function of the user's is taken to bend where its argument is of size 1.
+  void add_defined(const Product& definition) {
+    Form scaled, moved;
+    for (double rate : {-8.0, -2.0, 2.0, 8.0}) {
+      if (!is_far()) scaled.push_back({defined_call(definition, kNone, rate / (4 * size_), part())});
+      for (double share : {0.0, 0.25, 0.5, 0.75, 1.0}) {
+        const double origin = low_ + (1.1 * share - 0.05) * (high_ - low_);
+        moved.push_back({defined_call(definition, -rate / width_ * origin, rate / width_, part())});
+      }
+    }
+    shapes.insert(shapes.end(), {scaled, moved});
+  }
+
   std::vector<Form> shapes;
 
  private:
@@ -131,7 +144,7 @@ class Shaper {
 
 }  // namespace
 
-std::vector<Form> shapes_of(const Arr& values, const ShapeDetail& detail) {
+std::vector<Form> shapes_of(const View& view, const Arr& values, const ShapeDetail& detail) {
   if (!(values.maxCoeff() > values.minCoeff()) || !values.allFinite()) return {};
   Shaper shaper(values);
   shaper.add_waves(detail.half_turns);
@@ -139,11 +152,12 @@ std::vector<Form> shapes_of(const Arr& values, const ShapeDetail& detail) {
   shaper.add_exponentials();
   shaper.add_shifted();
   shaper.add_saturations();
+  for (const Product& definition : view.problem().options.functions) shaper.add_defined(definition);
   if (detail.located) shaper.add_located();
   return std::move(shaper.shapes);
 }
 
-std::vector<Form> plain_shapes() {
+std::vector<Form> plain_shapes(const View& view) {
   std::vector<Form> shapes;
   for (double power : {1.0, -1.0, 2.0, 0.5, -0.5}) shapes.push_back({part(power)});
   for (Function function : {Function::log, Function::sin, Function::cos, Function::exp, Function::abs}) {
@@ -151,6 +165,9 @@ std::vector<Form> plain_shapes() {
   }
   shapes.push_back({{applied(Function::exp, kNone, kNone, part())}});
   shapes.back()[0][0].addends[0].coefficient = -1;
+  for (const Product& definition : view.problem().options.functions) {
+    shapes.push_back({{defined_call(definition, kNone, kNone, part())}});
+  }
   return shapes;
 }
 

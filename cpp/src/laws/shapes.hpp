@@ -11,9 +11,9 @@ struct ShapeDetail {
 };
 
 // The shapes read the part as column 0. Each list holds one shape at several starts.
-std::vector<Form> shapes_of(const Arr& values, const ShapeDetail& detail);
+std::vector<Form> shapes_of(const View& view, const Arr& values, const ShapeDetail& detail);
 
 // The functions of a part as it stands, with no constant to fit; in the same layout.
-std::vector<Form> plain_shapes();
+std::vector<Form> plain_shapes(const View& view);
 
 }  // namespace termwise::laws

@@ -62,6 +62,9 @@ void add_simple(Workspace& space, AtomTable& table) {
       table.add(space, {with_rate(function, 1, x)});
     }
     table.add(space, {with_rate(Function::exp, -1, x)});
+    for (const Product& definition : view.problem().options.functions) {
+      table.add(space, {defined_call(definition, kNone, kNone, x)});
+    }
     for (Function wave : {Function::sin, Function::cos}) table.add(space, {applied(wave, kNone, kNone, x, 2)});
     if (view.is_positive(column)) table.add(space, {with_rate(Function::log, 1, x)});
   }
@@ -103,9 +106,9 @@ Form inner_parts(const View& view, int least) {
 
 void add_plain(Workspace& space, AtomTable& table) {
   const View& view = space.view;
-  for (const Product& sum : small_sums(view)) table.add(space, sum, view.columns.evaluate(sum), plain_shapes());
+  for (const Product& sum : small_sums(view)) table.add(space, sum, view.columns.evaluate(sum), plain_shapes(view));
   for (const Product& inner : inner_parts(view, kPlainInners)) {
-    std::vector<Form> shapes = plain_shapes();
+    std::vector<Form> shapes = plain_shapes(view);
     shapes.erase(shapes.begin(), shapes.begin() + 5);
     const Product part{column_factor(0)};
     for (Function function : {Function::tanh, Function::atan, Function::asin}) {
@@ -135,7 +138,7 @@ void add_curves(Workspace& space, AtomTable& table, bool rich) {
   for (int j = 0; j < (rich ? count(columns) : std::min(count(columns), kQuickCurves)); ++j) {
     if (view.subject.sample().features[columns[j]].two_valued) continue;
     const Arr values = view.columns[columns[j]];
-    table.add(space, {column_factor(columns[j])}, values, shapes_of(values, {half_turns, true}));
+    table.add(space, {column_factor(columns[j])}, values, shapes_of(view, values, {half_turns, true}));
   }
 }
 
@@ -144,7 +147,7 @@ void add_shaped(Workspace& space, AtomTable& table) {
   const int half_turns = std::min(count(view.subject.columns) < 3 ? kLongWaves / 2 : kShortWaves, view.size() / 3);
   for (const Product& inner : inner_parts(view, kShapedInners)) {
     const Arr values = view.columns.evaluate(inner);
-    if (!is_bare(inner)) table.add(space, inner, values, shapes_of(values, {half_turns, false}));
+    if (!is_bare(inner)) table.add(space, inner, values, shapes_of(view, values, {half_turns, false}));
   }
 }
 
