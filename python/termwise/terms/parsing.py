@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import tree
@@ -41,6 +41,10 @@ _SHORTHANDS: dict[str, Callable[[Term], Term]] = {
 }
 
 
+Macros = Mapping[str, Callable[[list[Term]], Term]]
+"""For the name of a further function, or for "?", what makes a term of a call's arguments."""
+
+
 def parse_term(text: str) -> Term:
     """Read a term such as ``log(a)/`Model Capability` ``. `parse_term(str(term))` equals `term`.
 
@@ -49,6 +53,11 @@ def parse_term(text: str) -> Term:
             `MAX_LENGTH` characters, or nests deeper than `MAX_DEPTH`.
     """
     return _parsed(text)[0]
+
+
+def parse_with_macros(text: str, macros: Macros) -> Term:
+    """As `parse_term`, with further functions, which are written out. They cannot replace a built-in one."""
+    return _parsed(text, macros)[0]
 
 
 def parse_terms(texts: Iterable[str], limit: int) -> list[Term]:
@@ -62,14 +71,14 @@ def parse_terms(texts: Iterable[str], limit: int) -> list[Term]:
     return terms
 
 
-def _parsed(text: str) -> tuple[Term, int]:
+def _parsed(text: str, macros: Macros | None = None) -> tuple[Term, int]:
     """The term, and the length of its text without the entries of lookups."""
     if not isinstance(text, str):
         raise TypeError(f"a term must be given as a string, not {type(text).__name__}")
     limit = MAX_LENGTH_WITH_LOOKUPS if "lookup" in text else MAX_LENGTH
     if len(text) > limit:
         raise ValueError(f"the term is {len(text):,} characters long; the limit is {limit:,}")
-    parser = _Parser(text)
+    parser = _Parser(text, macros or {})
     try:
         return parser.whole(), len(text) - parser.listed
     except ValueError as error:
@@ -98,7 +107,8 @@ class _Parser:
         listed: How many characters so far do not count toward the length.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, macros: Macros) -> None:
+        self._macros = macros
         self._tokens = (_Token(match.lastgroup or "", match[0], match.start()) for match in re.finditer(_TOKEN, text))
         self._end = _Token("end", "", len(text))
         self.blamed = self._next = next(self._tokens, self._end)
@@ -146,7 +156,7 @@ class _Parser:
             return self._free(depth)
         if self._next.kind == "number":
             return tree.constant(float(self._take()))
-        if self._next.kind == "name" and self._after.text == "(":
+        if (self._next.kind == "name" or self._next.text in self._macros) and self._after.text == "(":
             return self._call(depth)
         if self._accept("pi"):
             return tree.constant(math.pi)
@@ -163,7 +173,11 @@ class _Parser:
         if name.startswith("arc") and f"a{name[3:]}" in _FUNCTIONS:
             name = f"a{name[3:]}"
         if name not in (known := _FUNCTIONS.keys() | _SHORTHANDS.keys() | special.keys()):
-            raise ValueError(f"unknown function {name!r}; the functions are {', '.join(sorted(known))}")
+            if name in self._macros:
+                return self._macro(name, depth)
+            raise ValueError(
+                f"unknown function {name!r}; the functions are {', '.join(sorted({*known, *self._macros}))}"
+            )
         self._expect("(")
         if name in special:
             return special[name](self._name("a column's name"))
@@ -176,6 +190,16 @@ class _Parser:
             arguments.append(self._sum(depth + 1))
             self._expect(",")
         return tree.apply(key, *arguments, self._closed(depth))
+
+    def _macro(self, name: str, depth: int) -> Term:
+        self._expect("(")
+        arguments = [] if self._next.text == ")" else [self._sum(depth + 1)]
+        while self._accept(","):
+            arguments.append(self._sum(depth + 1))
+        self._expect(")")
+        term = self._macros[name](arguments)
+        self.listed -= term.size  # It is written out, which counts toward the length.
+        return term
 
     def _days(self, name: str) -> Term:
         origin = 0
