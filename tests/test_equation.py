@@ -29,8 +29,9 @@ SIMPLE = Equation(2, ["a/b"], [3])
         (Equation(0, ["a/b"], [2], transform="inverse"), "y = 1/(2*a/b)"),
         (Equation(1, ["a"], [2], sign=-1), "y = -1 - 2*a"),
         (Equation(0, ["a/b"], [1 / (4 * math.pi)], scale=1, magnitudes=[1]), "y = a/(4*pi*b)"),
-        (Equation(1, ["a"], [2], bounds=(-1, 5)), "y = min(max(1 + 2*a, -1), 5)"),
-        (Equation(1, ["a"], [2], bounds=(0, math.inf)), "y = max(1 + 2*a, 0)"),
+        (Equation(1, ["a"], [2], bounds=(-1, 5)), "y = 1 + 2*a, but at least -1 and at most 5"),
+        (Equation(1, ["a"], [2], bounds=(0, math.inf)), "y = 1 + 2*a, but at least 0"),
+        (Equation(1, ["a"], [2], bounds=(-math.inf, 3), exposure="t"), "y = t*(1 + 2*a), but at most 3*t"),
         (Equation(1, ["a", "b"], [-9.8, 2], units=["m", "m/s", ""]), "y = 1 [m] - 9.8 [m/s]*a + 2*b"),
         (Equation(2 + 1e-13, ["a"], [3e-12 - 1e-25], scale=1e-3, magnitudes=[1e9]), "y = 2 + 3e-12*a"),
         (Equation(1.23456789, ["a"], [1e-9 / 7], scale=1e3, magnitudes=[1]), "y = 1.235 + 1.429e-10*a"),
@@ -49,6 +50,21 @@ def test_a_long_equation_has_a_term_on_each_line():
     lines = str(equation).splitlines()
     assert lines[:3] == ["y = 1", "  + 2*a_rather_long_name_0", "  - 3*a_rather_long_name_1"]
     assert len(lines) == 6 and "\\n" not in repr(equation)
+
+
+def test_bounds_are_a_clause_in_every_notation_for_people():
+    equation = Equation(1, [f"a_rather_long_name_{j}" for j in range(5)], [2] * 5, bounds=(0, 9))
+    assert str(equation).splitlines()[-2:] == ["  + 2*a_rather_long_name_4,", "  but at least 0 and at most 9"]
+    assert equation.to_latex().endswith(r"\mathrm{but\ at\ least\ }0\mathrm{\ and\ at\ most\ }9")
+    assert "least" in equation.to_mathml() and "max" not in equation.to_latex() + equation.to_mathml()
+    rows = dict.fromkeys(equation.features, [-1, 0.5, 3])
+    assert parse_term(str(equation.formula)).evaluate(rows).tolist() == equation.predict(rows).tolist() == [0, 6, 9]
+
+
+def test_the_guard_against_overflow_is_only_in_code():
+    pytest.importorskip("sympy")
+    equation = Equation(1, ["a"], [2], transform="logit")
+    assert "700" not in f"{equation} {equation!r} {equation.to_latex()} {equation.to_mathml()} {equation.to_sympy()}"
 
 
 def test_lookups_are_shown_by_name_above_a_table():

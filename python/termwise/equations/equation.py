@@ -205,7 +205,7 @@ class Equation:
 
     @cached_property
     def formula(self) -> Term:
-        """The whole right-hand side as one tree, at full precision."""
+        """The whole right-hand side as one tree, at full precision. Its text, bounds and all, is a term."""
         return exact_formula(self)
 
     @cached_property
@@ -276,7 +276,7 @@ class Equation:
         """The SymPy expression for the target, over symbols named exactly as the columns."""
         from .exports.symbolic import to_sympy
 
-        return to_sympy(self.formula)
+        return to_sympy(exact_formula(self, guarded=False))
 
     def to_latex(self, terms_per_line: int | None = None, unicode: bool = False) -> str:
         """LaTeX for math mode, with amsmath.

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..terms.layout import as_product, as_ratio
+from ..terms.rendering import Notation
 from ..terms.tree import Term, column, constant
 from .transforms import EQUATION_TRANSFORMS
 
@@ -28,17 +29,32 @@ _FEWEST_DIGITS_ASSUMED = 8
 _LOWEST_LOG_ODDS = -700.0
 
 
-def exact_formula(equation: Equation) -> Term:
-    """The formula at full precision."""
+def exact_formula(equation: Equation, guarded: bool = True) -> Term:
+    """The formula at full precision. It is `guarded` against overflow for a computer, and not for a reader."""
     series = _series(equation, _coefficients(equation), None)
-    if equation.transform == "logit":
+    if guarded and equation.transform == "logit":
         series = Term("clip", (series,), (_LOWEST_LOG_ODDS, math.inf))
-    return _around(equation, series)
+    formula = _inverted(equation, series)
+    return _exposed(equation, formula if equation.bounds is None else Term("clip", (formula,), equation.bounds))
 
 
 def readable_formula(equation: Equation) -> Term:
-    """The formula with units, lookups by name, and as few digits in each weight as leave it right as printed."""
-    return with_short_lookups(equation, _around(equation, _series(equation, _rounded(equation), equation.units)))
+    """The formula with units, lookups by name, and as few digits in each weight as leave it right as printed.
+
+    It has no bounds, which `bounds_clause` states.
+    """
+    series = _series(equation, _rounded(equation), equation.units)
+    return with_short_lookups(equation, _exposed(equation, _inverted(equation, series)))
+
+
+def bounds_clause(equation: Equation, notation: Notation) -> str:
+    """What follows the formula and a comma, such as "but at least 0"; nothing if the equation has no bounds."""
+    limits = zip(("at least", "at most"), equation.bounds or ())
+    stated = [(words, _exposed(equation, constant(limit))) for words, limit in limits if math.isfinite(limit)]
+    return "".join(
+        notation.words(f"{joint} {words} ") + notation.render(limit)
+        for joint, (words, limit) in zip(("but", " and"), stated)
+    )
 
 
 def with_short_lookups(equation: Equation, formula: Term) -> Term:
@@ -90,12 +106,12 @@ def _series(equation: Equation, coefficients: list[float], units: Sequence[str] 
     return Term("series", tuple(addends))
 
 
-def _around(equation: Equation, series: Term) -> Term:
+def _inverted(equation: Equation, series: Term) -> Term:
     formula = EQUATION_TRANSFORMS[equation.transform].invert(series)
-    if equation.sign < 0 and equation.transform != "identity":
-        formula = -formula
-    if equation.bounds is not None:
-        formula = Term("clip", (formula,), equation.bounds)
+    return -formula if equation.sign < 0 and equation.transform != "identity" else formula
+
+
+def _exposed(equation: Equation, formula: Term) -> Term:
     return formula if equation.exposure is None else column(equation.exposure) * formula
 
 

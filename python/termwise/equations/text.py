@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..terms.layout import decimal
 from ..terms.rendering import TEXT, Notation
-from .formula import readable_formula
+from .formula import bounds_clause, readable_formula
 from .lookups import ShownTable, shown_tables
 
 if TYPE_CHECKING:
@@ -17,16 +17,22 @@ _LONGEST_LINE = 100
 
 def one_line(equation: Equation) -> str:
     """The formula alone, however long."""
-    return f"{TEXT.column(equation.name)} = {readable_formula(equation)}"
+    return _statement(equation, "")
+
+
+def _statement(equation: Equation, line_break: str) -> str:
+    notation = Notation()
+    notation.line_break = line_break
+    clause = bounds_clause(equation, notation)
+    text = f"{notation.column(equation.name)} = {notation.render(readable_formula(equation))}"
+    return f"{text},{line_break} {clause}" if clause else text
 
 
 def full_text(equation: Equation) -> str:
     """The formula, with a term on each line if it is long, and beneath it the values of its lookups."""
     text = one_line(equation)
     if len(text) > _LONGEST_LINE and equation.n_terms > 1:
-        notation = Notation()
-        notation.line_break = "\n "
-        text = f"{TEXT.column(equation.name)} = {notation.render(readable_formula(equation))}"
+        text = _statement(equation, "\n ")
     return "\n\n".join([text, *map(_table, shown_tables(equation.tables))])
 
 

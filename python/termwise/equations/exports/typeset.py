@@ -11,7 +11,7 @@ from ...terms.leaves import Level
 from ...terms.rendering import ATOM, PRODUCT, Notation, Piece, is_plain, printable, quote
 from ...terms.tree import column, nodes
 from ..equation import Equation
-from ..formula import readable_formula, replaced
+from ..formula import bounds_clause, readable_formula, replaced
 from ..lookups import shown_tables
 
 _LOWER = (
@@ -92,19 +92,21 @@ class Typeset(Notation, ABC):
         return (self.scientific(mantissa, int(exponent)), PRODUCT) if exponent else (self.digits(mantissa), ATOM)
 
     def statements(self, longest_unbroken: int | None) -> list[tuple[str, list[str]]]:
-        """Left-hand sides, each with the addends of its right-hand side.
+        """Left-hand sides, each with the addends of its right-hand side and then any clause on its bounds.
 
-        A sum inside a transform or bounds cannot be broken, so a long one gets a letter and a statement of its own.
+        A sum inside a transform cannot be broken, so a long one gets a letter and a statement of its own.
         """
         name = self._equation.name
         formula = readable_formula(self._equation)
         series = next(node for node in nodes(formula) if node.op == "series")
-        if series is formula:
-            return [(self.column(name), self.addends(series))]
-        if longest_unbroken is None or len(series.args) <= longest_unbroken:
-            return [(self.column(name), [self.render(formula)])]
-        outer = replaced(formula, {series: column(self._spare)})
-        return [(self.column(name), [self.render(outer)]), (self.column(self._spare), self.addends(series))]
+        inner = []
+        if series is not formula and longest_unbroken is not None and len(series.args) > longest_unbroken:
+            formula = replaced(formula, {series: column(self._spare)})
+            inner = [(self.column(self._spare), self.addends(series))]
+        parts = self.addends(series) if series is formula else [self.render(formula)]
+        if clause := bounds_clause(self._equation, self):
+            parts[-1:] = parts[-1] + self.words(", "), clause
+        return [(self.column(name), parts), *inner]
 
     def tables(self) -> list[list[list[str]]]:
         """The cells of each table of lookups, by row, with the heading first."""
