@@ -65,7 +65,7 @@ _DAYS = """\
 """
 
 
-class _Python(Procedure):
+class PythonNotation(Procedure):
     language = "Python"
     line_break = "\n           "
 
@@ -119,7 +119,7 @@ class _Python(Procedure):
 
 
 def to_python(equation: Equation) -> str:
-    notation = _Python(equation)
+    notation = PythonNotation(equation)
     value = notation.source(equation)
     if not equation.features:
         value = f"np.full(np.size(columns[next(iter(columns))]), {value})"
