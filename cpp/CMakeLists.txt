@@ -80,12 +80,13 @@ function(termwise_configure_variant target variant)
 endfunction()
 
 set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES "")
-# libtermwise is compiled once, for the baseline: the choice of a variant, and the C interface.
+# libtermwise is compiled once, for the baseline: the choice of a variant, text, and the C interface.
 file(GLOB shared_sources CONFIGURE_DEPENDS src/runtime/dispatch.cpp src/c_api/*.cpp src/text/*.cpp)
 add_library(termwise SHARED ${shared_sources})
 add_library(termwise::termwise ALIAS termwise)
 termwise_configure(termwise)
 target_include_directories(termwise PRIVATE src)
+target_compile_definitions(termwise PRIVATE TERMWISE_VERSION="${PROJECT_VERSION}")
 set_target_properties(termwise PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(NOT MSVC)
   target_compile_options(termwise PRIVATE -O1)
@@ -162,6 +163,12 @@ else()
   install(TARGETS ${libraries} EXPORT termwise)
   install(EXPORT termwise NAMESPACE termwise:: FILE termwiseConfig.cmake DESTINATION ${package_dir})
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/termwiseConfigVersion.cmake DESTINATION ${package_dir})
+  # Its paths are relative, so that it holds under any prefix.
+  file(RELATIVE_PATH pc_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+  file(RELATIVE_PATH pc_libdir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+  file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(termwise.pc.in termwise.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/termwise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
   install(DIRECTORY include/termwise TYPE INCLUDE)
   install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/third_party/eigen TYPE DOC FILES_MATCHING PATTERN "COPYING.*"

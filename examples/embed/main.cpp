@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <random>
 #include <termwise/termwise.hpp>
+#include <termwise/text.hpp>
 
 int main() {
   constexpr int kRows = 300, kColumns = 3;
@@ -18,13 +19,9 @@ int main() {
 
   const termwise::Fit fit = engine.fit({matrix, target});
   const termwise::Equation& equation = fit.equation;
-  std::printf("y = %.1f", equation.intercept);
-  for (std::size_t t = 0; t < equation.terms.size(); ++t) {
-    std::printf(" + %.1f", equation.weights[t]);
-    // A factor is a power of a column, or else a function of further terms; see termwise/expression.hpp.
-    for (const termwise::Factor& factor : equation.terms[t]) std::printf(" * x%d^%g", factor.column, factor.power);
-  }
-  std::printf("\ncross-validated R2 %.4f (a linear model: %.4f)\n", fit.score.r2, fit.linear.r2);
+  const termwise::Names names{{"power", "current", "temperature"}, "voltage"};
+  std::puts(termwise::to_text(equation, names, 4).c_str());
+  std::printf("cross-validated R2 %.4f (a linear model: %.4f)\n", fit.score.r2, fit.linear.r2);
   for (std::size_t at = 0; at < fit.equations.size(); ++at) {
     std::printf("  with %zu terms: %.4f\n", fit.equations[at].terms.size(), fit.curve[at].r2);
   }

@@ -1,5 +1,5 @@
 # Tests of the public interface run on every instruction set.
-set(public engine fit)
+set(public engine fit text)
 foreach(name ${public})
   add_executable(test_${name} test_${name}.cpp)
   termwise_configure(test_${name})
