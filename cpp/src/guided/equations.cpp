@@ -34,7 +34,7 @@ Solution::Solution(const std::vector<Moments>& moments, const Point& from, doubl
     curvature.diagonal() *= 1 + damping;
     joint.setZero(size, size);
     joint(varying, varying) = curvature(varying, varying);
-    joint.diagonal() = joint.diagonal() * (1 + 10 * kLeastPivot) + precisions;
+    joint.diagonal() = joint.diagonal() * (1 + 2 * kLeastPivot) + precisions;
     own_root = inverse_root(joint);
     for (int j : varying) log_determinant -= std::log(own_root(j, j) * own_root(j, j) * precisions[j]);
     covariance = own_root.lazyProduct(own_root.transpose());

@@ -11,11 +11,12 @@ namespace termwise {
 namespace mixed {
 namespace {
 
-constexpr int kMostConstants = 200;
-constexpr int kMostRounds = 40, kStepsInRound = 3, kAttempts = 14;
+constexpr int kMostConstants = 200;  // a step takes a time that grows as their cube
+constexpr int kMostRounds = 40, kStepsInRound = 3;
 constexpr double kNegligibleLength = 0.02;  // in nats; no choice turns on less
 constexpr double kNegligibleGain = 1e-4;    // in units of the noise's variance: a hundredth of a standard error
-constexpr double kRounding = 1e-13;         // of a target, in a form that is exact
+constexpr double kFirstDamping = 1e-6;      // since the starts are near a minimum
+constexpr double kRounding = 1e-12;         // of a target, in a form that is exact
 constexpr double kIdlePrecision = 1e3;      // times a level's own curvature; the levels then hardly differ
 constexpr double kRedundantPivot = 1e-11;   // a constant with less than this share of its information to itself
 
@@ -32,12 +33,15 @@ class Fitter {
       : rows_(rows), targets_(rows.targets), options_(options), monitor_(monitor), moments_(rows.levels()) {
     objective_ = make_objective(options.loss, Transform::identity, targets_);
     is_absolute_ = options.known_noise || objective_.function().is_of_chance();
+    null_deviance_ = (targets_.weights * objective_.deviance(targets_, targets_.usual())).sum();
     const Arr variances = objective_.function().variance(targets_.values, targets_.values, objective_.scale);
     if (!is_absolute_) {
       least_dispersion_ = kRounding * kRounding * (targets_.weights * targets_.values.square() / variances).mean();
       least_dispersion_ = std::max(least_dispersion_, std::numeric_limits<double>::min());
       unit_length_ = variances.log().sum() / 2;
     }
+    // By Stirling's series, the likelihood of each count where it is its own mean.
+    if (options.loss == Loss::poisson) unit_length_ = (targets_.values + 1 / (2 * kPi)).log().sum() / 2;
     for (int l = 0; l < rows.levels(); ++l) filled_levels_ += rows.size_of(l) > 0;
   }
 
@@ -152,8 +156,8 @@ class Fitter {
     const bool alternates = !point_.varying.empty() || options_.loss == Loss::robust;
     DescentOptions descent;
     descent.steps = kStepsInRound * (alternates ? 1 : kMostRounds);
-    descent.attempts = kAttempts;
-    descent.first_damping = descent.least_after_failure = 1e-6;
+    descent.attempts = kMostRounds;
+    descent.first_damping = descent.least_after_failure = kFirstDamping;
     for (int round = 0; round < (alternates ? kMostRounds : 1); ++round) {
       if (options_.loss == Loss::robust) {
         objective_ = make_objective(Loss::robust, Transform::identity, targets_, values_ * targets_.exposure);
@@ -195,15 +199,11 @@ class Fitter {
     const int size = rows_.size();
     const double noise = options_.loss == Loss::logistic ? 1 : std::max(loss() / size, least_dispersion_);
     const double misfit = (loss() / noise + size * std::log(noise)) / 2 + unit_length_;
-    // A constant's plausible range is its own size, or the change that moves the form as far as the target varies.
-    const double whole = (targets_.weights * objective_.deviance(targets_, targets_.usual())).sum();
-    Vec ranges = (whole / curvatures()).sqrt();
-    for (int j = 0; j < rows_.constants(); ++j) {
-      ranges[j] = std::max(ranges[j], rows_.is_positive(j) ? 1 : std::abs(point_.typical[j]));
-    }
-    Mat pinned = ranges.asDiagonal() * solution.information * ranges.asDiagonal() / noise;
-    pinned.diagonal() = pinned.diagonal().array() * (1 + kRedundantPivot) + 1;
-    const double constants = -inverse_root(pinned).diagonal().array().log().sum();
+    // As under Zellner's prior, a constant costs the logarithm of how much more finely the data determine it than the
+    // spread of the target does. Of one that varies they determine the mean, and that only as well as the levels agree.
+    Arr shares = Arr::Ones(rows_.constants());
+    shares(point_.varying) = (solution.information.diagonal().array() / curvatures())(point_.varying);
+    const double constants = (shares * (null_deviance_ / (rows_.constants() * noise))).log1p().sum() / 2;
     // The logarithm of a standard deviation is known to within 1/sqrt(2 levels), in a range of about five.
     const double variances = count(point_.varying) * std::log(8.0 * filled_levels_) / 2;
     return misfit + solution.log_determinant / 2 + constants + variances;
@@ -219,7 +219,7 @@ class Fitter {
     fit.description_length = best.length;
     fit.deviance = deviance_;
     fit.dispersion = options_.known_noise ? 1 : dispersion();
-    fit.exact = !is_absolute_ && dispersion() <= 10 * least_dispersion_;
+    fit.exact = !is_absolute_ && dispersion() <= least_dispersion_;
     fit.freedom = rows_.size();
     const double deviation = std::sqrt(fit.dispersion);
     const auto append = [](std::vector<double>& all, const Mat& more) {
@@ -264,6 +264,7 @@ class Fitter {
   Objective objective_;
   bool is_absolute_ = false;  // whether the deviance has a unit of its own, in which the noise is at least 1
   double least_dispersion_ = 1;
+  double null_deviance_ = 0;
   double unit_length_ = 0;  // makes the lengths under different losses comparable
   int filled_levels_ = 0;
 
