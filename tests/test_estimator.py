@@ -49,7 +49,7 @@ def test_pipeline_and_grid_search():
 
 def test_the_regressor_has_every_setting_of_fit():
     settings = set(inspect.signature(tw.fit).parameters) - {"table", "target", "groups", "sample_weight"}
-    assert set(tw.EquationRegressor().get_params()) == settings - {"ignore", "progress", "transform"} | {
+    assert set(tw.EquationRegressor().get_params()) == settings - {"ignore", "progress", "transform", "trials"} | {
         "transform_target"
     }
 
@@ -109,3 +109,22 @@ def test_more_classes_have_an_equation_each():
     np.testing.assert_allclose(model.predict_proba(frame).sum(axis=1), 1)
     with pytest.warns(UserWarning, match="NaN"):
         assert model.predict(frame[:1] * np.nan)[0] == labels.mode()[0]
+
+
+def test_a_two_dimensional_y_has_an_equation_for_each_column():
+    frame = pd.DataFrame(abc()[0])
+    targets = pd.DataFrame({"ratio": frame.a / frame.b, "c": 2 * frame.c + noise(0.01)})
+    for y, expected in (targets, ["ratio", "c_"]), (targets.to_numpy(), ["y0", "y1"]):
+        model = tw.EquationRegressor().fit(frame, y)
+        assert [equation.name for equation in model.equation_] == expected and min(model.cv_r2_) > 0.999
+        np.testing.assert_allclose(model.predict(frame), targets, atol=0.05)
+        assert [bound.shape for bound in model.predict_interval(frame)] == [(200, 2)] * 2
+
+
+def test_both_estimators_take_a_template():
+    frame = pd.DataFrame(abc()[0])
+    model = tw.EquationRegressor(template="{k}*a/b", cv=2).fit(frame, 3 * frame.a / frame.b)
+    assert model.result_.constants["k"] == pytest.approx(3) and model.equations_[1] == model.equation_
+    labels = np.where(frame.a + noise(0.5) > 3, "yes", "no")
+    classifier = tw.EquationClassifier(template="1/(1 + exp({c} - {k}*a))", cv=2).fit(frame, labels)
+    assert classifier.equation_.classes == ("no", "yes") and classifier.score(frame, labels) > 0.8

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .discovery.base import Result
 from .discovery.fit import fit
 from .discovery.result import FitResult
 from .equations.equation import Equation
@@ -63,22 +64,47 @@ class _EquationEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         return y if getattr(y, "ndim", 0) == 1 else column_or_1d(y, warn=True)
 
-    def _fit(self, table: Any, y: Any, values: Column, sample_weight: Any, groups: Any, **settings: Any) -> FitResult:
+    def _fit(self, table: Any, y: Any, values: Column, sample_weight: Any, groups: Any, **settings: Any) -> Any:
         """Fit `values`, under the name that `y` carries."""
-        view = Table(table)
-        columns = {name: _unlabelled(source) for name, source in view.sources().items()}
-        settings["ignore"] = view.index_columns()
-        target: Any = values
-        name = roles.name_of(y)
-        if name is not None and (name not in columns or roles.holds(Table(columns), name, _unlabelled(y))):
-            columns[name], target = read_column(values, "y", view.n_rows()), name
-        groupings = [_unlabelled(grouping) for grouping in roles.groupings(groups)]
-        return fit(columns, target, groupings or None, _unlabelled(sample_weight), **settings)
+        columns, name = _columns(table), roles.name_of(y)
+        if name is None or not _can_hold(columns, name, _unlabelled(y)):
+            return _fit(table, columns, values, sample_weight, groups, settings)
+        columns[name] = read_column(values, "y", Table(table).n_rows())
+        return _fit(table, columns, name, sample_weight, groups, settings)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _columns(table: Any) -> dict[str, Any]:
+    return {name: _unlabelled(source) for name, source in Table(table).sources().items()}
+
+
+def _can_hold(columns: Mapping[str, Any], name: str, values: Any) -> bool:
+    """Whether a target can take this name: it is new, or its column is the target itself."""
+    return name not in columns or roles.holds(Table(columns), name, values)
+
+
+def _fit(table: Any, columns: Any, target: Any, sample_weight: Any, groups: Any, settings: Mapping[str, Any]) -> Any:
+    groupings = [_unlabelled(grouping) for grouping in roles.groupings(groups)]
+    ignore = Table(table).index_columns()
+    return fit(columns, target, groupings or None, _unlabelled(sample_weight), ignore=ignore, **settings)
+
+
+def _numbers(y: Any, what: str) -> Column:
+    return as_numbers(read_column(y, what), what, advice="; for classes, use EquationClassifier")
+
+
+def _several_targets(y: Any) -> dict[Any, Any] | None:
+    """The columns of a 2-D `y` that has more than one, by label or else by position."""
+    if y is None or getattr(y, "ndim", 0) == 1:
+        return None
+    frame = None if isinstance(y, (np.ndarray, list, tuple)) else as_frame(y)
+    cells = np.asarray(y if frame is None else ())
+    targets: dict[Any, Any] = dict(enumerate(cells.T)) if cells.ndim == 2 else dict(frame or {})
+    return targets if len(targets) > 1 else None
 
 
 def _unlabelled(values: Any) -> Any:
@@ -88,6 +114,8 @@ def _unlabelled(values: Any) -> Any:
 
 class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[misc]
     """A short equation as a regressor. The parameters are those of `termwise.fit`.
+
+    If `y` has several columns, each gets an equation, and each attribute is a list with an entry for each column.
 
     Attributes:
         equation_: The chosen `Equation`.
@@ -100,6 +128,9 @@ class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[mis
         self,
         n_terms: int | None = None,
         *,
+        by: str | None = None,
+        template: str | None = None,
+        functions: Mapping[str, str] | None = None,
         max_terms: int | None = None,
         penalty: float | None = None,
         vocabulary: str = "grown",
@@ -112,6 +143,7 @@ class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[mis
         one_term_per_combination: bool = True,
         loss: str = "auto",
         exposure: str | None = None,
+        sigma: str | float | None = None,
         time: str | bool | None = None,
         categorical: Iterable[str] = (),
         intercept: bool = True,
@@ -124,6 +156,9 @@ class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[mis
         random_state: Any = 0,
     ) -> None:
         self.n_terms = n_terms
+        self.by = by
+        self.template = template
+        self.functions = functions
         self.max_terms = max_terms
         self.penalty = penalty
         self.vocabulary = vocabulary
@@ -136,6 +171,7 @@ class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[mis
         self.one_term_per_combination = one_term_per_combination
         self.loss = loss
         self.exposure = exposure
+        self.sigma = sigma
         self.time = time
         self.categorical = categorical
         self.intercept = intercept
@@ -149,19 +185,37 @@ class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[mis
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> EquationRegressor:
         """Find the equation. With `groups`, the folds that choose it never split a group."""
-        target, table = self._target(y), self._table(X, reset=True)
-        values = as_numbers(read_column(target, "y"), "y", advice="; for classes, use EquationClassifier")
-        settings = self.get_params(deep=False)
+        settings, targets = self.get_params(deep=False), _several_targets(y)
         settings["transform"] = settings.pop("transform_target")
-        self.result_ = self._fit(table, y, values, sample_weight, groups, **settings)
-        self.equation_, self.equations_ = self.result_.equation, self.result_.equations
-        self.cv_r2_ = self.result_.cv_r2
+        if targets is None:
+            target, table = self._target(y), self._table(X, reset=True)
+            results = [self._fit(table, y, _numbers(target, "y"), sample_weight, groups, **settings)]
+        else:
+            table, names = self._table(X, reset=True), []
+            columns = _columns(table)
+            for label, values in targets.items():
+                name = label if isinstance(label, str) else f"y{label}"
+                while name in names or not _can_hold(columns, name, _unlabelled(values)):
+                    name += "_"
+                columns[name] = read_column(_numbers(values, f"column {label!r} of y"), "y", Table(table).n_rows())
+                names.append(name)
+            results = list(
+                _fit(table, columns, names, sample_weight, groups, {**settings, "n_jobs": self.n_jobs or 1}).values()
+            )
+        self.result_, self.equation_, self.equations_, self.cv_r2_ = (
+            values if targets else values[0]
+            for values in map(list, zip(*((one, one.equation, one.equations, one.cv_r2) for one in results)))
+        )
         return self
 
     def predict(self, X: Any) -> Floats:
         """The equation's value on each row; NaN, with a warning, where it is undefined."""
         check_is_fitted(self, "equation_")
-        return self.equation_.predict(self._table(X, reset=False))
+        table = self._table(X, reset=False)
+        if isinstance(self.equation_, list):
+            return np.column_stack([equation.predict(table) for equation in self.equation_])
+        values: Floats = self.equation_.predict(table)
+        return values
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold a new row's target with probability about `level`.
@@ -169,12 +223,25 @@ class EquationRegressor(RegressorMixin, _EquationEstimator):  # type: ignore[mis
         For a target of 0 and 1 they are 0 and 1, unless one of the two alone has that probability.
         """
         check_is_fitted(self, "equation_")
-        if self.result_.loss != "logistic":
-            return self.result_.predict_interval(self._table(X, reset=False), level)
-        if not 0 < level < 1:
-            raise ValueError(f"level must be between 0 and 1, not {level!r}")
-        chance, needed = self.predict(X), max(level, 0.5)
-        return np.heaviside(chance - needed, 1), np.heaviside(chance - (1 - needed), 1)
+        table = self._table(X, reset=False)
+        if not isinstance(self.result_, list):
+            return _interval(self.result_, table, level)
+        lows, highs = zip(*(_interval(result, table, level) for result in self.result_))
+        return np.column_stack(lows), np.column_stack(highs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _interval(result: Result, table: Any, level: float) -> tuple[Floats, Floats]:
+    if result.loss != "logistic":
+        return result.predict_interval(table, level)
+    if not 0 < level < 1:
+        raise ValueError(f"level must be between 0 and 1, not {level!r}")
+    chance, needed = result.predict(table), max(level, 0.5)
+    return np.heaviside(chance - needed, 1), np.heaviside(chance - (1 - needed), 1)
 
 
 class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[misc]
@@ -195,6 +262,9 @@ class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[m
         self,
         n_terms: int | None = None,
         *,
+        by: str | None = None,
+        template: str | None = None,
+        functions: Mapping[str, str] | None = None,
         max_terms: int | None = None,
         penalty: float | None = None,
         vocabulary: str = "grown",
@@ -216,6 +286,9 @@ class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[m
         random_state: Any = 0,
     ) -> None:
         self.n_terms = n_terms
+        self.by = by
+        self.template = template
+        self.functions = functions
         self.max_terms = max_terms
         self.penalty = penalty
         self.vocabulary = vocabulary
@@ -256,7 +329,7 @@ class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[m
             settings["cv"] = list(self.cv)
         if self.time_limit is not None:
             settings["time_limit"] = self.time_limit / len(fitted)
-        self.results_ = {}
+        self.results_: dict[Any, Result] = {}
         for label in fitted:
             result = self._fit(table, y, labels == label, sample_weight, groups, **settings)
             self.results_[label] = _with_classes(result, classes[0] if len(classes) == 2 else f"not {label}", label)
@@ -264,7 +337,7 @@ class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[m
         return self
 
     @property
-    def result_(self) -> FitResult:
+    def result_(self) -> Result:
         if len(self.results_) > 1:
             raise AttributeError("each of more than two classes has its own equation: see equations_ and results_")
         return next(iter(self.results_.values()))
@@ -292,7 +365,10 @@ class EquationClassifier(ClassifierMixin, _EquationEstimator):  # type: ignore[m
         return labels
 
 
-def _with_classes(result: FitResult, no: Any, yes: Any) -> FitResult:
+def _with_classes(result: Result, no: Any, yes: Any) -> Result:
     """The result of a fit to false and true, under the labels that they stand for."""
+    if not isinstance(result, FitResult):  # A guided result makes its equation when first asked, and keeps it.
+        vars(result)["equation"] = replace(result.equation, classes=(no, yes))
+        return result
     equations = {length: replace(equation, classes=(no, yes)) for length, equation in result.equations.items()}
     return replace(result, equation=replace(result.equation, classes=(no, yes)), equations=equations)

@@ -13,6 +13,7 @@ from ..equations.transforms import TRANSFORMS
 from ..support.control import Progress, whole_number
 from ..terms.tree import Term
 from ..terms.values import as_terms
+from .functions import Function
 
 OPERATORS = ("product", "power", "log", "exp", "hinge", "sin", "tanh")
 VOCABULARIES = ("grown", "classic")
@@ -38,6 +39,7 @@ class FitSettings:
     max_term_size: int | None = None
     extra_terms: Sequence[Term] = ()
     include: Sequence[Term] = ()
+    functions: Sequence[Function] = ()
     intercept: bool = True
     transform: str = "auto"
     loss: str = "auto"

@@ -1,0 +1,138 @@
+"""Candidate forms: terms with free constants, their starts, and their prior."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...support.arrays import Floats
+from ...terms import tree
+from ...terms.constants import bind
+from ...terms.layout import as_product
+from ...terms.tree import Term
+
+_SCALED_INSIDE = ("exp", "sin", "cos", "tanh", "atan", "asin", "erf")
+# In nats: about the logarithm of how many things could stand in the same place.
+_PRICES = {"add": 1.0, "mul": 0.0, "free": 1.0, "constant": 0.75, "pow": 1.25, "power": 1.5}
+_FUNCTION_PRICE = 3.0
+_NESTING_PRICE = 1.5  # for each function or odd power inside another, since true laws seldom have those
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A form for one unknown function, or for the whole template.
+
+    Attributes:
+        starts: For each free constant, its value in each of one or more sets, from which the levels choose.
+        prior: Minus the logarithm of the form's prior probability.
+        positive: The constants that are never negative.
+        shared: The constants that may not vary by level.
+        curve: The named curve that it is, if any.
+    """
+
+    term: Term
+    starts: Mapping[str, Floats]
+    prior: float
+    positive: frozenset[str] = frozenset()
+    shared: frozenset[str] = frozenset()
+    curve: str | None = None
+    is_provisional: bool = field(default=False, kw_only=True)
+
+    def started(self, values: Mapping[str, Floats]) -> Candidate:
+        """The same form, from these values of its constants."""
+        return replace(self, starts={name: values[name] for name in self.starts})
+
+    def holding(self, values: Mapping[str, float]) -> Candidate:
+        """With those of its constants that are among `values` fixed, and without any that this makes idle."""
+        held = {name: value for name, value in values.items() if name in self.starts}
+        if not held:
+            return self
+        term = bind(self.term, held)
+        left = {node.value.name for node in tree.nodes(term) if node.op == "free"}
+        return replace(self, term=term, starts={name: start for name, start in self.starts.items() if name in left})
+
+    def plus(self, name: str, factor: Term) -> Candidate:
+        """With one more addend: a new constant, from 0, times the factor."""
+        addend = tree.free(name) * factor
+        starts = {**self.starts, name: np.zeros(1)}
+        prior = self.prior + _PRICES["add"] + prior_of(addend, 1)
+        return replace(self, term=self.term + addend, starts=starts, prior=prior, curve=None)
+
+    @property
+    def typical(self) -> dict[str, float]:
+        """The last set of starts, which after a fit holds the typical constants."""
+        return {name: float(values[-1]) for name, values in self.starts.items()}
+
+
+def prior_of(term: Term, n_columns: int, depth: int = 0) -> float:
+    """Minus the logarithm of a form's prior probability, given how many columns it could read."""
+    if term.op == "lookup":
+        return _FUNCTION_PRICE * len(term.value.groups)
+    if term.features and not term.args:
+        return math.log(n_columns + 1)
+    price = _PRICES.get(term.op, _FUNCTION_PRICE) * (len(term.args) - 1 if term.op == "add" else 1)
+    is_bend = bool(term.args) and term.op not in ("add", "mul") and not (term.op == "pow" and term.value == -1)
+    inner = sum(prior_of(arg, n_columns, depth + is_bend) for arg in term.args)
+    return price + inner + _NESTING_PRICE * (is_bend and depth > 0)
+
+
+def stacked(starts: Iterable[Mapping[str, Floats]]) -> dict[str, Floats]:
+    """The starts of several forms as those of one. A constant with fewer sets than another repeats its last."""
+    merged = {name: values for own in starts for name, values in own.items()}
+    sets = max(map(len, merged.values()), default=1)
+    return {name: values if len(values) == sets else np.full(sets, values[-1]) for name, values in merged.items()}
+
+
+def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]]:
+    """The term with a free constant for each of its numbers, and their values. Equal numbers share a constant.
+
+    A 1 and a simple exponent stay as they are, unless `widely`. Constants come in the order in which they had best
+    stay free, should some prove redundant.
+    """
+    found: dict[str, float] = {}
+    units: dict[str, float] = {}
+
+    def free(value: float, is_own: bool = False) -> Term:
+        size, names = abs(value), units if abs(value) == 1 else found
+        is_tied = not is_own and not (2 * size).is_integer()
+        name = next((name for name, known in found.items() if known == size and is_tied), None)
+        name = name or f"{prefix}{len(found) + len(units)}"
+        names[name] = size
+        return math.copysign(1, value) * tree.free(name)
+
+    def weighted(addend: Term, always: bool) -> Term:
+        coefficient, factors = as_product(addend)
+        is_free = always or abs(coefficient) != 1
+        return (free(coefficient, always and not is_inner) if is_free else coefficient) * tree.product(
+            map(inner, factors)
+        )
+
+    def summed(node: Term, always: bool) -> Term:
+        return tree.total([weighted(addend, always) for addend in _addends(node)])
+
+    def inner(node: Term) -> Term:
+        if node.op == "fill" or not node.args:
+            return free(node.value) if node.op == "constant" and node.value else node
+        if node.op == "pow":
+            is_simple = (2 * node.value).is_integer() and not (widely and node.args[0].op == "column")
+            base = inner(node.args[0])
+            if is_simple:
+                return tree.power(base, node.value)
+            return base ** free(node.value) if node.value > 0 else 1 / base ** free(-node.value)
+        if node.op in ("add", "mul"):
+            return summed(node, widely and node.op == "add")
+        return tree.rebuilt(node, [summed(arg, widely and node.op in _SCALED_INSIDE) for arg in node.args])
+
+    is_inner = False
+    outer = [(free(coefficient, True), factors) for coefficient, factors in map(as_product, _addends(term))]
+    is_inner = True
+    found, units = found | units, {}
+    result = tree.total([weight * tree.product(map(inner, factors)) for weight, factors in outer])
+    return result, found | units
+
+
+def _addends(term: Term) -> Sequence[Term]:
+    return term.args if term.op == "add" else (term,)
