@@ -17,7 +17,7 @@ import pytest
 from termwise.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
@@ -56,8 +56,15 @@ def test_examples_and_links(page, run):
     printed = run(page).printed
     for language, block in blocks(page):
         assert language != "text" or block in printed
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists()
+
+
+def test_the_tutorial_bears_out_its_text(run):
+    tutorial = run(ROOT / "docs" / "tutorial.md")
+    assert tutorial.shuffled.cv_r2 > tutorial.result.cv_r2 + 0.05
+    assert tutorial.result.cv_r2 > max(tutorial.own.cv_r2, tutorial.result.linear_validation.r2)
+    assert {"continent", "income"} <= set(tutorial.result.equation.features) and not tutorial.result.is_law
 
 
 def test_the_tables_of_the_recipes_are_what_their_script_writes(tmp_path):
