@@ -21,7 +21,8 @@ from ..fit import require_usable_scales
 from ..forms.observed import observed
 from ..reading import Reader
 from ..settings import FitSettings
-from .result import GuidedResult, guided_result
+from .assembly import guided_result
+from .result import GuidedResult
 from .rows import guided_rows
 from .task import Task
 from .template import Template, read_template

@@ -1,0 +1,94 @@
+"""A `GuidedResult` from the best model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...scoring.scores import CrossValidation
+from ...tables.dataset import Dataset
+from ...terms import tree
+from ...terms.constants import bind
+from ..forms.fitted import FittedForm, Outcome, Problem
+from ..forms.given import Form, Limit, NumberedForm
+from ..forms.result import Validating
+from .result import GuidedResult
+from .rows import with_features
+from .search import Model, over_table
+from .simplifying import readable_names, without_redundancy
+from .task import Found, Task
+
+
+def guided_result(
+    task: Task, rows: Dataset, found: Found, validation: CrossValidation, scheme: str, stopped_early: bool
+) -> GuidedResult:
+    """The result for the best of the models that were found on all the rows."""
+    model, template = without_redundancy(found.models[0], found.rows), task.template
+    fitted, values = model.fitted, task.values(model, found.levels)
+    names, spreads = readable_names(model, rows.columns.keys() | {rows.target_name}), fitted.spreads
+    named = {name: tree.free(names[name], by=task.by if name in spreads else None) for name in names}
+    parts = {one.label: over_table(one, part.term) for one, part in zip(template.unknowns, model.parts)}
+    parts = parts if template.text else {}
+    term = bind(fitted.candidate.term, named)
+    rows = with_features(rows, term.features)
+    if task.by in rows.codes:  # without the levels whose rows were all left out
+        assert task.by is not None and found.rows.codes is not None
+        rows = replace(
+            rows,
+            codes={**rows.codes, task.by: found.rows.codes.astype(np.int32)},
+            levels={**rows.levels, task.by: found.levels},
+        )
+    is_curve = [part.curve for part in model.parts] if template.term.op == "column" else []
+    return GuidedResult(
+        _fitted_form(model, NumberedForm(Form(term, str(term)), rows.levels), rows, names),
+        Validating(None, scheme, None, 1),
+        rows.left_out_rows,
+        by=task.by,
+        template=template.text,
+        parts={label: bind(part, values) for label, part in parts.items()},
+        part_forms={label: bind(part, named) for label, part in parts.items()},
+        typical={names[name]: fitted.candidate.typical[name] for name in spreads},
+        typical_errors={names[name]: fitted.errors[name] for name in spreads},
+        spreads={names[name]: spread for name, spread in spreads.items()},
+        is_exact=fitted.outcome.exact,
+        stopped_early=stopped_early,
+        _found=bind(fitted.candidate.term, values),
+        _curve_name=next(iter(is_curve), None),
+        _scores=validation,
+        _left_out_columns=rows.left_out_columns,
+    )
+
+
+def _fitted_form(model: Model, numbered: NumberedForm, rows: Dataset, names: Mapping[str, str]) -> FittedForm:
+    fitted = model.fitted
+    candidate, outcome = fitted.candidate, fitted.outcome
+    places = {names[name]: place for place, name in enumerate(candidate.starts)}
+    codes = {level: code for by in numbered.form.by_columns for code, level in enumerate(rows.levels[by])}
+    at = [codes.get(level, -1) for _, level in numbered.entries], [places[free.name] for free, _ in numbered.entries]
+    values = np.column_stack(list(candidate.starts.values()))[at].tolist()
+    positive = {names[name] for name in candidate.positive & names.keys()}
+    limits: list[Limit] = [
+        (value, 0.0 if free.name in positive else -math.inf, math.inf)
+        for value, (free, _) in zip(values, numbered.entries)
+    ]
+    problem = Problem(numbered, rows, limits, fitted.loss)
+    if not fitted.spreads:
+        return FittedForm(problem, problem.solve(tune=False)._replace(converged=True))
+    root = np.hstack([root[at] for root in fitted.roots])
+    errors = np.linalg.norm(root, axis=1).tolist()
+    made = Outcome(
+        values,
+        errors,
+        [root.T.ravel()],
+        outcome.deviance,
+        outcome.dispersion,
+        outcome.freedom,
+        outcome.freedom,
+        [],
+        True,
+        True,
+    )
+    return FittedForm(problem, made)
