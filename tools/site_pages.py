@@ -4,7 +4,6 @@ Links in the Markdown are written to work in a clone. Here they are pointed at t
 """
 
 import ast
-import posixpath
 import re
 from pathlib import Path
 from typing import Any
@@ -58,7 +57,7 @@ def _place(path: Path) -> str:
     name = path.relative_to(ROOT).as_posix()
     if name in TOP_LEVEL_PAGES or path.is_relative_to(DOCS):
         return name.removeprefix("docs/")
-    return posixpath.join("files", name if path.suffix in (".csv", ".png") else f"{name}.txt")
+    return f"files/{name}" if path.suffix in (".csv", ".png") else f"files/{name}.txt"
 
 
 def _api_reference() -> str:
@@ -72,6 +71,6 @@ def _api_reference() -> str:
             entries[title] += [f"termwise.{node.module}.{name.name}" for name in node.names]
     lines = ["# API reference", "After `import termwise as tw`, each name here is `tw.name`."]
     for title, paths in entries.items():
-        functions_first = sorted(paths, key=lambda path: (name := path.rpartition(".")[2])[0].isupper() * "~" + name)
+        functions_first = sorted(paths, key=lambda path: path.rpartition(".")[2][0].isupper())
         lines += [f"## {title}", *(f"::: {path}" for path in functions_first)]
     return "\n\n".join(lines)

@@ -9,6 +9,8 @@ from ..equation import Equation
 from .typeset import Typeset
 
 _LONGEST_UNBROKEN = 3
+# Chromium ignores `columnalign`, and aligns mathematics only by these prefixed values.
+_LEFT, _RIGHT = (f'<mtd columnalign="{side}" style="text-align: -webkit-{side}">%s</mtd>' for side in ("left", "right"))
 
 
 class _MathMl(Typeset):
@@ -65,6 +67,6 @@ def to_mathml(equation: Equation) -> str:
         parts = [f"{left}<mo>=</mo>{first}", *others]
         lines.append("<wbr/>".join(f'<math displaystyle="true"><mrow>{part}</mrow></math>' for part in parts))
     for table in notation.tables():
-        rows = "".join(f"<mtr>{''.join(f'<mtd>{cell}</mtd>' for cell in row)}</mtr>" for row in table)
+        rows = "".join(f"<mtr>{_LEFT % levels}{''.join(_RIGHT % v for v in values)}</mtr>" for levels, *values in table)
         lines.append(f"<math><mtable>{rows}</mtable></math>")
     return "<br/>".join(lines)

@@ -11,7 +11,7 @@ import numpy as np
 from ..cells import Cells, read_number, spelling
 from ..columns import fold
 
-# A spelling is a slip if it is this rare beside the usual one, or if it occurs once beside a few.
+# A spelling is a typo if it is this rare beside the usual one, or if it occurs once beside a few.
 _RARE = 0.1
 _FEW = 3
 
@@ -33,7 +33,7 @@ def match_numbers(cells: Cells, known: Collection[str], mark: str) -> Cells:
 
 
 def respell(cells: Cells, known: Collection[str] = ()) -> tuple[Cells, list[str]]:
-    """The cells with each rare slip of letter case put right, and a remark on every label that looks like a slip.
+    """The cells with each rare typo of letter case put right, and a remark on every label that looks like a typo.
 
     The usual spelling is the `known` one, else the commonest.
     """

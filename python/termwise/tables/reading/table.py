@@ -129,7 +129,7 @@ class TableFile:
         return data_rows(Part(0, lambda: [(record, "") for record in self._head]), self.header).columns
 
     def respelled(self, name: str, cells: Cells, known: Collection[str] = ()) -> Cells:
-        """A column with its slips of letter case put right, and noted."""
+        """A column with its typos of letter case put right, and noted."""
         cells, remarks = respell(match_numbers(cells, known, self.decimal), known)
         note = f"in column {name!r}, {', '.join(remarks[:3])}" + f" and {len(remarks) - 3} more" * (len(remarks) > 3)
         if remarks and not any(other.startswith(f"in column {name!r}") for other in self.notes):
