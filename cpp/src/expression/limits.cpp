@@ -73,18 +73,38 @@ Extended extended(const Columns& columns, const Product& product, const Factor* 
   return total;
 }
 
-}  // namespace
-
-bool may_take_limit(const Factor& factor) {
-  const auto has_pole = [](const Factor& part) {
-    return !is_constant(part) && (part.power < 0 || has_pole_at_zero(part.function));
-  };
-  if (factor.column >= 0 || (factor.power >= 0 && !operator_of(factor.function).bounded_input)) return false;
-  return (factor.power < 0 && has_pole_at_zero(factor.function)) || any_factor(factor.addends, has_pole) ||
-         any_factor(factor.second, has_pole);
+bool has_pole(const Factor& factor) {
+  return !is_constant(factor) && (factor.power < 0 || has_pole_at_zero(factor.function));
 }
 
+// Whether the factor could absorb an infinity, and some pole within it passes the test.
+template <class Test>
+bool absorbs(const Factor& factor, const Test& is_pole) {
+  if (factor.column >= 0 || (factor.power >= 0 && !operator_of(factor.function).bounded_input)) return false;
+  return (factor.power < 0 && has_pole_at_zero(factor.function)) || any_factor(factor.addends, is_pole) ||
+         any_factor(factor.second, is_pole);
+}
+
+// False only if the factor is a column, a constant or a power of a product of those, and none of them is ever zero.
+bool may_be_zero(const Columns& columns, const Factor& factor) {
+  if (factor.column >= 0) return (columns[factor.column] == 0).any();
+  if (factor.function != Function::identity && factor.function != Function::power) return true;
+  if (factor.addends.empty()) return factor.offset == 0;
+  const Product& base = factor.addends[0].product;
+  return count(factor.addends) > 1 || factor.offset != 0 ||
+         std::any_of(base.begin(), base.end(), [&](const Factor& part) { return may_be_zero(columns, part); });
+}
+
+}  // namespace
+
+bool may_take_limit(const Factor& factor) { return absorbs(factor, has_pole); }
+
 Arr limit_of(const Columns& columns, const Product& product, const Factor* skip) {
+  // A search for starting values meets many NaNs that come from no pole, so those are ruled out quickly.
+  const auto is_reached = [&](const Factor& part) { return has_pole(part) && may_be_zero(columns, part); };
+  if (std::none_of(product.begin(), product.end(), [&](const Factor& part) { return absorbs(part, is_reached); })) {
+    return Arr::Constant(columns.length(), std::nan(""));
+  }
   Extended result = extended(columns, product, skip);
   result.undefine(result.values.isInf());
   return std::move(result.values);
