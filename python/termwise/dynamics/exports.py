@@ -1,0 +1,77 @@
+"""A system in other notations."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..equations.equation import Equation
+from ..equations.formula import readable_formula
+from ..support.extras import require
+from ..terms.rendering import TEXT
+from ..terms.tree import column
+from .variables import velocity_of
+
+if TYPE_CHECKING:
+    from .system import System
+
+
+def to_text(system: System) -> str:
+    primes = "'" * system.variables.order
+    return "\n".join(
+        f"{TEXT.column(state)}{primes} = {readable_formula(equation)}" for state, equation in system.equations.items()
+    )
+
+
+def to_latex(system: System, unicode: bool) -> str:
+    def right_side(equation: Equation) -> str:
+        return replace(equation, name="y").to_latex(unicode=unicode).removeprefix("y = ")
+
+    def symbol(name: str) -> str:
+        return right_side(Equation(0, [column(name)], [1]))
+
+    square, time = "^{2}" * (system.variables.order == 2), symbol(system.variables.time)
+    lines = [
+        rf"\frac{{d{square}\,{symbol(state)}}}{{d\,{{{time}}}{square}}} &= {right_side(equation)}"
+        for state, equation in system.equations.items()
+    ]
+    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+
+def to_sympy(system: System) -> list[Any]:
+    sympy, variables = require("sympy", "sympy"), system.variables
+    time = sympy.Symbol(variables.time)
+    functions = {name: sympy.Function(name)(time) for name in (*variables.states, *variables.inputs)}
+    if variables.order == 2:
+        functions |= {velocity_of(state): functions[state].diff(time) for state in variables.states}
+    exchanges = {sympy.Symbol(name): function for name, function in functions.items()}
+    return [
+        sympy.Eq(functions[state].diff(time, variables.order), equation.to_sympy().xreplace(exchanges))
+        for state, equation in system.equations.items()
+    ]
+
+
+def to_python(system: System) -> str:
+    from ..equations.exports.python import PythonNotation
+
+    variables = system.variables
+    notation = PythonNotation(Equation(0, map(column, variables.names), [1] * len(variables.names)))
+    notation.helpers.clear()  # Those that read tables.
+    notation.line_break = ""
+    formulas = variables.first_order(equation.formula for equation in system.equations.values())
+    rates = [notation.render(formula) for formula in formulas]
+    functions = {name: f"input{notation.column(name)[1:]}" for name in variables.inputs}
+    lines = [
+        f"def rates({', '.join(['t', 'y', *functions.values()])}):",
+        f"    # y holds {list(variables.solved)!a}" + "; t is in days since 1970" * variables.is_dated,
+        "    import numpy as np",
+        "",
+    ]
+    if any(f"{notation.finite}(" in source for source in (*rates, *notation.helpers.values())):
+        notation.helper(notation.finite, ["u"], "np.where(np.isinf(u), np.nan, u)")
+    lines += notation.helpers.values()
+    lines.append(f"    [{', '.join(map(notation.column, variables.solved))}] = np.asarray(y, dtype=float)")
+    lines += [f"    {notation.column(name)} = {function}(t)" for name, function in functions.items()]
+    if any(variables.time in formula.features for formula in formulas):
+        lines.append(f"    {notation.column(variables.time)} = t")
+    return "\n".join([*lines, "    return [", *(f"        {rate}," for rate in rates), "    ]", ""])
