@@ -47,7 +47,9 @@ def coefficient_error(system, found):
     true = [sympy.expand(rate).as_coefficients_dict() for rate in sympy.sympify(system["rates"])]
     fitted = [sympy.expand(equation.to_sympy()).as_coefficients_dict() for equation in found.equations.values()]
     terms = list({term for rate in true + fitted for term in rate})
-    true, fitted = (np.array([[float(rate.get(term, 0)) for term in terms] for rate in rates]) for rates in (true, fitted))
+    true, fitted = (
+        np.array([[float(rate.get(term, 0)) for term in terms] for rate in rates]) for rates in (true, fitted)
+    )
     return np.linalg.norm(fitted - true, 2) / np.linalg.norm(true, 2), np.array_equal(true != 0, fitted != 0)
 
 
@@ -186,7 +188,9 @@ def scale(options):
     lorenz = {"x": "10*(y - x)", "y": "x*(28 - z) - y", "z": "x*y - 8/3*z"}
     times = np.arange(1_000_000) / 100
     few = {"t": times[:3], "x": [1, 2, 3]}
-    path = tw.fit_dynamics(few, forms=lorenz, initial=dict.fromkeys(lorenz, 1)).simulate(dict.fromkeys(lorenz, 1), times)
+    path = tw.fit_dynamics(few, forms=lorenz, initial=dict.fromkeys(lorenz, 1)).simulate(
+        dict.fromkeys(lorenz, 1), times
+    )
     rng = np.random.default_rng(options.seed)
     table = {"t": times} | {state: values + rng.normal(0, 0.2, len(times)) for state, values in path.items()}
     for n_rows in (10_000, 100_000, 1_000_000):
@@ -202,7 +206,9 @@ def peak_megabytes():
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, parts="chaotic,odes,known,scale", first=0, step=1, seed=0, draws=1, peers=False, verbose=False)
+    options = arguments(
+        __doc__, parts="chaotic,odes,known,scale", first=0, step=1, seed=0, draws=1, peers=False, verbose=False
+    )
     for part in options.parts.split(","):
         if part in ("chaotic", "odes"):
             suite = json.loads((options.data / "laws" / f"{part}.json").read_text())

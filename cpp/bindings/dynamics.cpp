@@ -27,9 +27,11 @@ HeldTrajectories make_trajectories(std::vector<std::optional<Array>> columns, in
 }
 
 // The fields of DynamicsFit, with those of its forecasts in their place.
-py::tuple fit_trajectories(const HeldTrajectories& data, std::vector<Product> rates, std::vector<int> started, int order,
-                           bool polynomial, int max_degree, bool driven, double effort, int folds, const Control& control) {
-  const DynamicsOptions options{std::move(rates), std::move(started), order, polynomial, max_degree, driven, effort, folds};
+py::tuple fit_trajectories(const HeldTrajectories& data, std::vector<Product> rates, std::vector<int> started,
+                           int order, bool polynomial, int max_degree, bool driven, double effort, int folds,
+                           const Control& control) {
+  const DynamicsOptions options{
+      std::move(rates), std::move(started), order, polynomial, max_degree, driven, effort, folds};
   const DynamicsFit fit = unlocked([&] { return engine().fit_dynamics(data, options, control); });
   const Forecasts& forecasts = fit.forecasts;
   return py::make_tuple(fit.rates, to_array(fit.path), fit.windows, fit.noise, fit.constants, fit.covariance,
@@ -38,7 +40,8 @@ py::tuple fit_trajectories(const HeldTrajectories& data, std::vector<Product> ra
 }
 
 // The fields of Simulation.
-py::tuple simulate_trajectories(const HeldTrajectories& data, const std::vector<Product>& rates, const Control& control) {
+py::tuple simulate_trajectories(const HeldTrajectories& data, const std::vector<Product>& rates,
+                                const Control& control) {
   const Simulation found = unlocked([&] { return engine().simulate(rates, data, control); });
   return py::make_tuple(to_array(found.path), static_cast<int>(found.outcome), found.end, found.state);
 }

@@ -130,7 +130,8 @@ class Discovery {
             const double price = expected_price(proposal, variance, observations);
             merits.push_back(-0.5 * observations * std::log(variance) - multiple * price);
           }
-          for (int i : top(merits, 1)) model->insert(model->end(), proposals[i].model.begin(), proposals[i].model.end());
+          for (int i : top(merits, 1))
+            model->insert(model->end(), proposals[i].model.begin(), proposals[i].model.end());
           ++model;
         }
       }
@@ -223,12 +224,14 @@ class Discovery {
         if (candidates[j].state != state && candidates[j].weight != 0) others.push_back(j);
       }
       if (count(own) == count(candidates)) break;
-      for (auto& proposal : regression.best_subsets(own, others, costs, most, kRunnersUp)) proposals.push_back(std::move(proposal));
+      for (auto& proposal : regression.best_subsets(own, others, costs, most, kRunnersUp))
+        proposals.push_back(std::move(proposal));
     }
 
     // The regression counts residuals in units of the present noise, with a floor under that.
     const double floor = std::max(0.0, observations_ - gram(count(terms), count(terms)));
-    const int fits = static_cast<int>(options_.effort * std::clamp<double>(kFittingBudget / observations_, kFewestFits, kMostFits));
+    const int fits =
+        static_cast<int>(options_.effort * std::clamp<double>(kFittingBudget / observations_, kFewestFits, kMostFits));
     for (double independence : independence_ < 1 ? std::vector{1.0, independence_} : std::vector{1.0}) {
       std::vector<double> gains;
       for (const auto& proposal : proposals) {
@@ -246,7 +249,8 @@ class Discovery {
   }
 
   void improve() {
-    const double rounds = options_.effort * std::clamp(kMostRounds * kFittingBudget / observations_, kFewestRounds, kMostRounds);
+    const double rounds =
+        options_.effort * std::clamp(kMostRounds * kFittingBudget / observations_, kFewestRounds, kMostRounds);
     for (int round = 0; round < rounds && explored_.insert(key_of(best().model)).second; ++round) explore(best());
   }
 

@@ -102,7 +102,8 @@ void describe_path(const Record& record, const Solution& solution, DynamicsFit& 
       }
     }
   }
-  for (int state = 0; state < record.states(); ++state) result.noise.push_back(std::sqrt(squares[state] / solution.observations[state]));
+  for (int state = 0; state < record.states(); ++state)
+    result.noise.push_back(std::sqrt(squares[state] / solution.observations[state]));
 }
 
 }  // namespace
@@ -154,7 +155,8 @@ Simulation simulate(const Form& rates, const Trajectories& data, Monitor& monito
   path.col(0) = record.initial.col(0);
   Integrator integrator(rates, record, kSimulationTolerance, monitor);
   Simulation result;
-  result.outcome = integrator.solve({0, 0, record.rows() - 1}, path, kSimulationSteps + kSimulationStepsPerRow * record.rows());
+  result.outcome =
+      integrator.solve({0, 0, record.rows() - 1}, path, kSimulationSteps + kSimulationStepsPerRow * record.rows());
   result.path.assign(path.data(), path.data() + path.size());
   result.end = integrator.time();
   result.state = integrator.fastest_state();

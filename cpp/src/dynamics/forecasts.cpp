@@ -7,7 +7,7 @@ namespace {
 
 // In a single run each fold holds out two stretches, so that the rest still covers most of the states visited.
 constexpr int kStretchesPerFold = 2;
-constexpr double kHorizon = 2;  // in time scales: one oscillation
+constexpr double kHorizon = 2;   // in time scales: one oscillation
 constexpr int kMostPieces = 24;  // in a fold
 
 double median_of(std::vector<double> values) {
@@ -24,7 +24,8 @@ HeldOutStretches::HeldOutStretches(const Record& record, int folds)
     const std::int64_t begin = record.runs[run], rows = record.runs[run + 1] - begin;
     const std::int64_t parts = by_run_ ? 1 : std::min<std::int64_t>(rows, std::int64_t{kStretchesPerFold} * folds);
     for (std::int64_t part = 0; part < parts; ++part) {
-      const int first = static_cast<int>(begin + rows * part / parts), last = static_cast<int>(begin + rows * (part + 1) / parts - 1);
+      const int first = static_cast<int>(begin + rows * part / parts),
+                last = static_cast<int>(begin + rows * (part + 1) / parts - 1);
       stretches_.push_back({run, first, last});
       durations.push_back(record.times[last] - record.times[std::max<int>(first - 1, begin)]);
     }
@@ -52,7 +53,8 @@ std::vector<HeldOutStretches::Piece> HeldOutStretches::pieces_of(int fold, doubl
     const int begin = record_.runs[stretch.run];
     for (int unseen = std::max(stretch.first, begin + 1); unseen <= stretch.last;) {
       int first = unseen, seen = 0, last = unseen;
-      while (first > begin && (seen < least || times[unseen - 1] - times[first - 1] <= history)) seen += record_.observed_in(--first);
+      while (first > begin && (seen < least || times[unseen - 1] - times[first - 1] <= history))
+        seen += record_.observed_in(--first);
       if (seen >= least && times[unseen - 1] - times[begin] >= kWarmUp * horizon_) {
         while (last < stretch.last && times[last + 1] - times[unseen - 1] <= kRounding * horizon_) ++last;
         all.push_back({{stretch.run, first, last}, unseen});
@@ -110,7 +112,8 @@ Forecasts HeldOutStretches::score(const std::vector<Solution>& by_fold, const So
           }
           // A forecast that fails or runs off counts as wrong by the state's whole range.
           const double worst = std::max(record_.ranges[state], 2 * std::abs(value - mean));
-          errors[state] += std::pow(forecast.exists() ? std::min(std::abs(forecast.path(state, row) - value), worst) : worst, 2);
+          errors[state] +=
+              std::pow(forecast.exists() ? std::min(std::abs(forecast.path(state, row) - value), worst) : worst, 2);
           persistence[state] += std::pow(last_seen - value, 2);
           totals[state] += std::pow(mean - value, 2);
         }

@@ -15,7 +15,7 @@ constexpr double kTableau[7][6] = {{},
 constexpr double kErrorWeights[] = {71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40};
 
 constexpr double kSafety = 0.9, kMostGrowth = 5, kMostShrinkage = 0.1;  // of the step
-constexpr double kStretch = 1.05;  // a step may be this much longer to reach a row
+constexpr double kStretch = 1.05;                                       // a step may be this much longer to reach a row
 // The product of the step and the largest eigenvalue. The explicit pair is stable up to about 3.3, and where it nears
 // that, accuracy is not what limits it.
 constexpr double kStiffProduct = 2;

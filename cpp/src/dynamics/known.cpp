@@ -42,7 +42,8 @@ class Search {
       }
       return size;
     };
-    std::stable_sort(best_.begin(), best_.end(), [&](const Solution& a, const Solution& b) { return hidden_size(a) < hidden_size(b); });
+    std::stable_sort(best_.begin(), best_.end(),
+                     [&](const Solution& a, const Solution& b) { return hidden_size(a) < hidden_size(b); });
     return std::move(best_);
   }
 
@@ -51,12 +52,15 @@ class Search {
 
   Solution best_draw(int start) {
     // Short windows need every state to be seen; with hidden ones, half of the starts do without them.
-    const double span = !record_.has_hidden_states() ? kShortestSpan * record_.time_scale : start % 2 ? record_.time_scale : span_;
+    const double span = !record_.has_hidden_states() ? kShortestSpan * record_.time_scale
+                        : start % 2                  ? record_.time_scale
+                                                     : span_;
     Solution best;
     for (int draw = 0; draw < (start == 0 ? 1 : kDrawsPerStart); ++draw) {
       const double spread = start == 0 ? 0 : kFirstSpread + kSpreadGrowth * start;
       const auto around = [&](double size) {
-        return size * std::exp(spread * uniform()) * (start >= kPositiveStarts && start % 4 < 2 && uniform() < 0 ? -1 : 1);
+        return size * std::exp(spread * uniform()) *
+               (start >= kPositiveStarts && start % 4 < 2 && uniform() < 0 ? -1 : 1);
       };
       Vec values = given_;
       for (int i = 0; i < values.size(); ++i) {
@@ -144,7 +148,8 @@ class Search {
 Indices names_of(Form& rates) {
   const FreeConstants constants = constants_of(rates);
   Indices names;
-  for (int i = 0; i < constants.size(); ++i) names.push_back(constants[i].kind == Constant::offset ? constants[i].owner->name : -1);
+  for (int i = 0; i < constants.size(); ++i)
+    names.push_back(constants[i].kind == Constant::offset ? constants[i].owner->name : -1);
   return names;
 }
 

@@ -10,7 +10,7 @@ constexpr int kMostTerms = 320;  // beyond those of degree 2, which are all kept
 
 // The prior, in nats. Each mention of a variable also pays for choosing it among the others.
 constexpr double kTermPrice = 1, kMentionPrice = 0.7, kChoiceShare = 0.7;
-constexpr double kBendPrice = 2;  // of a function, a root or a divisor
+constexpr double kBendPrice = 2;   // of a function, a root or a divisor
 constexpr double kTimePrice = 10;  // any one trajectory is a function of time, so time explains little
 
 // A sine differs from a polynomial over more than this range of angles, and is noise over many turns.
@@ -48,7 +48,8 @@ Form functions_of(int variable, const Arr& values) {
   const double spread = std::sqrt((values - mean).square().mean());
   Form functions;
   if (is_angle(values)) {
-    const Factor sine = applied(Function::sin, kNone, kNone, plain), cosine = applied(Function::cos, kNone, kNone, plain);
+    const Factor sine = applied(Function::sin, kNone, kNone, plain),
+                 cosine = applied(Function::cos, kNone, kNone, plain);
     functions = {{sine}, {cosine}, {sine, cosine}};
   }
   if (least > 0) {
@@ -61,7 +62,8 @@ Form functions_of(int variable, const Arr& values) {
   for (double half : {0.15 * mean, mean}) {
     if (half > 0 && least + half > 0) functions.push_back({plain[0], shifted(variable, half, -1)});
   }
-  const Factor square = column_factor(variable, 2), divisor = applied(Function::identity, mean_square / 2, kNone, {square}, -1);
+  const Factor square = column_factor(variable, 2),
+               divisor = applied(Function::identity, mean_square / 2, kNone, {square}, -1);
   functions.push_back({divisor});
   functions.push_back({square, divisor});
   for (double sign : {-1, 1}) functions.push_back({applied(Function::exp, kNone, sign / (2 * spread), plain)});
@@ -157,7 +159,8 @@ std::vector<Model> Library::extend(int state, bool with_time, Monitor& monitor) 
   }
   // One row at random from each stretch, since rows at even steps would alias a fast oscillation.
   const int stride = (count(supported) + kSearchedRows - 1) / kSearchedRows;
-  for (int i = 0; stride > 0 && i + stride <= count(supported); i += stride) rows.push_back(supported[i + scramble(i) % stride]);
+  for (int i = 0; stride > 0 && i + stride <= count(supported); i += stride)
+    rows.push_back(supported[i + scramble(i) % stride]);
   if (count(rows) < 2 * kSearchedTerms) return {};
   const Mat points = points_at(record_, rows);
   std::vector<double> rates;

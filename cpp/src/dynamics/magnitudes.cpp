@@ -13,7 +13,10 @@ constexpr double kPull = 1e-6;              // towards a default, for sizes that
 class Balance {
  public:
   Balance(const Record& record, int constants)
-      : record_(record), constants_(constants), size_(constants + record.states()), gram_(Mat::Zero(size_ + 1, size_ + 1)) {}
+      : record_(record),
+        constants_(constants),
+        size_(constants + record.states()),
+        gram_(Mat::Zero(size_ + 1, size_ + 1)) {}
 
   Vec known(double size) const { return std::log(size > 0 ? size : 1) * Vec::Unit(size_ + 1, size_); }
   Vec unknown(int index) const { return Vec::Unit(size_ + 1, index); }
@@ -44,7 +47,8 @@ class Balance {
       equate(unknown(constants_ + state), of_column(state));
       equate(unknown(constants_ + state), known(record_.sizes.maxCoeff()), std::sqrt(kPull));
     }
-    const Vec sizes = (-solve_ridge(gram_.topLeftCorner(size_, size_), gram_.col(size_).head(size_), kPull)).array().exp();
+    const Vec sizes =
+        (-solve_ridge(gram_.topLeftCorner(size_, size_), gram_.col(size_).head(size_), kPull)).array().exp();
     return {sizes.head(constants_), sizes.tail(record_.states())};
   }
 
@@ -54,7 +58,8 @@ class Balance {
     std::vector<Vec> parts;
     if (factor.name >= 0) parts.push_back(unknown(factor.name));
     if (factor.name < 0 && factor.offset != 0) parts.push_back(known(std::abs(factor.offset)));
-    for (const Addend& addend : factor.addends) parts.push_back(known(std::abs(addend.coefficient)) + of_product(addend.product));
+    for (const Addend& addend : factor.addends)
+      parts.push_back(known(std::abs(addend.coefficient)) + of_product(addend.product));
     Vec size = known(1);
     for (const Vec& part : parts) size += part / count(parts);
     for (const Vec& part : parts) equate(part, size);

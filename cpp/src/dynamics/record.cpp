@@ -119,7 +119,8 @@ Record excerpt(const Record& record, const std::vector<Window>& windows, int str
   part.runs.push_back(count(rows));
   part.times.resize(count(rows));
   for (int i = 0; i < count(rows); ++i) part.times[i] = record.times[rows[i]];
-  for (Mat Record::* matrix : {&Record::values, &Record::inputs, &Record::smoothed, &Record::slopes, &Record::weights}) {
+  for (Mat Record::* matrix :
+       {&Record::values, &Record::inputs, &Record::smoothed, &Record::slopes, &Record::weights}) {
     part.*matrix = columns_at(record.*matrix, rows);
   }
   part.supported = pick(record.supported, rows);

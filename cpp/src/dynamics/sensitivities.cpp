@@ -43,7 +43,8 @@ Sensitivities::Sensitivities(const Form& rates, const std::vector<PlacedTerm>* t
       const Constant& constant = constants_[state][i];
       const int name = constant.kind == Constant::offset ? constant.owner->name : -1;
       int unknown = unknowns_;
-      if (name >= 0) unknown = name >= kFirstStateName ? name - kFirstStateName : by_name.emplace(name, unknown).first->second;
+      if (name >= 0)
+        unknown = name >= kFirstStateName ? name - kFirstStateName : by_name.emplace(name, unknown).first->second;
       unknowns_ += unknown == unknowns_;
       unknown_of_[state].push_back(unknown);
     }
@@ -68,7 +69,8 @@ void Sensitivities::begin(const Steps& steps, const Vec& constants) {
 
 void Sensitivities::restart(const std::vector<char>& is_free) {
   std::fill(values_.begin(), values_.end(), Pack{});
-  for (int state = 0; state < states_; ++state) values_[state / kLanes * states_ + state][state % kLanes] = is_free[state];
+  for (int state = 0; state < states_; ++state)
+    values_[state / kLanes * states_ + state][state % kLanes] = is_free[state];
 }
 
 void Sensitivities::evaluate_block() {

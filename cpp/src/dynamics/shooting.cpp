@@ -128,7 +128,8 @@ class Shooting {
     const Vec before = constants_.values();
     Vec after = before + step_;
     for (int i = 0; i < before.size() && options_.in_logarithms; ++i) {
-      if (before[i] != 0) after[i] = before[i] * std::exp(std::clamp(step_[i] / before[i], -kLargestLogStep, kLargestLogStep));
+      if (before[i] != 0)
+        after[i] = before[i] * std::exp(std::clamp(step_[i] / before[i], -kLargestLogStep, kLargestLogStep));
     }
     constants_.set(after);
     trial_path_ = solution_.path;
@@ -185,7 +186,8 @@ class Shooting {
     steps_.clear(record_.time_column() + 1);
     Vec squares = Vec::Zero(states_), observations = squares;
     for (const Window& window : solution_.windows) {
-      if (integrator.solve(window, trial_path_, most_steps(window), &steps_) != Integrator::Outcome::solved) return false;
+      if (integrator.solve(window, trial_path_, most_steps(window), &steps_) != Integrator::Outcome::solved)
+        return false;
       for (int row = window.first; row <= window.last; ++row) {
         for (int state = 0; state < states_; ++state) {
           const double weight = record_.weights(state, row);

@@ -228,7 +228,8 @@ bool weigh(Record& record, const Mat& path) {
     }
     is_proportional = is_proportional || best < kInfinity;
     for (int row = 0; row < record.rows(); ++row) {
-      if (!std::isnan(record.values(state, row))) record.weights(state, row) = 1 / (size * std::sqrt(variance(row, best)));
+      if (!std::isnan(record.values(state, row)))
+        record.weights(state, row) = 1 / (size * std::sqrt(variance(row, best)));
     }
   }
   return is_proportional;

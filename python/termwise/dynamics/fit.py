@@ -57,7 +57,7 @@ def fit_dynamics(
     Args:
         table: A data frame, a mapping of names to columns or a 2-D array, with a row for each time.
         time: The column of times or dates. Rates are per unit of it, and for dates per day.
-        states: The columns that change by the equations; by default every other column of numbers. Cells may be missing.
+        states: The columns that the equations describe; by default every other column of numbers.
         inputs: Columns that drive the system from outside. Name the time too if the rates are known to depend on it.
         runs: The column that tells separate runs of the same system apart.
         order: 1 for each state's rate; 2 for its second derivative, which may read the velocity of `x` as `x_dot`.
@@ -227,7 +227,9 @@ def _result(
 
     hidden = {state: float(fitted[state][solved[0]]) for state in variables.states if state not in rows.columns}
     return DynamicsResult(
-        equations={state: _equation(state, rate, variables.order, columns) for state, rate in zip(variables.states, rates)},
+        equations={
+            state: _equation(state, rate, variables.order, columns) for state, rate in zip(variables.states, rates)
+        },
         variables=variables,
         defaults=hidden | dict.fromkeys(variables.solved[len(variables.states) :], 0.0),
         rows=rows,

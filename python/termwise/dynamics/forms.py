@@ -52,7 +52,9 @@ def with_starts(
     constants = {free.name: free for free in free_constants(terms.values())}
     for free in constants.values():
         if free.by is not None:
-            raise ValueError(f"the constant {free.name!r} varies by {free.by!r}; a system's constants hold for all runs")
+            raise ValueError(
+                f"the constant {free.name!r} varies by {free.by!r}; a system's constants hold for all runs"
+            )
     for name, value in (start or {}).items():
         if name not in constants:
             raise ValueError(f"start names {name!r}, which is no constant; those are {list_names(list(constants))}")

@@ -80,7 +80,7 @@ class System:
         return to_latex(self, unicode)
 
     def to_python(self) -> str:
-        """Source that defines `rates(t, y)` for SciPy's `solve_ivp`, with a function of time after `y` for each input."""
+        """Source that defines `rates(t, y)` for SciPy's `solve_ivp`. Each input follows, as a function of time."""
         from .exports import to_python
 
         return to_python(self)

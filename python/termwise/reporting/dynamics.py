@@ -37,10 +37,8 @@ def _verdict(result: DynamicsResult) -> list[str]:
     if forecasts.r2:
         ahead = f"{forecasts.horizon:.3g} {'days' if rows.is_dated else f'units of {TEXT.column(rows.time)}'}"
         baseline = mean_score(forecasts.persistence_r2)
-        lines.append(
-            f"Forecasts up to {ahead} ahead, on {'runs' if forecasts.by_run else 'stretches'} that the fit did not see: "
-            f"R² {format_score(result.cv_r2)}."
-        )
+        unseen = f"{'runs' if forecasts.by_run else 'stretches'} that the fit did not see"
+        lines.append(f"Forecasts up to {ahead} ahead, on {unseen}: R² {format_score(result.cv_r2)}.")
         lines.append(f"Repeating the last value scores {format_score(baseline)}.")
         if result.cv_r2 <= max(baseline, 0):
             lines.append("The equations forecast no better than that or the mean does, so do not rely on them.")

@@ -117,8 +117,10 @@ def _draw_phase(result: DynamicsResult, curves: list[Curve], ax: Axes) -> None:
     for run, times, states in curves:
         if second is None and len(times) < 2:
             continue
-        ax.plot(states[first], states[second] if second else np.gradient(states[first], times), color=_colour(run), lw=1)
-    if first in columns and second in columns:
+        ax.plot(
+            states[first], states[second] if second else np.gradient(states[first], times), color=_colour(run), lw=1
+        )
+    if second and first in columns and second in columns:
         _draw_rows(result, ax, columns[first], columns[second])
     label_axes(ax, column_label(first), column_label(second or f"{first}'"))
     set_title(ax, "Phase plane")
