@@ -49,6 +49,7 @@ void bind_validation(py::module_& module);
 void bind_fit(py::module_& module);
 void bind_forms(py::module_& module);
 void bind_mixed(py::module_& module);
+void bind_dynamics(py::module_& module);
 void bind_expression(py::module_& module);
 
 }  // namespace termwise::bindings

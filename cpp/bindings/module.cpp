@@ -8,5 +8,6 @@ PYBIND11_MODULE(_core, module) {
   termwise::bindings::bind_fit(module);
   termwise::bindings::bind_forms(module);
   termwise::bindings::bind_mixed(module);
+  termwise::bindings::bind_dynamics(module);
   termwise::bindings::bind_expression(module);
 }

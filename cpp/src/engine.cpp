@@ -1,4 +1,5 @@
 // The entry point of one instruction-set variant.
+#include "dynamics/dynamics.hpp"
 #include "expression/operators.hpp"
 #include "expression/values.hpp"
 #include "fit/arguments.hpp"
@@ -66,6 +67,18 @@ class VariantEngine final : public Engine {
     require_valid(data);
     Monitor monitor(control);
     return fit_mixed_form(form, data, options, monitor);
+  }
+
+  DynamicsFit fit_dynamics(const Trajectories& data, const DynamicsOptions& options,
+                           const Control& control) const override {
+    Monitor monitor(control);
+    return dynamics::fit_system(data, options, monitor);
+  }
+
+  Simulation simulate(const std::vector<Product>& rates, const Trajectories& data,
+                      const Control& control) const override {
+    Monitor monitor(control);
+    return dynamics::simulate(rates, data, monitor);
   }
 
   Correlations correlations(const Data& data, const Control& control) const override {

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from .discovery.forms.fit import fit_form
     from .discovery.forms.result import FormResult
     from .discovery.result import FitResult
+    from .dynamics.fit import fit_dynamics
+    from .dynamics.result import DynamicsResult
+    from .dynamics.system import System
     from .equations.equation import Equation
     from .equations.fitting import fit_terms
     from .estimators import EquationClassifier as EquationClassifier
@@ -28,10 +31,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "CrossValidation", "Equation", "FitResult", "FormResult", "Library", "SearchResult", "Selector", "Subset", "Term",
-    "build_library", "cross_validate_fixed_form", "cross_validate_search", "curves", "fit", "fit_form", "fit_terms",
-    "guided_screen", "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search",
-    "selected_terms", "simplify", "sweep", "transform_gap",
+    "CrossValidation", "DynamicsResult", "Equation", "FitResult", "FormResult", "Library", "SearchResult", "Selector",
+    "Subset", "System", "Term", "build_library", "cross_validate_fixed_form", "cross_validate_search", "curves", "fit",
+    "fit_dynamics", "fit_form", "fit_terms", "guided_screen", "instruction_set", "instruction_sets", "is_trivial",
+    "parse_term", "prune", "search", "selected_terms", "simplify", "sweep", "transform_gap",
 ]  # fmt: skip
 
 # Each is imported on first use, so that a program waits only for what it calls, and scikit-learn stays optional.
@@ -42,6 +45,9 @@ _HOMES = {
     ".discovery.forms.fit": "fit_form",
     ".discovery.forms.result": "FormResult",
     ".discovery.result": "FitResult",
+    ".dynamics.fit": "fit_dynamics",
+    ".dynamics.result": "DynamicsResult",
+    ".dynamics.system": "System",
     ".equations.equation": "Equation",
     ".equations.fitting": "fit_terms",
     ".scoring.scores": "CrossValidation",

@@ -143,6 +143,31 @@ class Fit:
     drawn: Indices
     stopped_early: bool
 
+class Trajectories:
+    def __init__(
+        self,
+        columns: Sequence[Floats | None],
+        states: int,
+        runs: Sequence[int],
+        stepped_inputs: Sequence[int],
+        initial: Sequence[float],
+        /,
+    ) -> None: ...
+    def fit(
+        self,
+        rates: Sequence[tuple[Any, ...]],
+        started: Sequence[int],
+        order: int,
+        polynomial: bool,
+        max_degree: int,
+        driven: bool,
+        effort: float,
+        folds: int,
+        control: Control,
+        /,
+    ) -> tuple[Any, ...]: ...
+    def simulate(self, rates: Sequence[tuple[Any, ...]], control: Control, /) -> tuple[Floats, int, float, int]: ...
+
 class Form:
     def __init__(self, product: tuple[Any, ...], /) -> None: ...
     def fit(

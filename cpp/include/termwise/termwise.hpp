@@ -22,6 +22,12 @@
 
 namespace termwise {
 
+// In termwise/dynamics.hpp.
+struct Trajectories;
+struct DynamicsOptions;
+struct DynamicsFit;
+struct Simulation;
+
 // The core as compiled for one instruction set. It has no state, so any thread may call it.
 class Engine {
  public:
@@ -53,6 +59,14 @@ class Engine {
   // The constants of a form for each level of a column, and which of them differ; see termwise/mixed.hpp.
   virtual MixedFit fit_mixed(const Product& form, const Observations& data, const MixedOptions& options,
                              const Control& control = {}) const = 0;
+
+  // Discovers a system of differential equations, or fits the constants of a given one, and scores its forecasts.
+  virtual DynamicsFit fit_dynamics(const Trajectories& data, const DynamicsOptions& options,
+                                   const Control& control = {}) const = 0;
+
+  // Solves a system over one run of `data`, from its initial values. The columns of the states are not used.
+  virtual Simulation simulate(const std::vector<Product>& rates, const Trajectories& data,
+                              const Control& control = {}) const = 0;
 
   virtual Correlations correlations(const Data& data, const Control& control = {}) const = 0;
 

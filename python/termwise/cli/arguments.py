@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import termwise
 
 from ..tables.dates import is_date
+from . import dynamics
 from .terminal import tell
 
 FORMATS = ("text", "latex", "python", "c", "sql", "excel")
@@ -76,11 +77,12 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and the instruction set in use")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export,curves}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export,dynamics,curves}")
     for name, purpose, add_options in (
         ("fit", "find an equation, and say how well it predicts", _fit_options),
         ("predict", "add a column of predictions to a table", _predict_options),
         ("export", "print a saved equation in another language", _export_options),
+        ("dynamics", "find differential equations from trajectories", _dynamics_options),
     ):
         command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         add_options(command)
@@ -157,6 +159,11 @@ def _export_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json", help=_MODEL_HELP)
     parser.add_argument("-f", "--format", type=str.lower, choices=FORMATS, default="text", help="default: text")
     parser.add_argument("--data", metavar="DATA", help="for excel: refer to this table's columns, in row 2")
+
+
+def _dynamics_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=_DATA_HELP)
+    dynamics.add_options(parser, _pair)
 
 
 def _reading_options(parser: argparse.ArgumentParser) -> None:

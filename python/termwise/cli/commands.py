@@ -17,6 +17,7 @@ from ..equations.equation import Equation
 from ..support.extras import require
 from ..support.files import write_atomically
 from ..tables.reading.table import ReadOptions, TableFile, open_table
+from .dynamics import dynamics_arguments, write_dynamics
 from .settings import given_settings, needed_columns
 from .terminal import progress_bar, tell
 
@@ -46,6 +47,18 @@ def fit(arguments: Namespace) -> None:
             result.save_report(arguments.report)
     finally:
         print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)
+
+
+def dynamics(arguments: Namespace) -> None:
+    _check_outputs([arguments.data], {"--save": arguments.save, "--report": arguments.report})
+    if arguments.report:
+        require("matplotlib", "plot")
+    with _open(arguments) as file:
+        columns, settings = dynamics_arguments(arguments, file)
+        _tell_notes(file)
+    with progress_bar() as progress:
+        result = termwise.fit_dynamics(columns, progress=progress, **{"n_jobs": _EVERY_CORE, **settings})
+    write_dynamics(arguments, result)
 
 
 def curves(_: Namespace) -> None:
@@ -135,4 +148,4 @@ def _identity(path: str) -> object:
     return status.st_dev, status.st_ino
 
 
-COMMANDS = {"fit": fit, "predict": predict, "export": export, "curves": curves}
+COMMANDS = {"fit": fit, "predict": predict, "export": export, "dynamics": dynamics, "curves": curves}

@@ -14,13 +14,14 @@ def summary_text(result: Result) -> str:
     blocks = [[statement(result)], verdict(result)]
     if shorter := shorter_equation(result):
         blocks.append([shorter.title, textwrap.indent(str(shorter.equation), "  ")])
-    blocks += map(_aligned, sections(result))
+    blocks += map(aligned, sections(result))
     if lines := left_out(result):
         blocks.append(["Left out", *(f"  {line}" for line in lines)])
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
-def _aligned(section: Section) -> list[str]:
+def aligned(section: Section) -> list[str]:
+    """A table's title and rows, as lines."""
     rows = [section.header, *section.rows]
     widths = [max(map(len, column)) for column in zip(*rows)]
     return [section.title] + ["  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]).rstrip() for row in rows]
