@@ -61,7 +61,7 @@ class EquationTransformer(TransformerMixin, _EquationEstimator):  # type: ignore
         values, undefined, _ = plan.run(*plan.read(self._table(X, reset=False)))
         if undefined:
             gaps = np.isnan(values)
-            names = list_names([str(term) for term, bad in zip(self.terms_, gaps.any(axis=0)) if bad])
+            names = list_names([str(term) for term, bad in zip(self.terms_, gaps.T) if bad.any()])
             warnings.warn(f"{gaps.any(axis=1).sum()} of {len(gaps)} rows get NaN for {names}", stacklevel=2)
         return values
 
