@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .terms.parsing import parse_term
     from .terms.simplify import is_trivial, simplify
     from .terms.tree import Term
+    from .transformer import EquationTransformer as EquationTransformer
 
 __version__ = "0.2.0"
 __all__ = [
@@ -62,6 +63,7 @@ _HOMES = {
     ".terms.simplify": "is_trivial simplify",
     ".terms.tree": "Term",
     ".estimators": "EquationClassifier EquationRegressor",
+    ".transformer": "EquationTransformer",
 }
 
 
