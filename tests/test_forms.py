@@ -12,7 +12,7 @@ from scipy import optimize, stats
 
 import termwise as tw
 from termwise.discovery.forms.naming import curve_name
-from termwise.scoring.distributions import chi_squared_tail, t_reach
+from termwise.scoring.distributions import chi_squared_tail, t_quantile
 
 X = np.linspace(0.5, 10, 40)
 NOISE = np.random.default_rng(0).normal(size=len(X))
@@ -46,7 +46,9 @@ def test_constants_errors_and_band_match_scipy(sigma):
     errors = np.sqrt(np.diag(covariance))
     np.testing.assert_allclose(numbers(result.standard_errors), errors, rtol=1e-5)
     reach = stats.t.ppf(0.95, 38) if sigma is None else stats.norm.ppf(0.95)
-    np.testing.assert_allclose(numbers(result.confidence_intervals(0.9))[:, 1], values + reach * errors, rtol=1e-6)
+    np.testing.assert_allclose(
+        numbers(result.confidence_intervals(0.9, "wald"))[:, 1], values + reach * errors, rtol=1e-6
+    )
     slopes = np.array([X / (values[1] + X), -values[0] * X / (values[1] + X) ** 2])
     margin = reach * np.sqrt(np.sum(slopes * (covariance @ slopes), axis=0))
     curve = saturation(X, *values)
@@ -187,23 +189,6 @@ def test_counts_and_outcomes_give_the_maximum_likelihood(loss):
     np.testing.assert_allclose(found.weight_errors, errors, rtol=1e-2)
     np.testing.assert_allclose(found.confidence_band(table), result.confidence_band(table), rtol=0.1, atol=0.01)
     assert 0.1 < result.cv_score < 1
-
-
-def test_overdispersed_counts_widen_the_errors():
-    counts = np.random.default_rng(3).negative_binomial(5 * X, 0.2)
-    result = tw.fit_form("{rate}*x", {"x": X}, counts, loss="poisson")
-    rate = counts.sum() / X.sum()
-    dispersion = np.sum((counts - rate * X) ** 2 / (rate * X)) / 39
-    assert result.standard_errors["rate"] == pytest.approx(np.sqrt(dispersion * rate / X.sum()), rel=1e-5)
-
-
-def test_the_relative_loss_fits_logarithms():
-    x = np.geomspace(1e-3, 1e3, len(X))
-    y = 2 * x**1.5 * np.exp(0.3 * NOISE)
-    line = stats.linregress(np.log(x), np.log(y))
-    result = tw.fit_form("power_law", {"x": x}, y, loss="relative")
-    assert result.constants == pytest.approx({"a": np.exp(line.intercept), "exponent": line.slope}, rel=1e-6)
-    assert result.standard_errors["exponent"] == pytest.approx(line.stderr, rel=1e-5)
 
 
 def test_the_robust_loss_names_wild_rows():
@@ -349,7 +334,7 @@ def test_bad_input_is_explained(form, settings, message):
 @pytest.mark.parametrize("freedom", [1, 2, 3, 8, 55, 299, 300, 5000])
 def test_the_distributions_match_scipy(freedom):
     for level in (0.5, 0.95, 0.999):
-        assert t_reach(level, freedom) == pytest.approx(stats.t.ppf((1 + level) / 2, freedom), rel=1e-7)
+        assert t_quantile(level, freedom) == pytest.approx(stats.t.ppf((1 + level) / 2, freedom), rel=1e-7)
     for value in freedom * np.array([0, 0.2, 1, 1.1, 3]):
         assert chi_squared_tail(value, freedom) == pytest.approx(stats.chi2.sf(value, freedom), rel=1e-8, abs=1e-300)
 

@@ -79,7 +79,7 @@ void slopes_match_differences() {
   CHECK(curve.size() == 4 && curve.linear_names({1, 1}) == NameSet(2));
   const Vec at = Vec::LinSpaced(4, 0.3, 0.9);
   curve.set(at);
-  const std::vector<Strip> slopes = curve.slopes(columns, curve.reaches(columns), iota(4), Arr::Ones(kRows));
+  const std::vector<Strip> slopes = curve.jacobian(columns, curve.supports(columns), iota(4), Arr::Ones(kRows));
   for (int index = 0; index < 4; ++index) {
     const auto moved = [&](double step) {
       curve.set(at + step * Vec::Unit(4, index));

@@ -18,6 +18,12 @@ struct FormConstant {
   double highest = std::numeric_limits<double>::infinity();  // equal bounds hold the constant fixed
 };
 
+// A column that is measured with error.
+struct ColumnErrors {
+  int column = 0;
+  ColumnView sigma;  // the standard deviation of each cell; 0 for an exact one
+};
+
 struct FormOptions {
   std::vector<FormConstant> constants;  // empty for no starts and no bounds
   Loss loss = Loss::squared;
@@ -25,23 +31,53 @@ struct FormOptions {
   ColumnView groups;  // optional: an id for each row. Rows of one group may share their errors.
   double effort = 1;  // how long to search, as a multiple of the usual
   bool tune = true;   // false takes the starts as fitted, and only measures their errors
+  ColumnView trials;  // optional, for the logistic loss: how many trials each target is the proportion of
+  std::vector<ColumnErrors> column_errors;  // with `sigma` and the squared loss: orthogonal distance regression
+};
+
+// Where the standard errors take the size of the noise from.
+enum class NoiseModel {
+  residuals,      // their scatter, with the loss's own variance function
+  sigma,          // the given standard deviations
+  counts,         // the binomial or Poisson variance
+  overdispersed,  // as `sandwich`, but never less than that variance, which the counts significantly exceed
+  sandwich,       // each row's own residual
+  groups,         // each group's residuals together
 };
 
 struct FormFit {
   // Empty if no values that were tried make the form defined on every row.
   std::vector<double> constants;
-  // Infinite for a constant that others can make up for exactly, 0 for a fixed one, and NaN without `freedom`.
+  // Infinite for a constant that others can make up for exactly, and 0 for a fixed one. NaN without `freedom`, and for
+  // one that only moves a step.
   std::vector<double> standard_errors;
-  // Matrices L, each with a row for each constant and stored by column, whose L L' estimates the covariance. There are
-  // two where a few large `groups` give an estimate that cannot stand alone; an error is then the larger of the two.
-  std::vector<std::vector<double>> covariance_roots;
+  // The degrees of freedom of Student's t for each standard error; infinite if the size of the noise is known.
+  std::vector<double> error_freedoms;
+  // A matrix L, with a row for each constant and stored by column, whose L L' estimates the covariance.
+  std::vector<double> covariance_root;
+  // Other constants that give the same curve, beyond the same parts under other names.
+  std::vector<std::vector<double>> other_solutions;
+  NoiseModel noise = NoiseModel::residuals;
   double deviance = 0;        // the weighted loss: the residual sum of squares, or with `sigma` chi-square
-  double dispersion = 0;      // the rise in deviance that one standard error stands for
-  double freedom = 0;         // observations less determined constants
-  double error_freedom = 0;   // of Student's t for the errors; infinite if the size of the noise is known
+  double dispersion = 0;      // the residuals' variance, as a multiple of the loss's own
+  double scale = 1;           // the robust loss's ordinary error; the size below which relative errors stop shrinking
+  int rank = 0;               // how many constants the rows determine
+  double freedom = 0;         // observations less that
   std::vector<int> outliers;  // rows that the robust loss all but ignores, ascending
   bool converged = false;
   bool in_range = true;  // whether every value is one that the loss allows: a probability, or a count
+};
+
+// A formula of the constants whose interval is wanted.
+struct FormQuantity {
+  Product formula;    // it reads no column, and its names are positions in the list of constants
+  double margin = 0;  // its standard error times a quantile: half the interval's width, if the form were linear
+};
+
+// An end is infinite if the data accept every value on that side. Both are NaN where there is no profile: the
+// constants are not at a minimum, or the fit is exact.
+struct FormInterval {
+  double low = std::numeric_limits<double>::quiet_NaN(), high = low;
 };
 
 struct FormScore {

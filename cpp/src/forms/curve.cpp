@@ -119,7 +119,7 @@ Indices Curve::constants_of(const NameSet& names) const {
   return result;
 }
 
-std::vector<Strip> Curve::reaches(const Columns& columns) const {
+std::vector<Strip> Curve::supports(const Columns& columns) const {
   std::vector<Strip> result(size());
   for (const Name& name : names_) {
     if (name.by < 0) continue;
@@ -139,8 +139,8 @@ std::vector<Strip> Curve::reaches(const Columns& columns) const {
   return result;
 }
 
-std::vector<Strip> Curve::slopes(const Columns& columns, const std::vector<Strip>& reaches, const Indices& constants,
-                                 const Arr& scale) {
+std::vector<Strip> Curve::jacobian(const Columns& columns, const std::vector<Strip>& supports, const Indices& constants,
+                                   const Arr& scale) {
   for (Factor* place : places_) place->free_offset = false;
   for (int index : constants) {
     for (Factor* place : names_[name_of(index)].places) place->free_offset = true;
@@ -162,11 +162,11 @@ std::vector<Strip> Curve::slopes(const Columns& columns, const std::vector<Strip
   result.reserve(constants.size());
   for (int index : constants) {
     Arr& slope = by_name[name_of(index)];
-    const Strip& reach = reaches[index];
+    const Strip& support = supports[index];
     if (levels_of(name_of(index)) < 0) {
       result.push_back({std::move(slope)});
     } else {
-      result.push_back({slope.segment(reach.first, reach.values.size()) * reach.values, reach.first});
+      result.push_back({slope.segment(support.first, support.values.size()) * support.values, support.first});
     }
   }
   return result;

@@ -10,10 +10,12 @@ namespace termwise {
 using NameSet = std::vector<char>;
 
 // The bounds of each constant.
-struct Box {
+struct ConstantBounds {
   Vec lowest, highest;
 
-  static Box unbounded(int size) { return {Vec::Constant(size, -kInfinity), Vec::Constant(size, kInfinity)}; }
+  static ConstantBounds unbounded(int size) {
+    return {Vec::Constant(size, -kInfinity), Vec::Constant(size, kInfinity)};
+  }
   bool is_fixed(int index) const { return lowest[index] == highest[index]; }
   double clamp(int index, double value) const { return std::clamp(value, lowest[index], highest[index]); }
 };
@@ -44,10 +46,10 @@ class Curve {
   // The constants of these names, with those that vary by level first.
   Indices constants_of(const NameSet& names) const;
   // For each constant, the rows on which it acts: 1 there, and 0 between them. Empty for one that acts on all.
-  std::vector<Strip> reaches(const Columns& columns) const;
+  std::vector<Strip> supports(const Columns& columns) const;
   // `scale` times the derivative by each of these constants.
-  std::vector<Strip> slopes(const Columns& columns, const std::vector<Strip>& reaches, const Indices& constants,
-                            const Arr& scale);
+  std::vector<Strip> jacobian(const Columns& columns, const std::vector<Strip>& supports, const Indices& constants,
+                              const Arr& scale);
 
  private:
   struct Name {

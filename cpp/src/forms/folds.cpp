@@ -3,14 +3,14 @@
 #include "expression/blocks.hpp"
 #include "forms/curve.hpp"
 #include "forms/forms.hpp"
-#include "forms/rows.hpp"
+#include "forms/likelihood.hpp"
 
 namespace termwise {
 namespace {
 
 // A predicted probability or count is scored as if it lay at least this share of the way to the training mean, so that
 // one row cannot cost without limit.
-constexpr double kLeastDoubt = 1e-3;
+constexpr double kLeastShrinkage = 1e-3;
 
 struct FoldOutcome {
   Arr predicted, scored, usual;
@@ -26,8 +26,9 @@ FoldOutcome run_fold(const Product& form, Observations data, FormOptions options
   }
   data.weights = training.weights.data();
   options.groups = {};
+  const Targets with_trials{training.values, training.weights * read_block(options.trials, 0, rows), training.exposure};
   const Indices& test = folds.blocks[fold.test];
-  FoldOutcome outcome{Arr::Constant(count(test), std::nan("")), {}, training.usual()(test)};
+  FoldOutcome outcome{Arr::Constant(count(test), std::nan("")), {}, with_trials.usual()(test)};
   const bool has_signal = (options.loss == Loss::poisson ? outcome.usual.sum() : training.weights.sum()) > 0;
   const FormFit fit = has_signal ? fit_given_form(form, data, options, monitor) : FormFit{};
   const Arr exposure = training.exposure(test);
@@ -43,7 +44,7 @@ FoldOutcome run_fold(const Product& form, Observations data, FormOptions options
   const Arr actual = training.values(test);
   const Arr worst = (actual > (low + high) / 2).select(Arr::Constant(count(test), low), high);
   outcome.scored = allowed_values(options.loss, outcome.predicted.isNaN().select(worst, outcome.predicted));
-  if (loss_function(options.loss).is_of_chance()) outcome.scored += kLeastDoubt * (outcome.usual - outcome.scored);
+  if (loss_function(options.loss).is_of_chance()) outcome.scored += kLeastShrinkage * (outcome.usual - outcome.scored);
   return outcome;
 }
 
@@ -68,6 +69,7 @@ FormScore validate_given_form(const Product& form, const Observations& data, con
   }
   if (rows.empty()) return score;
   Targets tested = gather_rows({}, data, rows).targets;
+  tested.weights *= cells_at(options.trials, rows);
   const Arr sigma = cells_at(options.sigma, rows);
   tested.values /= sigma;
   const Arr mean = as_vector(scored).array() / sigma;

@@ -10,7 +10,12 @@ namespace termwise {
 
 FormFit fit_given_form(const Product& form, const Observations& data, const FormOptions& options, Monitor& monitor);
 
-// As Engine::form_spread.
+// As Engine::profile_form.
+std::vector<FormInterval> profile_given_form(const Product& form, const Observations& data, const FormOptions& options,
+                                             const std::vector<FormQuantity>& quantities, Monitor& monitor);
+
+// As Engine::form_jacobian and Engine::form_spread.
+std::vector<double> form_jacobian(const Product& form, const std::vector<double>& constants, const Table& table);
 std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table);
 
 // Gives the named constants of `terms` the values at which they, an intercept and the terms `beside` them, each with a

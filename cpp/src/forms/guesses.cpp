@@ -53,13 +53,14 @@ bool has_pole_or_edge(const Factor& factor) {
 
 }  // namespace
 
-Guesser::Guesser(Curve& curve, const Columns& columns, const Arr& response, const Box& box, const NameSet& linear)
-    : curve_(curve), columns_(columns), response_(response), box_(box), linear_(linear) {}
+Guesser::Guesser(Curve& curve, const Columns& columns, const Arr& response, const ConstantBounds& bounds,
+                 const NameSet& linear)
+    : curve_(curve), columns_(columns), response_(response), bounds_(bounds), linear_(linear) {}
 
-Vec Guesser::draw(Vec constants, const NameSet& names, Leads& leads) {
+Vec Guesser::draw(Vec constants, const NameSet& names, ResidualHints& hints) {
   constants_ = std::move(constants);
   open_ = names;
-  leads_ = &leads;
+  hints_ = &hints;
   curve_.set(constants_);
   const Index row = telling_row();
   aim(curve_.form(), {Goal::value, response_[row], row});
@@ -92,7 +93,7 @@ double Guesser::uniform() { return (static_cast<double>(scramble(++draws_) >> 11
 double Guesser::near_one(double width) { return std::pow(uniform(), chance(kEvenChance) ? width : -width); }
 
 Index Guesser::any_row() { return static_cast<Index>(uniform() * static_cast<double>(columns_.length())); }
-Index Guesser::telling_row() { return chance(kEvenChance) ? leads_->row_at(uniform()) : any_row(); }
+Index Guesser::telling_row() { return chance(kEvenChance) ? hints_->row_at(uniform()) : any_row(); }
 
 // The distance from one row's value, often the one nearest zero, to the nearest of a few others.
 double Guesser::typical_gap(const Arr& values) {
@@ -147,7 +148,7 @@ void Guesser::aim(const Product& product, Goal goal) {
   const Arr rest = columns_.evaluate(product, carrier);
   if (goal.is_point() || reads_columns(*carrier)) return aim(*carrier, goal.over(rest[goal.row]));
   if (goal.kind == Goal::frequency) {
-    const std::vector<double>& found = leads_->frequencies(carrier, rest);
+    const std::vector<double>& found = hints_->frequencies(carrier, rest);
     int rank = 0;
     while (rank + 1 < count(found) && chance(kEvenChance)) ++rank;
     if (!found.empty() && !chance(kBlindFrequencyChance)) {
@@ -185,7 +186,7 @@ void Guesser::aim(const Factor& factor, Goal goal) {
 
 void Guesser::aim_constant(int name, const Goal& goal) {
   const int index = curve_.first_of(name);
-  const double low = box_.lowest[index], high = box_.highest[index];
+  const double low = bounds_.lowest[index], high = bounds_.highest[index];
   double value = goal.kind == Goal::none ? near_one(kWide) : goal.amount;
   if (goal.kind != Goal::value) value = std::copysign(value, chance(kPositiveChance) ? 1 : -1);
   const auto fits = [&](double candidate) { return candidate >= low && candidate <= high; };
@@ -196,7 +197,7 @@ void Guesser::aim_constant(int name, const Goal& goal) {
   } else if (!fits(value)) {
     value = value < low ? low + std::abs(low) * near_one(kWide) : high - std::abs(high) * near_one(kWide);
   }
-  constants_[index] = box_.clamp(index, value);
+  constants_[index] = bounds_.clamp(index, value);
   curve_.set(index, constants_[index]);
   open_[name] = false;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "forms/curve.hpp"
-#include "forms/leads.hpp"
+#include "forms/residual_hints.hpp"
 
 namespace termwise {
 
@@ -14,10 +14,11 @@ namespace termwise {
 class Guesser {
  public:
   // The linear names are never drawn. `response` is what the form should equal.
-  Guesser(Curve& curve, const Columns& columns, const Arr& response, const Box& box, const NameSet& linear);
+  Guesser(Curve& curve, const Columns& columns, const Arr& response, const ConstantBounds& bounds,
+          const NameSet& linear);
 
   // `constants`, with new values for these names.
-  Vec draw(Vec constants, const NameSet& names, Leads& leads);
+  Vec draw(Vec constants, const NameSet& names, ResidualHints& hints);
 
  private:
   // What a part of the form should come to.
@@ -65,13 +66,13 @@ class Guesser {
   Curve& curve_;
   const Columns& columns_;
   const Arr& response_;
-  const Box& box_;
+  const ConstantBounds& bounds_;
   const NameSet& linear_;
   std::uint64_t draws_ = 0;
   // Of the draw in hand.
   NameSet open_;
   Vec constants_;
-  Leads* leads_ = nullptr;
+  ResidualHints* hints_ = nullptr;
 };
 
 }  // namespace termwise

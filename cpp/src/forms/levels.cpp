@@ -8,23 +8,23 @@ constexpr double kLevelEffort = 0.5;  // each level is searched twice
 // Constants by level start from one value for all levels, and from each level's own fit.
 class LevelSearch {
  public:
-  LevelSearch(Curve& curve, const FormRows& rows, const Targets& targets, const Box& box, const Vec& starts,
-              double effort, Monitor& monitor)
+  LevelSearch(Curve& curve, const FormRows& rows, const Targets& targets, const ConstantBounds& bounds,
+              const Vec& starts, double effort, Monitor& monitor)
       : curve_(curve),
         plain_(pooled(curve.form())),
         rows_(rows),
         targets_(targets),
-        box_(box),
+        bounds_(bounds),
         starts_(starts),
         effort_(effort),
         monitor_(monitor),
-        tuner_(curve, rows.columns, targets, box, monitor) {}
+        tuner_(curve, rows.columns, targets, bounds, monitor) {}
 
   std::vector<Vec> run() {
-    for (const Vec& common : search_level(rows_, targets_, -1, starts_, box_, effort_)) {
+    for (const Vec& common : search_level(rows_, targets_, -1, starts_, bounds_, effort_)) {
       Vec constants = starts_;
       for (int index = 0; index < curve_.size(); ++index) {
-        if (std::isnan(constants[index])) constants[index] = box_.clamp(index, common[plain_index(index)]);
+        if (std::isnan(constants[index])) constants[index] = bounds_.clamp(index, common[plain_index(index)]);
       }
       consider(constants);
     }
@@ -74,14 +74,14 @@ class LevelSearch {
 
   // Searches the plain form with the starts and bounds of one level, or for -1 with those that suit any level.
   std::vector<Vec> search_level(const FormRows& rows, const Targets& targets, int code, const Vec& starts,
-                                const Box& box, double effort) {
-    Box own{Vec::Constant(plain_.size(), kInfinity), Vec::Constant(plain_.size(), -kInfinity)};
+                                const ConstantBounds& bounds, double effort) {
+    ConstantBounds own{Vec::Constant(plain_.size(), kInfinity), Vec::Constant(plain_.size(), -kInfinity)};
     Vec own_starts(plain_.size());
     for (int index = 0; index < curve_.size(); ++index) {
       if (code >= 0 && !is_shared(index) && code_of(index) != code) continue;
       const int at = plain_index(index);
-      own.lowest[at] = std::min(own.lowest[at], box.lowest[index]);
-      own.highest[at] = std::max(own.highest[at], box.highest[index]);
+      own.lowest[at] = std::min(own.lowest[at], bounds.lowest[index]);
+      own.highest[at] = std::max(own.highest[at], bounds.highest[index]);
       own_starts[at] = starts[index];
     }
     return search_plain(plain_, rows, targets, own, own_starts, effort, monitor_);
@@ -89,15 +89,15 @@ class LevelSearch {
 
   // Each level's own best constants, with the median over the levels for a shared one.
   Vec by_level(bool holds_shared) {
-    Box box = box_;
+    ConstantBounds bounds = bounds_;
     for (int index = 0; index < curve_.size(); ++index) {
-      if (holds_shared && is_shared(index)) box.lowest[index] = box.highest[index] = best_.constants[index];
+      if (holds_shared && is_shared(index)) bounds.lowest[index] = bounds.highest[index] = best_.constants[index];
     }
     std::vector<Vec> fits(members_.size());
     for (int code = 0; code < count(members_); ++code) {
       if (members_[code].empty()) continue;
       const FormRows rows = rows_.subset(targets_, members_[code]);
-      const std::vector<Vec> found = search_level(rows, rows.targets, code, starts_, box, kLevelEffort * effort_);
+      const std::vector<Vec> found = search_level(rows, rows.targets, code, starts_, bounds, kLevelEffort * effort_);
       if (!found.empty()) fits[code] = found[0];
     }
     Vec constants = starts_;
@@ -113,7 +113,7 @@ class LevelSearch {
       }
       if (values.empty()) break;
       const double median = weighted_quantile(as_vector(values), Arr::Ones(count(values)), 0.5);
-      constants[index] = box_.clamp(index, median);
+      constants[index] = bounds_.clamp(index, median);
     }
     return constants;
   }
@@ -122,7 +122,7 @@ class LevelSearch {
   Curve plain_;
   const FormRows& rows_;
   const Targets& targets_;
-  const Box& box_;
+  const ConstantBounds& bounds_;
   const Vec& starts_;
   double effort_;
   Monitor& monitor_;
@@ -133,12 +133,12 @@ class LevelSearch {
 
 }  // namespace
 
-std::vector<Vec> search_constants(Curve& curve, const FormRows& rows, const Targets& targets, const Box& box,
-                                  const Vec& starts, double effort, Monitor& monitor) {
+std::vector<Vec> search_constants(Curve& curve, const FormRows& rows, const Targets& targets,
+                                  const ConstantBounds& bounds, const Vec& starts, double effort, Monitor& monitor) {
   for (int name = 0; name < curve.names(); ++name) {
-    if (curve.levels_of(name) >= 0) return LevelSearch(curve, rows, targets, box, starts, effort, monitor).run();
+    if (curve.levels_of(name) >= 0) return LevelSearch(curve, rows, targets, bounds, starts, effort, monitor).run();
   }
-  return search_plain(curve, rows, targets, box, starts, effort, monitor);
+  return search_plain(curve, rows, targets, bounds, starts, effort, monitor);
 }
 
 }  // namespace termwise

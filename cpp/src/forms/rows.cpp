@@ -35,21 +35,4 @@ FormRows gather_rows(const Product& form, const Observations& data, const Indice
           {cells_at(data.target, rows), cells_at(data.weights, rows), cells_at(data.exposure, rows)}};
 }
 
-Arr allowed_values(Loss loss, const Arr& values) {
-  if (!loss_function(loss).is_of_chance()) return values;
-  return values.max<Eigen::PropagateNaN>(0.0).min<Eigen::PropagateNaN>(loss == Loss::logistic ? 1 : kInfinity);
-}
-
-double deviance_at(const Objective& objective, const Targets& targets, const Arr& values) {
-  const Arr allowed = allowed_values(objective.loss, values), mean = allowed * targets.exposure;
-  const Arr excess = (values - allowed) * targets.exposure;
-  const Arr charges = excess.square() / objective.function().variance(targets.values, mean, objective.scale);
-  return (targets.weights * (objective.deviance(targets, mean) + charges)).sum();
-}
-
-Targets working_targets(const Objective& objective, const Targets& targets, const Arr& values) {
-  WorkingProblem working = objective.linearise(targets, allowed_values(objective.loss, values));
-  return {std::move(working.response), std::move(working.weights), Arr::Ones(values.size())};
-}
-
 }  // namespace termwise

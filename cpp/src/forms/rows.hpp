@@ -7,6 +7,11 @@
 
 namespace termwise {
 
+struct MeasuredColumn {
+  int column;
+  Arr sigma;  // of each cell
+};
+
 // Columns with their targets. It owns its values, in which only the columns that a form reads need be present.
 class FormRows {
  public:
@@ -20,6 +25,7 @@ class FormRows {
 
   Targets targets;
   Columns columns;
+  std::vector<MeasuredColumn> column_errors;  // a subset has none
 
  private:
   std::vector<Arr> values_;
@@ -29,14 +35,5 @@ class FormRows {
 Arr cells_at(ColumnView column, const Indices& rows);
 // These rows, with the columns that the form reads.
 FormRows gather_rows(const Product& form, const Observations& data, const Indices& rows);
-
-// The nearest values of a form that the loss allows: probabilities, or counts.
-Arr allowed_values(Loss loss, const Arr& values);
-
-// The weighted loss at these values of a form. One that the loss does not allow is charged steeply for its excess.
-double deviance_at(const Objective& objective, const Targets& targets, const Arr& values);
-
-// Least squares that stands for the objective near these values of a form.
-Targets working_targets(const Objective& objective, const Targets& targets, const Arr& values);
 
 }  // namespace termwise

@@ -14,25 +14,25 @@ constexpr Index kSearchedRowsWithWaves = 1000;
 constexpr int kGuesses = 6;          // defined ones, for each round
 constexpr int kTriesForAGuess = 12;  // since many guesses may be undefined
 constexpr double kSameLoss = 1e-3;
-constexpr int kPatience = 5;        // rounds without a gain, for each constant that is guessed
-constexpr int kMostPatiences = 5;   // in the whole search
-constexpr int kConfirmations = 2;   // fresh rounds that end at the best minimum, besides one for each constant
-constexpr int kMostRivals = 3;      // minima that a sample of the rows hands on
-constexpr double kRivalLoss = 1.3;  // and how much worse than the best they may be
+constexpr int kPatience = 5;            // rounds without a gain, for each constant that is guessed
+constexpr int kMostPatiences = 5;       // in the whole search
+constexpr int kConfirmations = 2;       // fresh rounds that end at the best minimum, besides one for each constant
+constexpr int kMostMinima = 3;          // minima that a sample of the rows hands on
+constexpr double kWorstKeptLoss = 1.3;  // and how much worse than the best they may be
 
 // For a curve with one constant for each name.
 class Search {
  public:
-  Search(Curve& curve, const Columns& columns, const Targets& targets, const Box& box, const Vec& starts,
+  Search(Curve& curve, const Columns& columns, const Targets& targets, const ConstantBounds& bounds, const Vec& starts,
          Monitor& monitor)
-      : tuner_(curve, columns, targets, box, monitor),
+      : tuner_(curve, columns, targets, bounds, monitor),
         response_(targets.values / targets.exposure),
-        guesser_(curve, columns, response_, box, tuner_.linear()),
-        first_leads_(targets.weights.sqrt() * (targets.values - targets.usual())),
+        guesser_(curve, columns, response_, bounds, tuner_.linear()),
+        first_hints_(targets.weights.sqrt() * (targets.values - targets.usual())),
         starts_(starts),
         guessed_(curve.names()) {
     for (int index = 0; index < curve.size(); ++index) {
-      if (box.is_fixed(index)) starts_[index] = box.lowest[index];
+      if (bounds.is_fixed(index)) starts_[index] = bounds.lowest[index];
       if (!std::isnan(starts_[index])) continue;
       guessed_[curve.name_of(index)] = !tuner_.linear()[curve.name_of(index)];
       starts_[index] = 1;
@@ -49,7 +49,7 @@ class Search {
     for (int round = 0, idle = 0; idle < patience && round < kMostPatiences * patience; ++round) {
       const bool is_fresh = minima_.empty() || count(parts_) < 2 || round % 2 == 0;
       Estimate guess =
-          is_fresh ? fresh_guess() : best_guess(minima_[0].constants, parts_[round / 2 % count(parts_)], *best_leads_);
+          is_fresh ? fresh_guess() : best_guess(minima_[0].constants, parts_[round / 2 % count(parts_)], *best_hints_);
       const double best = minima_.empty() ? kInfinity : minima_[0].loss;
       if (guess.is_defined()) guess = tuner_.from(std::move(guess.constants), kRough);
       const bool gains = guess.loss < best * (1 - kSameLoss);
@@ -66,10 +66,10 @@ class Search {
   }
 
  private:
-  Estimate best_guess(const Vec& from, const NameSet& names, Leads& leads) {
+  Estimate best_guess(const Vec& from, const NameSet& names, ResidualHints& hints) {
     Estimate best;
     for (int tries = 0, defined = 0; defined < kGuesses && tries < kGuesses * kTriesForAGuess; ++tries) {
-      Estimate guess = tuner_.at(guesser_.draw(from, names, leads));
+      Estimate guess = tuner_.at(guesser_.draw(from, names, hints));
       defined += guess.is_defined();
       if (guess.loss < best.loss) best = std::move(guess);
     }
@@ -78,11 +78,11 @@ class Search {
 
   // A guess at the whole, in which each part then gets a chance to explain what the others leave.
   Estimate fresh_guess() {
-    Estimate best = best_guess(starts_, guessed_, first_leads_);
+    Estimate best = best_guess(starts_, guessed_, first_hints_);
     if (count(parts_) < 2 || !best.is_defined()) return best;
     for (const NameSet& part : parts_) {
-      Leads leads(best.residual);
-      Estimate guess = best_guess(best.constants, part, leads);
+      ResidualHints hints(best.residual);
+      Estimate guess = best_guess(best.constants, part, hints);
       if (guess.loss < best.loss) best = std::move(guess);
     }
     return best;
@@ -99,15 +99,15 @@ class Search {
     }
     const auto is_worse = [&](const Estimate& known) { return known.loss > found.loss; };
     const auto place = std::find_if(minima_.begin(), minima_.end(), is_worse);
-    if (place == minima_.begin()) best_leads_.emplace(found.residual);
+    if (place == minima_.begin()) best_hints_.emplace(found.residual);
     minima_.insert(place, std::move(found));
   }
 
   FormTuner tuner_;
   Arr response_;
   Guesser guesser_;
-  Leads first_leads_;
-  std::optional<Leads> best_leads_;
+  ResidualHints first_hints_;
+  std::optional<ResidualHints> best_hints_;
   Vec starts_;
   NameSet guessed_;
   std::vector<NameSet> parts_;
@@ -144,7 +144,7 @@ Indices sampled_rows(const Product& form, const Columns& columns, const Arr& tar
 
 }  // namespace
 
-std::vector<Vec> search_plain(Curve& curve, const FormRows& rows, const Targets& targets, const Box& box,
+std::vector<Vec> search_plain(Curve& curve, const FormRows& rows, const Targets& targets, const ConstantBounds& bounds,
                               const Vec& starts, double effort, Monitor& monitor) {
   const double wanted =
       std::max(effort, 1.0) * (wave_column(curve.form()) >= 0 ? kSearchedRowsWithWaves : kSearchedRows);
@@ -153,15 +153,15 @@ std::vector<Vec> search_plain(Curve& curve, const FormRows& rows, const Targets&
     const FormRows sample =
         rows.subset(targets, sampled_rows(curve.form(), rows.columns, targets.values, static_cast<Index>(wanted)));
     const std::vector<Estimate> minima =
-        Search(curve, sample.columns, sample.targets, box, starts, monitor).run(effort);
-    FormTuner whole(curve, rows.columns, targets, box, monitor);
+        Search(curve, sample.columns, sample.targets, bounds, starts, monitor).run(effort);
+    FormTuner whole(curve, rows.columns, targets, bounds, monitor);
     for (const Estimate& minimum : minima) {
-      if (count(result) == kMostRivals || (!result.empty() && minimum.loss > kRivalLoss * minima[0].loss)) break;
+      if (count(result) == kMostMinima || (!result.empty() && minimum.loss > kWorstKeptLoss * minima[0].loss)) break;
       if (whole.at(minimum.constants).is_defined()) result.push_back(minimum.constants);
     }
     if (minima.empty() || !result.empty()) return result;
   }
-  const std::vector<Estimate> minima = Search(curve, rows.columns, targets, box, starts, monitor).run(effort);
+  const std::vector<Estimate> minima = Search(curve, rows.columns, targets, bounds, starts, monitor).run(effort);
   if (!minima.empty()) result.push_back(minima[0].constants);
   return result;
 }

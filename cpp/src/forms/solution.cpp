@@ -2,28 +2,28 @@
 
 #include "forms/parts.hpp"
 #include "forms/search.hpp"
+#include "forms/thresholds.hpp"
 
 namespace termwise {
 namespace {
 
-// The constants are then within about a millionth of a standard error for each degree of freedom.
-constexpr Precision kFull{400, 1e-12};
 constexpr double kEdgeMargin = 1e-12;  // of a constant; far more than rounding, and far less than any error
 constexpr int kRescalings = 5;         // of the robust loss, whose scale follows from the fit
 
 class Solver {
  public:
-  Solver(Curve& curve, const FormRows& rows, const Box& box, Loss loss, double effort, Monitor& monitor)
+  Solver(Curve& curve, const FormRows& rows, const ConstantBounds& bounds, Loss loss, double effort, Monitor& monitor)
       : curve_(curve),
         rows_(rows),
-        box_(box),
+        bounds_(bounds),
         objective_(make_objective(loss, Transform::identity, rows.targets)),
         effort_(effort),
-        monitor_(monitor) {}
+        monitor_(monitor),
+        best_{{}, FormLikelihood(curve, rows, loss)} {}
 
   Solution run(const Vec& starts) {
-    if (objective_.is_linear()) {
-      best_ = {least_squares(rows_.targets, starts), objective_};
+    if (best_.likelihood.is_least_squares()) {
+      best_.estimate = least_squares(rows_.targets, starts);
     } else {
       under_loss(starts);
     }
@@ -38,16 +38,17 @@ class Solver {
     for (int index = 0; index < curve_.size(); ++index) {
       const double value = constants[index];
       const auto is_defined_at = [&](double share) {
-        constants[index] = box_.clamp(index, value * (1 + share));
+        constants[index] = bounds_.clamp(index, value * (1 + share));
         return values_at(constants).allFinite();
       };
       const bool below = is_defined_at(-kEdgeMargin), above = is_defined_at(kEdgeMargin);
-      constants[index] = below == above ? value : box_.clamp(index, value * (1 + (above ? kEdgeMargin : -kEdgeMargin)));
+      constants[index] =
+          below == above ? value : bounds_.clamp(index, value * (1 + (above ? kEdgeMargin : -kEdgeMargin)));
     }
   }
 
   Estimate least_squares(const Targets& targets, const Vec& starts) {
-    FormTuner tuner(curve_, rows_.columns, targets, box_, monitor_);
+    FormTuner tuner(curve_, rows_.columns, targets, bounds_, monitor_);
     const auto has_start = [&](int index) { return !std::isnan(starts[index]); };
     const bool is_started = std::all_of(tuner.tuned().begin(), tuner.tuned().end(), has_start);
     const bool has_starts = std::any_of(tuner.tuned().begin(), tuner.tuned().end(), has_start);
@@ -57,13 +58,15 @@ class Solver {
       Estimate other = searched(tuner, targets, Vec::Constant(curve_.size(), std::nan("")));
       if (tuner.is_better(other, best)) best = std::move(other);
     }
-    if (best.is_defined()) follow_conventions(curve_, tuner, box_, starts, best);
+    if (!best.is_defined()) return best;
+    scan_thresholds(curve_, rows_.columns, tuner, best);
+    follow_conventions(curve_, tuner, starts, best);
     return best;
   }
 
   Estimate searched(FormTuner& tuner, const Targets& targets, const Vec& starts) {
     Estimate best;
-    for (Vec& start : search_constants(curve_, rows_, targets, box_, starts, effort_, monitor_)) {
+    for (Vec& start : search_constants(curve_, rows_, targets, bounds_, starts, effort_, monitor_)) {
       Estimate found = tuner.from(std::move(start), kFull);
       if (found.loss < best.loss) best = std::move(found);
     }
@@ -75,34 +78,37 @@ class Solver {
     const Targets& targets = rows_.targets;
     if (starts.allFinite()) settle(starts);
     if (best_.estimate.converged && !best_.estimate.degenerate) return;
-    const auto look_from = [&](const Arr& values) {
-      const Estimate found = least_squares(working_targets(objective_, targets, values), starts);
+    const auto look_at = [&](const Targets& working) {
+      const Estimate found = least_squares(working, starts);
       if (found.is_defined()) settle(found.constants);
     };
+    const auto look_from = [&](const Arr& values) { look_at(working_targets(objective_, targets, values)); };
     look_from(objective_.start(targets));
     if (objective_.loss == Loss::robust) {  // Seen from the median, a wild target has no say.
       const double median = weighted_quantile(targets.values / targets.exposure, targets.weights, 0.5);
       look_from(Arr::Constant(rows_.length(), median));
     }
     if (!best_.estimate.is_defined()) return;
-    objective_ = best_.objective;
-    look_from(values_at(best_.estimate.constants));
+    curve_.set(best_.estimate.constants);
+    look_at(best_.likelihood.linearise(curve_).targets());
   }
 
   void settle(const Vec& constants) {
-    Solution found{{constants, kInfinity, {}}, objective_};
+    Solution found{{constants, kInfinity, {}}, best_.likelihood};
     const bool is_robust = objective_.loss == Loss::robust;
     for (int round = 0; round <= (is_robust ? kRescalings : 0); ++round) {
       curve_.set(found.estimate.constants);
-      if (is_robust) found.objective = objective_at(curve_, rows_, Loss::robust);
-      FormTuner tuner(curve_, rows_.columns, rows_.targets, box_, monitor_, found.objective);
+      if (is_robust) found.likelihood = FormLikelihood(curve_, rows_, Loss::robust);
+      FormTuner tuner(curve_, found.likelihood, bounds_, monitor_);
       found.estimate = tuner.from(found.estimate.constants, kFull);
       if (!found.estimate.is_defined()) return;
+      scan_thresholds(curve_, rows_.columns, tuner, found.estimate);
     }
     if (best_.estimate.is_defined()) {
-      const Objective& judge = (found.objective.scale < best_.objective.scale ? found : best_).objective;
+      const bool is_narrower = found.likelihood.objective().scale < best_.likelihood.objective().scale;
       const auto loss_of = [&](const Solution& solution) {
-        return deviance_at(judge, rows_.targets, values_at(solution.estimate.constants));
+        curve_.set(solution.estimate.constants);
+        return (is_narrower ? found : best_).likelihood.deviance(curve_);
       };
       if (!(loss_of(found) < loss_of(best_) * (1 - kEqualLoss))) return;
     }
@@ -116,8 +122,8 @@ class Solver {
 
   Curve& curve_;
   const FormRows& rows_;
-  const Box& box_;
-  Objective objective_;
+  const ConstantBounds& bounds_;
+  const Objective objective_;  // for the search, with a scale that needs no fit
   double effort_;
   Monitor& monitor_;
   Solution best_;
@@ -125,13 +131,9 @@ class Solver {
 
 }  // namespace
 
-Solution solve_form(Curve& curve, const FormRows& rows, const Box& box, const Vec& starts, Loss loss, double effort,
-                    Monitor& monitor) {
-  return Solver(curve, rows, box, loss, effort, monitor).run(starts);
-}
-
-Objective objective_at(const Curve& curve, const FormRows& rows, Loss loss) {
-  return make_objective(loss, Transform::identity, rows.targets, curve.evaluate(rows.columns) * rows.targets.exposure);
+Solution solve_form(Curve& curve, const FormRows& rows, const ConstantBounds& bounds, const Vec& starts, Loss loss,
+                    double effort, Monitor& monitor) {
+  return Solver(curve, rows, bounds, loss, effort, monitor).run(starts);
 }
 
 }  // namespace termwise

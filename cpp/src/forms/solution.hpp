@@ -7,15 +7,12 @@ namespace termwise {
 
 struct Solution {
   Estimate estimate;
-  Objective objective;
+  FormLikelihood likelihood;
 };
 
 // `starts` is NaN for each constant that has none. If every constant that needs one has one, the result is the minimum
 // that they lead to, and a search follows only if they lead to none.
-Solution solve_form(Curve& curve, const FormRows& rows, const Box& box, const Vec& starts, Loss loss, double effort,
-                    Monitor& monitor);
-
-// The objective for the curve's present values, from which the robust loss takes the size of an ordinary error.
-Objective objective_at(const Curve& curve, const FormRows& rows, Loss loss);
+Solution solve_form(Curve& curve, const FormRows& rows, const ConstantBounds& bounds, const Vec& starts, Loss loss,
+                    double effort, Monitor& monitor);
 
 }  // namespace termwise

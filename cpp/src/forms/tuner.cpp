@@ -14,6 +14,16 @@ constexpr double kIdleEffect = 1e-7;     // a constant that moves the curve by l
 constexpr double kConvergedGain = 1e-7;  // the share of the loss that a converged fit may still promise
 constexpr double kCrawlingShare = 0.01;  // of the precision; a damped step that promises less ends a descent
 constexpr int kReleasingRounds = 8;      // after these, a bound that holds a linear constant keeps it, to end any cycle
+constexpr double kCornerProbe = 1e-8;    // the share of the loss that a step promises which looks just past a corner
+constexpr double kCornerStiffness = 1e10;  // a curvature that keeps steps from crossing a corner
+
+bool has_corners(const Product& form) {
+  return any_factor(form, [](const Factor& factor) {
+    const Function function = factor.function;
+    return function == Function::hinge || function == Function::abs || function == Function::minimum ||
+           function == Function::maximum || function == Function::step || function == Function::sign;
+  });
+}
 
 }  // namespace
 
@@ -28,76 +38,122 @@ class FormTuner::Descent {
   bool linearise() {
     tuner_.monitor_.check();
     const Indices& tuned = tuner_.tuned_;
-    const std::vector<Strip> slopes = reduced_slopes();
+    const std::vector<Strip> slopes = reduced_jacobian();
     const Strip residual{point_.estimate.residual};
+    const double penalty_residual = tuner_.penalty_residual(point_.estimate.constants);
     moving_.clear();
+    downhill_.setZero(count(tuned));
     descent_.resize(count(tuned));
     for (int i = 0; i < count(tuned); ++i) {
       if (slopes[i].values.size() == 0) continue;
-      const double pull = slopes[i].dot(residual), value = point_.estimate.constants[tuned[i]];
-      if (value == (pull > 0 ? tuner_.box_.highest : tuner_.box_.lowest)[tuned[i]]) continue;
+      const double pull = slopes[i].dot(residual) + penalty_slopes_[i] * penalty_residual,
+                   value = point_.estimate.constants[tuned[i]];
+      downhill_[i] = pull * scales_[i];
+      if (value == (pull > 0 ? tuner_.bounds_.highest : tuner_.bounds_.lowest)[tuned[i]]) continue;
       descent_[count(moving_)] = pull;
       moving_.push_back(i);
     }
     const int size = count(moving_);
     curvature_.resize(size, size);
     for (int i = 0; i < size; ++i) {
-      for (int j = 0; j <= i; ++j) curvature_(j, i) = slopes[moving_[i]].dot(slopes[moving_[j]]);
+      for (int j = 0; j <= i; ++j) {
+        const int a = moving_[i], b = moving_[j];
+        curvature_(j, i) = slopes[a].dot(slopes[b]) + penalty_slopes_[a] * penalty_slopes_[b];
+      }
     }
     promised_ = solve(0);
-    if (pivot_ < kDegeneratePivot) degenerate_ = true;
+    if (pivot_ < kDegeneratePivot && corners_.empty()) degenerate_ = true;
     return !(promised_ <= std::max(gain_ * loss(), noise()) && promised_ >= 0);
   }
 
   double propose(double damping) { return solve(damping); }
 
   bool accept() {
-    Vec constants = point_.estimate.constants;
-    for (int i = 0; i < count(moving_); ++i) {
-      const int index = tuner_.tuned_[moving_[i]];
-      constants[index] = tuner_.box_.clamp(index, constants[index] + step_[i] / scales_[moving_[i]]);
-    }
-    Point next = tuner_.point_at(std::move(constants));
+    Point next = stepped();
     if (!(next.estimate.loss < loss())) return false;
     point_ = std::move(next);
     return true;
   }
 
+  bool is_converged() const {
+    return promised_ <= std::max({kConvergedGain * loss(), 1e4 * noise(), deviance_rounding_});
+  }
+
+  // Where the gradient reverses just downhill of the point, the loss has a corner, as it does when a knot lies on a
+  // row. Later steps then keep to the plane in which the gradients on its two sides agree. False if there is none.
+  bool follow_corner() {
+    if (!linearise()) return false;
+    const double steepest = solve(count(moving_));  // This damping outweighs the curvature.
+    if (!(steepest > 0)) return false;
+    step_ *= kCornerProbe * loss() / steepest;
+    Descent beyond(tuner_, stepped(), gain_);
+    if (!beyond.point_.estimate.is_defined()) return false;
+    beyond.linearise();
+    const Vec change = (beyond.point_.estimate.constants - point_.estimate.constants)(tuner_.tuned_);
+    if (!(beyond.downhill_.dot(change) < 0)) return false;
+    corners_.push_back(downhill_ - beyond.downhill_);
+    return true;
+  }
+
+  void leave_corners() { corners_.clear(); }
+
   Estimate finish() && {
-    point_.estimate.converged = promised_ <= std::max(kConvergedGain * loss(), 1e4 * noise());
+    point_.estimate.converged = is_converged();
     point_.estimate.degenerate = degenerate_;
     return std::move(point_.estimate);
   }
 
  private:
+  Point stepped() {
+    Vec constants = point_.estimate.constants;
+    for (int i = 0; i < count(moving_); ++i) {
+      const int index = tuner_.tuned_[moving_[i]];
+      constants[index] = tuner_.bounds_.clamp(index, constants[index] + step_[i] / scales_[moving_[i]]);
+    }
+    return tuner_.point_at(std::move(constants));
+  }
+
+  std::vector<Strip> weighted_jacobian() {
+    Curve& curve = tuner_.curve_;
+    curve.set(point_.estimate.constants);
+    if (!tuner_.likelihood_)
+      return curve.jacobian(tuner_.columns_, tuner_.supports_, tuner_.tuned_, tuner_.root_weights_);
+    LocalProblem local = tuner_.likelihood_->linearise(curve);
+    point_.estimate.residual = std::move(local.residual);
+    deviance_rounding_ = kRounding * (local.root_weights * local.values)
+                                         .square()
+                                         .min(tuner_.targets_.weights * (1 + tuner_.targets_.values.abs()))
+                                         .sum();
+    return curve.jacobian(tuner_.likelihood_->columns_at(local), tuner_.supports_, tuner_.tuned_, local.root_weights);
+  }
+
   // How much rounding alone can change the loss.
   double noise() const { return std::sqrt(tuner_.rounding_ * loss()) / 8 + tuner_.rounding_; }
 
   // The slopes, less what the linear constants can do, each over the largest length that it has had. The slope of a
   // constant that can do nothing is empty.
-  std::vector<Strip> reduced_slopes() {
+  std::vector<Strip> reduced_jacobian() {
     Estimate& here = point_.estimate;
-    tuner_.curve_.set(here.constants);
-    if (!tuner_.objective_.is_linear()) {
-      const Arr values = tuner_.curve_.evaluate(tuner_.columns_);
-      const Targets working = working_targets(tuner_.objective_, tuner_.targets_, values);
-      tuner_.roots_ = working.weights.sqrt();
-      here.residual = tuner_.roots_ * (working.values - values);
+    std::vector<Strip> slopes = weighted_jacobian();
+    penalty_slopes_.setZero(count(slopes));
+    if (tuner_.quantity_) {
+      penalty_slopes_ = tuner_.penalty_root_weight_ * tuner_.quantity_->gradient(here.constants)(tuner_.tuned_);
     }
-    std::vector<Strip> slopes = tuner_.curve_.slopes(tuner_.columns_, tuner_.reaches_, tuner_.tuned_, tuner_.roots_);
     degenerate_ = point_.basis.rank() < count(tuner_.solved_) && !tuner_.has_linear_bounds_;
     for (int i = 0; i < count(slopes); ++i) {
       Strip& slope = slopes[i];
       slope.zero_undefined();
       const double plain = slope.norm();
       point_.basis.reduce(slope);
-      const double own = point_.basis.rank() > 0 ? slope.norm() : plain;
+      double own = point_.basis.rank() > 0 ? slope.norm() : plain;
+      if (penalty_slopes_[i] != 0) own = std::hypot(own, penalty_slopes_[i]);
       const int index = tuner_.tuned_[i];
-      if (tuner_.box_.is_fixed(index)) {
+      if (tuner_.bounds_.is_fixed(index)) {
         slope = {};
       } else if (own > kLeastOwnSlope * plain && own >= std::numeric_limits<double>::min()) {
         scales_[i] = std::max(scales_[i], own);
         slope.values *= 1 / scales_[i];
+        penalty_slopes_[i] /= scales_[i];
         const double effect = own * std::abs(here.constants[index]);
         if (effect > 0 && effect < kIdleEffect * std::sqrt(loss())) degenerate_ = true;
       } else {
@@ -113,6 +169,10 @@ class FormTuner::Descent {
     const int size = count(moving_);
     factor_ = curvature_;
     factor_.diagonal().array() += damping + kLeastDamping * curvature_.diagonal().array();
+    for (const Vec& corner : corners_) {
+      const Vec normal = corner(moving_).cwiseQuotient(scales_(moving_)).normalized();
+      factor_ += (kCornerStiffness * (1 + damping)) * normal * normal.transpose();
+    }
     step_.resize(size);
     pivot_ = factor_ldlt(factor_.data(), size, step_.data());
     step_ = descent_.head(size);
@@ -128,35 +188,48 @@ class FormTuner::Descent {
   Indices moving_;  // positions in `tuned_`
   Mat curvature_, factor_;
   Vec descent_, step_;
+  Vec penalty_slopes_, downhill_;  // by each tuned constant; `downhill_` is half the negative gradient, unscaled
+  std::vector<Vec> corners_;       // the jumps in it across those that steps keep to
+  double deviance_rounding_ = 0;   // of a deviance that is a difference of logarithms
   double promised_ = kInfinity, pivot_ = 1;
   bool degenerate_ = false;
 };
 
-FormTuner::FormTuner(Curve& curve, const Columns& columns, const Targets& targets, const Box& box, Monitor& monitor,
-                     const Objective& objective, bool project)
+FormTuner::FormTuner(Curve& curve, const Columns& columns, const Targets& targets, const FormLikelihood* likelihood,
+                     const ConstantBounds& bounds, Monitor& monitor, Quantity* quantity)
     : curve_(curve),
       columns_(columns),
       targets_(targets),
-      box_(box),
+      bounds_(bounds),
       monitor_(monitor),
-      objective_(objective),
-      reaches_(curve.reaches(columns)) {
+      likelihood_(likelihood),
+      quantity_(quantity),
+      supports_(curve.supports(columns)) {
   NameSet free(curve.names());
-  for (int index = 0; index < curve.size(); ++index) free[curve.name_of(index)] |= !box.is_fixed(index);
-  linear_ = project && objective.is_linear() ? curve.linear_names(free) : NameSet(curve.names());
+  for (int index = 0; index < curve.size(); ++index) free[curve.name_of(index)] |= !bounds.is_fixed(index);
+  NameSet solvable = likelihood ? NameSet(curve.names()) : free;
+  for (int index = 0; quantity && index < curve.size(); ++index)
+    solvable[curve.name_of(index)] &= !quantity->reads(index);
+  linear_ = curve.linear_names(solvable);
   for (int name = 0; name < curve.names(); ++name) free[name] &= !linear_[name];
   solved_ = curve.constants_of(linear_);
   tuned_ = curve.constants_of(free);
   vanishes_ = curve.vanishes_with(linear_);
-  for (int index : solved_) has_linear_bounds_ |= box.lowest[index] > -kInfinity || box.highest[index] < kInfinity;
-  if (!objective.is_linear()) return;
+  for (int index : solved_)
+    has_linear_bounds_ |= bounds.lowest[index] > -kInfinity || bounds.highest[index] < kInfinity;
+  if (likelihood) return;
   // In this unit the loss is at most about 1, however large or small the target.
-  roots_ = targets.weights.sqrt();
-  response_ = roots_ * targets.values;
-  const double length = Strip{response_}.norm(), unit = length > 0 ? 1 / length : 1;
-  response_ *= unit;
-  roots_ *= unit * targets.exposure;
+  root_weights_ = targets.weights.sqrt();
+  response_ = root_weights_ * targets.values;
+  const double length = Strip{response_}.norm();
+  unit_ = length > 0 ? 1 / length : 1;
+  response_ *= unit_;
+  root_weights_ *= unit_ * targets.exposure;
   rounding_ = kRounding * kRounding;
+}
+
+double FormTuner::penalty_residual(const Vec& constants) const {
+  return quantity_ ? penalty_root_weight_ * (aim_ - quantity_->value(constants)) : 0;
 }
 
 FormTuner::Point FormTuner::point_at(Vec constants) {
@@ -166,11 +239,11 @@ FormTuner::Point FormTuner::point_at(Vec constants) {
   if (!estimate.constants.allFinite()) return point;
   curve_.set(estimate.constants);
   double loss = 0;
-  if (objective_.is_linear()) {
+  if (!likelihood_) {
     Strip residual{response_};
-    if (!vanishes_) residual.values -= roots_ * curve_.evaluate(columns_);
+    if (!vanishes_) residual.values -= root_weights_ * curve_.evaluate(columns_);
     if (!solved_.empty()) {
-      std::vector<Strip> slopes = curve_.slopes(columns_, reaches_, solved_, roots_);
+      std::vector<Strip> slopes = curve_.jacobian(columns_, supports_, solved_, root_weights_);
       const auto is_undefined = [](const Strip& slope) { return !std::isfinite(slope.values.sum()); };
       if (std::any_of(slopes.begin(), slopes.end(), is_undefined)) return point;
       if (has_linear_bounds_) {
@@ -182,8 +255,10 @@ FormTuner::Point FormTuner::point_at(Vec constants) {
     loss = residual.dot(residual);
     estimate.residual = std::move(residual.values);
   } else {
-    loss = deviance_at(objective_, targets_, curve_.evaluate(columns_));
+    loss = likelihood_->deviance(curve_);
   }
+  const double penalty_root = penalty_residual(estimate.constants);
+  loss += penalty_root * penalty_root;
   if (std::isfinite(loss) && estimate.constants.allFinite()) estimate.loss = std::max(loss, 0.0);
   return point;
 }
@@ -215,12 +290,12 @@ void FormTuner::solve_within_bounds(Point& point, const std::vector<Strip>& slop
     changed = false;
     for (int i = 0; i < size; ++i) {
       if (held[i]) continue;
-      constants[solved_[i]] = box_.clamp(solved_[i], weights[i]);
+      constants[solved_[i]] = bounds_.clamp(solved_[i], weights[i]);
       if (constants[solved_[i]] != weights[i]) held[i] = changed = true;
     }
     for (int i = 0; i < size && !changed && round < kReleasingRounds; ++i) {
       const int index = solved_[i];
-      if (held[i] && constants[index] != (slopes[i].dot(residual) > 0 ? box_.highest : box_.lowest)[index]) {
+      if (held[i] && constants[index] != (slopes[i].dot(residual) > 0 ? bounds_.highest : bounds_.lowest)[index]) {
         held[i] = false;
         changed = true;
       }
@@ -239,9 +314,18 @@ Estimate FormTuner::from(Vec constants, const Precision& precision) {
   DescentOptions options;
   options.steps = precision.steps;
   options.attempts = kAttempts;
+  options.first_damping = precision.first_damping;
   options.least_damping = 0;
   options.least_after_failure = kLeastDamping;
   descend(descent, options);
+  for (int round = 0; round < precision.corners && !descent.is_converged() && has_corners(curve_.form()); ++round) {
+    const double before = descent.loss();
+    if (!descent.follow_corner()) break;
+    descend(descent, options);
+    if (descent.loss() > before * (1 - kConvergedGain)) continue;
+    descent.leave_corners();  // Further along, the loss may fall on one side.
+    descend(descent, options);
+  }
   return std::move(descent).finish();
 }
 

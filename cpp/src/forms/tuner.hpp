@@ -1,8 +1,8 @@
 // The nearest minimum of a form's loss, within bounds.
 #pragma once
 
-#include "forms/curve.hpp"
-#include "forms/rows.hpp"
+#include "forms/likelihood.hpp"
+#include "forms/quantity.hpp"
 #include "linalg/descent.hpp"
 #include "runtime/monitor.hpp"
 
@@ -23,15 +23,36 @@ constexpr double kEqualLoss = 1e-9;  // losses that differ by less than this sha
 struct Precision {
   int steps;
   double gain;  // the share of the loss that is not worth another step
+  double first_damping = DescentOptions{}.first_damping;
+  int corners = 0;  // how many times to go on along a corner of the loss at which the steps have stalled
 };
+
+// The constants are then within about a millionth of a standard error for each degree of freedom.
+constexpr Precision kFull{400, 1e-12, DescentOptions{}.first_damping, 12};
 
 // Under the squared loss, the constants in which the form is linear are solved exactly at every step (variable
 // projection), so that their values are never needed. The arguments must outlive the tuner.
 class FormTuner {
  public:
-  FormTuner(Curve& curve, const Columns& columns, const Targets& targets, const Box& box, Monitor& monitor,
-            const Objective& objective = {}, bool project = true);
+  // With a quantity, the loss includes the penalty that `set_penalty` puts on it.
+  FormTuner(Curve& curve, const Columns& columns, const Targets& targets, const ConstantBounds& bounds,
+            Monitor& monitor, Quantity* quantity = nullptr)
+      : FormTuner(curve, columns, targets, nullptr, bounds, monitor, quantity) {}
+  FormTuner(Curve& curve, const FormLikelihood& likelihood, const ConstantBounds& bounds, Monitor& monitor,
+            Quantity* quantity = nullptr)
+      : FormTuner(curve, likelihood.rows().columns, likelihood.rows().targets,
+                  likelihood.is_least_squares() ? nullptr : &likelihood, bounds, monitor, quantity) {}
 
+  // The same problem within other bounds.
+  FormTuner within(const ConstantBounds& bounds) const {
+    return {curve_, columns_, targets_, likelihood_, bounds, monitor_, quantity_};
+  }
+  // The penalty is the square of root_weight * (quantity - aim).
+  void set_penalty(double aim, double root_weight) { aim_ = aim, penalty_root_weight_ = root_weight; }
+
+  const ConstantBounds& bounds() const { return bounds_; }
+  // The loss that a deviance of 1 counts as.
+  double loss_unit() const { return unit_ * unit_; }
   const NameSet& linear() const { return linear_; }
   // The other constants, but for fixed ones.
   const Indices& tuned() const { return tuned_; }
@@ -51,6 +72,10 @@ class FormTuner {
   };
   class Descent;
 
+  FormTuner(Curve& curve, const Columns& columns, const Targets& targets, const FormLikelihood* likelihood,
+            const ConstantBounds& bounds, Monitor& monitor, Quantity* quantity);
+
+  double penalty_residual(const Vec& constants) const;
   Point point_at(Vec constants);
   void solve_linear(Point& point, std::vector<Strip> slopes, Strip& residual) const;
   void solve_within_bounds(Point& point, const std::vector<Strip>& slopes, Strip& residual) const;
@@ -58,15 +83,17 @@ class FormTuner {
   Curve& curve_;
   const Columns& columns_;
   const Targets& targets_;
-  const Box& box_;
+  const ConstantBounds& bounds_;
   Monitor& monitor_;
-  Objective objective_;
-  std::vector<Strip> reaches_;
+  const FormLikelihood* likelihood_;  // null for least squares
+  Quantity* quantity_;
+  double aim_ = 0, penalty_root_weight_ = 0;
+  std::vector<Strip> supports_;
   NameSet linear_;
   Indices solved_, tuned_;
   bool vanishes_ = false, has_linear_bounds_ = false;
-  Arr roots_, response_;  // of the weights, and the target times those
-  double rounding_ = 0;
+  Arr root_weights_, response_;  // for least squares: square roots of the weights, and the target times those
+  double unit_ = 1, rounding_ = 0;
 };
 
 }  // namespace termwise

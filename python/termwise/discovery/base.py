@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +16,17 @@ from ..support.arrays import Floats, Indices
 from ..tables.dataset import Dataset
 from ..terms.evaluation import Plan
 from ..terms.tree import Term, column, days
+from ..terms.values import term_values
 from .forms.observed import observed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from .forms.derived import Estimate
+    from .forms.errors import EquationErrors, FormErrors
+    from .forms.likelihood import Likelihood
+    from .forms.ratios import Ratios
 
 
 class Result:
@@ -57,7 +64,8 @@ class Result:
         def standard_errors(self) -> dict[str, float]: ...
         @property
         def undetermined(self) -> tuple[str, ...]: ...
-        def confidence_intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]: ...
+        @property
+        def _errors(self) -> EquationErrors | FormErrors: ...
         def confidence_band(self, table: Any, level: float = 0.95) -> tuple[Floats, Floats]: ...
 
     @property
@@ -84,6 +92,102 @@ class Result:
     def trials(self) -> Floats | None:
         """How many trials each target in `sample` is the proportion of, if those were given."""
         return observed(self.sample).trials
+
+    @property
+    def covariance(self) -> Floats:
+        """The covariance matrix of `estimates`, in their order, which begins with that of `constants`."""
+        return self._errors.covariance
+
+    @property
+    def noise(self) -> str:
+        """The source of the errors: "residuals", "sigma", "counts", "overdispersed", "sandwich", "groups"."""
+        return self._errors.fits[0].outcome.noise
+
+    def confidence_intervals(self, level: float = 0.95, method: str = "profile") -> dict[str, tuple[float, float]]:
+        """For each of `estimates`, within its bounds. An end is infinite if the data set no limit on that side.
+
+        The method is "profile", from the profile likelihood, or "wald": the standard error times Student's t.
+        """
+        return self._errors.confidence_intervals(level, method)
+
+    def derive(self, formula: str, level: float = 0.95, method: str = "profile") -> Estimate:
+        """The estimate of a formula of `estimates`, each in braces: "log(2)/{rate}", or "{EC50[B]}/{EC50[A]}"."""
+        from .forms.derived import derive
+
+        return derive(self._errors.fits, formula, level, method)
+
+    def invert(
+        self,
+        reading: float,
+        column: str | None = None,
+        level: float = 0.95,
+        *,
+        at: Mapping[str, Any] | None = None,
+        replicates: int = 1,
+        sigma: float | None = None,
+        within: Sequence[float | None] | None = None,
+    ) -> Estimate:
+        """The value of a column at which a new reading of the target was taken.
+
+        A reading that the curve never gives, or gives twice, raises ValueError. One beyond the data gets a warning.
+
+        Args:
+            reading: The new value of the target; under the logistic loss, a probability.
+            column: The column to solve for, if there is a choice.
+            at: The value of each other column that the equation reads.
+            replicates: How many readings this one is the mean of.
+            sigma: The standard deviation of one reading; 0 for an exact value of the curve. By default, the rows'.
+            within: (low, high), with None for no limit, to choose among several solutions.
+        """
+        from .forms.inversion import Calibration
+
+        return Calibration(self._errors.fits[0], column, at or {}).invert(reading, level, sigma, replicates, within)
+
+    def ratios(
+        self, base: Mapping[str, Any] | None = None, level: float = 0.95, *, per: Mapping[str, float] | None = None
+    ) -> Ratios:
+        """The factor by which each column changes the odds of a logistic equation, or the value of any other.
+
+        Args:
+            base: For a categorical column, the level to set the others against; by default the first in sorted order.
+            per: For a column of numbers, the step; by default 1.
+        """
+        from .forms.ratios import ratios
+
+        return ratios(self._errors.fits[0], self._errors.by_level(), base or {}, per or {}, level)
+
+    def to_latex(self, terms_per_line: int | None = None, unicode: bool = False) -> str:
+        """`rounded_equation` as LaTeX; see `Equation.to_latex`."""
+        return self.rounded_equation.to_latex(terms_per_line, unicode)
+
+    @property
+    def rounded_equation(self) -> Equation:
+        """The equation with only the digits that the data support. One that was discovered has no others."""
+        return self.equation
+
+    @cached_property
+    def _likelihood(self) -> Likelihood:
+        from .forms.likelihood import log_likelihood
+
+        rows = observed(self.sample)
+        columns = rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
+        mean = term_values([self.equation.formula], columns, len(rows.target))[:, 0]
+        return log_likelihood(self._errors.fits[0], rows, mean)
+
+    @property
+    def log_likelihood(self) -> float:
+        """That of the rows of `sample`. NaN under the logistic or Poisson loss if the target holds no counts."""
+        return self._likelihood.value
+
+    @property
+    def n_parameters(self) -> int:
+        """The constants that the data determine, and the variance of the noise if that was estimated."""
+        return self._errors.n_constants + self._likelihood.noise_parameters
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion. For a discovered equation, it does not count the search."""
+        return 2 * (self.n_parameters - self.log_likelihood)
 
     def predict(self, table: Any) -> Floats:
         """The chosen equation's value on each row."""

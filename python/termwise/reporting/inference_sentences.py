@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 
 from ..discovery.base import Result
+from ..discovery.forms.observed import observed
 from ..discovery.forms.result import FormResult
 from ..tables.columns import list_names
 from ..terms.parsing import parse_term
-from ..terms.rendering import TEXT
+from ..terms.rendering import TEXT, printable
 from ..terms.tree import column
-from .wording import count, format_score
+from .wording import count, format_score, format_size
 
 _UNLIKELY = 0.01  # the chance of a χ² so large, or so small, below which sigma or the form is wrong
 _MOST_NAMES = 8
+_SAME = 1e-6
 
 
 def form_statement(result: FormResult) -> str:
@@ -26,12 +28,51 @@ def inference_sentences(result: Result) -> list[str]:
     """What a reader should know of the constants and their errors."""
     if not isinstance(result, FormResult):
         return []
-    lines = [_agreement(result)]
+    lines = [_agreement(result), noise_sentence(result)]
     if not result.converged:
         lines.append("The fit reached no minimum, so the constants and their errors are not to be trusted.")
     if result.undetermined:
         lines.append(f"The data cannot determine {list_names(result.undetermined, _MOST_NAMES)}.")
+    for other in result.other_solutions[:1]:
+        changed = [
+            f"{printable(label)} = {value:.4g}"
+            for label, value in other.items()
+            if not math.isclose(value, result.constants[label], rel_tol=_SAME)
+        ]
+        shown = ", ".join(changed[:_MOST_NAMES]) + ", ..." * (len(changed) > _MOST_NAMES)
+        lines.append(f"Another solution fits as well: {shown}. Starts or bounds choose between them.")
     return lines
+
+
+def noise_sentence(result: Result) -> str:
+    """How the standard errors take the size of the noise."""
+    fitted = result._errors.fits[0]
+    outcome, rows = fitted.outcome, observed(fitted.problem.rows)
+    law = "binomial" if result.loss == "logistic" else "Poisson"
+    if outcome.noise == "groups":
+        groups = count(int(rows.groups[0].max()) + 1, "group")
+        return f"The errors come from the scatter between {groups} (a cluster-robust sandwich estimate)."
+    if outcome.noise == "sandwich":
+        return "The errors come from each row's own residual (a sandwich estimate)."
+    if outcome.noise == "overdispersed":
+        return (
+            f"The counts are overdispersed, with {outcome.dispersion:.3g} times the {law} variance, "
+            "so the errors come from each row's own residual (a sandwich estimate)."
+        )
+    if outcome.noise == "counts":
+        return f"The errors follow from the {law} variance, with no scaling."
+    if outcome.noise == "sigma":
+        columns = f" and the errors in {list_names(list(rows.x_sigma))}" if rows.x_sigma else ""
+        return f"The errors follow from sigma{columns}, with no scaling."
+    if not outcome.freedom:
+        return "There are no more rows than constants, so the noise cannot be estimated."
+    if result.loss in ("logistic", "poisson"):
+        scaled = f"{outcome.dispersion:.3g} times the {law} variance"
+        return f"The target holds no counts, so the errors take the noise from the residuals: {scaled}."
+    deviation = math.sqrt(outcome.dispersion)
+    size = f"{100 * deviation:.3g}% of the value" if result.loss == "relative" else format_size(deviation)
+    size += " at weight 1" * (rows.weights is not None)
+    return f"The errors take the noise from the residuals: a standard deviation of {size}."
 
 
 def _agreement(result: FormResult) -> str:

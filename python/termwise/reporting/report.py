@@ -6,8 +6,10 @@ import base64
 import io
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
+from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..discovery.base import Result
@@ -18,9 +20,23 @@ from ..support.extras import require
 from ..support.files import write_atomically
 from ..terms.rendering import printable
 from . import plots
-from .tables import Section, constants_section, curve_section, left_out, outliers_section, sections, terms_section
+from .tables import (
+    Section,
+    constants_section,
+    curve_section,
+    guided_sections,
+    left_out,
+    outliers_section,
+    ratios_section,
+    sections,
+    terms_section,
+)
 from .verdict import shorter_equation, statement, verdict
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_RATIOS = 100
 _FRAGMENT_STYLE = """
 .termwise .equation { font-size: 1.25em; line-height: 2.6; overflow-x: auto; padding: .4em 0 }
 .termwise .equation math { margin: .25em 0 }
@@ -55,26 +71,41 @@ def summary_html(result: Result) -> str:
 
 def write_report(result: Result, path: str | os.PathLike[str]) -> None:
     """Write one HTML file with the summary and every plot. It loads nothing from elsewhere and runs no script."""
-    title = escape(f"An equation for {printable(result.equation.name)}")
     parts = [
-        "<!DOCTYPE html>",
-        '<html lang="en"><head><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title><style>{_PAGE_STYLE}{_FRAGMENT_STYLE}</style></head>",
-        f'<body class="termwise"><h1>{title}</h1>',
         _statement(result),
         f"<details><summary>The equation as text</summary><pre>{escape(str(result.equation))}</pre></details>",
         _verdict(result),
         f'<div class="fit">{_images(result, ["fit"])}</div>',
         _shorter(result),
+        *map(_table, guided_sections(result)),
         _table(constants_section(result)),
+        _ratios(result),
         _table(outliers_section(result)),
         _left_out(result),
         f'<div class="plots">{_images(result, plots.validation_kinds(result))}</div>',
         *(_search(result) if isinstance(result, FitResult) else []),
-        f"<footer>termwise {__version__}</footer></body></html>\n",
     ]
-    write_atomically(path, "\n".join(parts))
+    write_atomically(path, html_page(f"An equation for {printable(result.equation.name)}", parts))
+
+
+def html_page(title: str, parts: Iterable[str]) -> str:
+    """A whole page. The title is plain text, and the parts are HTML."""
+    head = [
+        "<!DOCTYPE html>",
+        '<html lang="en"><head><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(title)}</title><style>{_PAGE_STYLE}{_FRAGMENT_STYLE}</style></head>",
+        f'<body class="termwise"><h1>{escape(title)}</h1>',
+    ]
+    return "\n".join([*head, *parts, f"<footer>termwise {__version__}</footer></body></html>\n"])
+
+
+def _ratios(result: Result) -> str:
+    """The table of an equation in which columns act as factors, unless it would be very long."""
+    equation = result.equation
+    acts_by_factors = result.loss in ("logistic", "poisson") or equation.transform == "log"
+    n_levels = sum(len(levels) for name, levels in result.sample.levels.items() if name in equation.features)
+    return _table(ratios_section(result.ratios())) if acts_by_factors and n_levels <= _MOST_RATIOS else ""
 
 
 def _search(result: FitResult) -> list[str]:
@@ -89,9 +120,8 @@ def _search(result: FitResult) -> list[str]:
 
 
 def _statement(result: Result) -> str:
-    if isinstance(result, FormResult):
-        return f"{_equation(result.rounded_equation)}<pre>{escape(statement(result))}</pre>"
-    return _equation(result.equation)
+    form = f"<pre>{escape(statement(result))}</pre>" if isinstance(result, FormResult) else ""
+    return _equation(result.rounded_equation) + form
 
 
 def _equation(equation: Equation) -> str:
@@ -127,16 +157,16 @@ def _table(section: Section) -> str:
 
 
 def _images(result: Result, kinds: Iterable[str]) -> str:
-    encoded = {plots.TITLES[kind]: base64.b64encode(_svg(result, kind)).decode() for kind in kinds}
-    return "".join(f'<img alt="{title}" src="data:image/svg+xml;base64,{data}">' for title, data in encoded.items())
+    return "".join(html_image(plots.TITLES[kind], partial(plots.draw, result, kind)) for kind in kinds)
 
 
-def _svg(result: Result, kind: str) -> bytes:
+def html_image(title: str, draw: Callable[[Callable[..., Figure]], Figure]) -> str:
+    """An <img> that holds the figure which `draw` makes with the constructor that it is given."""
     output = io.BytesIO()
     # The text stays text, so the browser's fonts supply whatever characters Matplotlib's lack.
     settings = {"svg.fonttype": "none", "svg.hashsalt": "termwise"}
     with require("matplotlib", "plot").rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = plots.draw(result, kind, require("matplotlib.figure", "plot").Figure)
+        figure = draw(require("matplotlib.figure", "plot").Figure)
         figure.savefig(output, format="svg", dpi=160, metadata={"Date": None})
-    return output.getvalue()
+    return f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{base64.b64encode(output.getvalue()).decode()}">'

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..discovery.base import Result
+from ..discovery.forms.ratios import Ratios
 from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..equations.formula import with_short_lookups
 from ..scoring.scores import CrossValidation
 from ..terms.rendering import TEXT, printable
 from ..terms.tree import Term
+from .guided import guided_tables, tabulated_labels
 from .rows import Rows
-from .wording import count, format_error, format_estimate, format_score, format_size
+from .wording import count, format_error, format_estimate, format_interval, format_score, format_size
 
 CONFIDENCE = 0.95
 _MOST_OUTLIERS = 10
@@ -30,6 +32,13 @@ class Section:
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
     marked: int | None = None
+
+
+def aligned(section: Section) -> list[str]:
+    """A table as lines of text."""
+    rows = [section.header, *section.rows]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return [section.title] + ["  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]).rstrip() for row in rows]
 
 
 class RankedTerm(NamedTuple):
@@ -54,15 +63,21 @@ def ranked_terms(result: FitResult) -> list[RankedTerm]:
 
 def sections(result: Result) -> list[Section]:
     """All the tables of a result that have rows."""
-    found = [constants_section(result), outliers_section(result)]
+    found = [*guided_sections(result), constants_section(result), outliers_section(result)]
     if isinstance(result, FitResult):
         found += [terms_section(result), curve_section(result)]
     return [section for section in found if section.rows]
 
 
+def guided_sections(result: Result) -> list[Section]:
+    """The parts of a template, and the constants of each level."""
+    return [Section(*table) for table in guided_tables(result)]
+
+
 def constants_section(result: Result) -> Section:
     """The constants that the user left free, and those inside the terms of a law."""
-    names, title = {label: printable(label) for label in result.constants}, "Constants"
+    elsewhere = tabulated_labels(result)
+    names, title = {label: printable(label) for label in result.constants if label not in elsewhere}, "Constants"
     remarks = dict.fromkeys(result.undetermined, " (not determined)")
     if isinstance(result, FitResult):
         title += " (the errors take the form as given)"
@@ -70,11 +85,14 @@ def constants_section(result: Result) -> Section:
     if isinstance(result, FormResult):
         remarks |= dict.fromkeys(result.at_bounds, " (at a bound)") | dict.fromkeys(result.fixed, " (fixed)")
     rows: list[tuple[str, ...]] = []
-    values, errors, intervals = result.estimates, result.standard_errors, result.confidence_intervals(CONFIDENCE)
+    values, errors = result.estimates, result.standard_errors
+    intervals = result.confidence_intervals(CONFIDENCE) if names else {}
     for label, name in names.items():
         error = errors[label]
-        ends = [format_estimate(end, error) for end in intervals[label]]
-        interval = " to ".join(ends) if 0 < error < math.inf and label not in result.undetermined else ""
+        low, high = intervals[label]
+        # About a constant that runs off, only the profile's one finite end means anything.
+        is_shown = 0 < error < math.inf and (label not in result.undetermined or math.isinf(low) != math.isinf(high))
+        interval = format_interval(low, high, error) if is_shown else ""
         remark = remarks.get(label, "")
         rows.append((format_estimate(values[label], error), format_error(error), interval, name + remark))
     return Section(title, ("value", "error", f"{CONFIDENCE:.0%} interval", "name"), rows)
@@ -89,6 +107,24 @@ def _inner_constants(result: FitResult) -> dict[str, str]:
         for label in result.estimates
         if label.rstrip("'").endswith(ending)
     }
+
+
+def ratios_section(ratios: Ratios) -> Section:
+    """Each ratio with its interval, and the change that it is for."""
+    rows: list[tuple[str, ...]] = []
+    for column, base, to, value, low, high, is_constant in ratios:
+        change = f"per {to:g}" if base is None else f"{_level(to)} against {_level(base)}"
+        error = abs(value - low) / 2
+        cells = (
+            (format_estimate(value, error), format_interval(low, high, error)) if math.isfinite(value) else ("n/a", "")
+        )
+        rows.append((*cells, f"{TEXT.column(column)}: {change}{' (at typical values)' * (not is_constant)}"))
+    title = "Odds ratios" if ratios.kind == "odds ratio" else "Relativities"
+    return Section(title, (ratios.kind, f"{100 * ratios.level:g}% interval", "change"), rows)
+
+
+def _level(level: str | float) -> str:
+    return printable(level) if isinstance(level, str) else f"{level:.6g}"
 
 
 def terms_section(result: FitResult) -> Section:

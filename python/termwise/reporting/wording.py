@@ -43,6 +43,12 @@ def format_estimate(value: float, error: float) -> str:
     return _to_digits(value, min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS))
 
 
+def format_interval(low: float, high: float, error: float) -> str:
+    """The ends of an interval, to the second digit of the standard error or of its width, whichever is finer."""
+    finest = min(error, (high - low) / 2)
+    return " to ".join(format_estimate(end, finest) for end in (low, high))
+
+
 def format_error(error: float) -> str:
     """A standard error."""
     return _to_digits(error, _FEWEST_DIGITS) if math.isfinite(error) else "n/a"
@@ -51,6 +57,11 @@ def format_error(error: float) -> str:
 def _to_digits(value: float, digits: int) -> str:
     text = f"{value:#.{digits}g}" if value else "0"
     return f"{float(text):.0f}" if "e+" in text and abs(value) < _LARGEST_IN_FULL else text.removesuffix(".")
+
+
+def finite(value: float | None) -> float | None:
+    """A figure for JSON: None if it is undefined."""
+    return float(value) if value is not None and math.isfinite(value) else None
 
 
 def shortened(text: str, width: int) -> str:

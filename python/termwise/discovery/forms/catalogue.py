@@ -11,12 +11,16 @@ from ...tables.columns import fold
 
 
 class NamedCurve(NamedTuple):
-    """A form in `x`, and those of its constants that are never negative unless `bounds` says otherwise."""
+    """A form in `x`, and those of its constants that are never negative unless `bounds` says otherwise.
+
+    Data that lie more than `origin_beyond` times their own width from zero are counted from a round value near them.
+    """
 
     name: str
     form: str
     description: str
     positive: tuple[str, ...] = ()
+    origin_beyond: float | None = None
 
     def __str__(self) -> str:
         return f"{self.name}: {self.form}; {self.description}"
@@ -31,7 +35,9 @@ def curves() -> Mapping[str, NamedCurve]:
     entries = json.loads(files(__package__).joinpath("curves.json").read_text(encoding="utf-8"))
     return MappingProxyType(
         {
-            name: NamedCurve(name, entry["form"], entry["description"], tuple(entry.get("positive", ())))
+            name: NamedCurve(
+                name, entry["form"], entry["description"], tuple(entry.get("positive", ())), entry.get("origin_beyond")
+            )
             for name, entry in entries.items()
         }
     )

@@ -1,30 +1,51 @@
-"""Standard errors for an equation that was found some other way, with its form taken as given."""
+"""The errors of a result: of a given form, or of an equation that was found, with its form taken as given."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ...equations.equation import Equation
 from ...equations.fitting import with_weights
 from ...equations.measures import with_terms
-from ...equations.transforms import EQUATION_TRANSFORMS
 from ...support.arrays import Floats
-from ...tables.columns import select_columns
 from ...tables.dataset import Dataset
 from ...terms import tree
-from ...terms.constants import bind
+from ...terms.constants import bind, free_constants
 from ...terms.tree import Term
 from ...terms.values import term_values
+from .bands import CurveErrors, confidence_band, mean_for
 from .fitted import FittedForm, Problem
-from .given import Form, Limit, NumberedForm
-from .rows import form_columns
+from .given import Form, NumberedForm
 
 _INTERCEPT = "intercept"
+_SAME_TERM = 1e-3  # the share of a term by which rounding may have changed it
+_Value = TypeVar("_Value")
+
+
+class FormErrors:
+    """The errors of a given form, with those members of `EquationErrors` that every result needs."""
+
+    def __init__(self, fitted: FittedForm) -> None:
+        self.fits, self.n_constants = (fitted,), fitted.outcome.rank
+
+    @property
+    def covariance(self) -> Floats:
+        return self.fits[0].covariance
+
+    @property
+    def sum_errors(self) -> CurveErrors:
+        return self.fits[0].curve_errors()
+
+    def confidence_intervals(self, level: float, method: str = "profile") -> dict[str, tuple[float, float]]:
+        return self.fits[0].confidence_intervals(level, method)
+
+    def by_level(self) -> FittedForm:
+        return self.fits[0]
 
 
 class EquationErrors:
@@ -64,10 +85,10 @@ class EquationErrors:
         equation = self._equation
         given = {abs(number) for term in self._free_terms for number in inner_numbers(term)}
         inner: dict[str, float] = {}
-        terms = [_freed(term, term, given, inner) for term in equation.terms]
+        terms = [self._with_names(term, inner) or _freed(term, term, given, inner) for term in equation.terms]
         fitted, total = self._assessed(equation, terms, self._weight_labels, inner)
         # A constant that only rescales its term is no constant of its own.
-        while spare := next((name for name in inner if fitted.standard_errors[name] == math.inf), None):
+        while spare := next((name for name in reversed(inner) if fitted.standard_errors[name] == math.inf), None):
             value = inner.pop(spare)
             terms = [bind(term, {spare: value}) for term in terms]
             fitted, total = self._assessed(equation, terms, self._weight_labels, inner)
@@ -75,9 +96,54 @@ class EquationErrors:
             share, outcome = math.sqrt(len(self._rows.target) / self._n_rows), fitted.outcome
             fitted.outcome = outcome._replace(
                 standard_errors=[share * error for error in outcome.standard_errors],
-                covariance_roots=[share * root for root in outcome.covariance_roots],
+                covariance_root=share * outcome.covariance_root,
             )
         return fitted, total
+
+    def _with_names(self, term: Term, values: dict[str, float]) -> Term | None:
+        """A term of the equation with the user's constants by name, if it has any. They are added to `values`."""
+        for found in self._free_terms:
+            constants = free_constants([found])
+            own = {free.name: self._constants[free.name] for free in constants if free.name in self._constants}
+            if not own or found.features != term.features:
+                continue
+            named = bind(found, {free.name: free.start or 0.0 for free in constants if free.name not in own})
+            printed, bound = term_values([term, bind(named, own)], self._rows.columns, len(self._rows.target)).T
+            largest = np.abs(bound).argmax()
+            factor = float(printed[largest] / bound[largest]) if bound[largest] else math.nan
+            if np.abs(printed - factor * bound).max() <= _SAME_TERM * abs(printed[largest]):
+                values.update(own)
+                return factor * named
+        return None
+
+    @cached_property
+    def fits(self) -> tuple[FittedForm, ...]:
+        """The equation as it stands; then as it was found, if rewriting has left out some of the user's constants."""
+        printed = self._printed[0]
+        return (printed,) if self._constants.keys() <= {*printed.labels} else (printed, self._named)
+
+    @property
+    def n_constants(self) -> int:
+        """How many numbers were fitted, with one less than its distinct values for each lookup."""
+        return self._printed[0].outcome.rank + sum(
+            max(len(table.groups) - 2, 0) for table in self._equation.tables.values()
+        )
+
+    @property
+    def sum_errors(self) -> CurveErrors:
+        """Those of the sum of terms."""
+        fitted, total = self._printed
+        return fitted.curve_errors(self._numbered(total))
+
+    def by_level(self) -> FittedForm:
+        """The equation with an offset, now 0, for each level of each categorical column.
+
+        The errors of a difference between levels then rest neither on a lookup's values nor on which levels it merged.
+        """
+        (fitted, total), rows = self._printed, self._rows
+        names = [name for name in sorted(total.features & rows.levels.keys()) if (rows.codes[name] >= 0).all()]
+        offsets = [tree.free(f" offset of {name}", by=name) for name in names]
+        return self._at(mean_for(self._equation, tree.total([total, *offsets])), fitted.estimates) if names else fitted
 
     @cached_property
     def _named(self) -> FittedForm:
@@ -102,15 +168,25 @@ class EquationErrors:
             values[_INTERCEPT] = equation.intercept
             addends.append(tree.free(_INTERCEPT))
         total = tree.total(addends)
-        numbered = self._numbered(_mean_for(equation, total))
-        limits: list[Limit] = [(values[label], -math.inf, math.inf) for label in numbered.labels]
-        problem = Problem(numbered, self._rows, limits, equation.loss)
+        return self._at(mean_for(equation, total), values), total
+
+    def _at(self, mean: Term, values: Mapping[str, float]) -> FittedForm:
+        """The errors of a form at these constants, and 0 for any others."""
+        numbered = self._numbered(mean)
+        starts = [values.get(label, 0.0) for label in numbered.labels]
+        problem = Problem(numbered, self._rows, [(start, -math.inf, math.inf) for start in starts], self._equation.loss)
         outcome = problem.solve(tune=False)
         if not outcome.constants:  # The equation's bounds hide a row on which its sum is out of range.
-            starts = [values[label] for label in numbered.labels]
             unknown = [math.nan] * len(starts)
-            outcome = outcome._replace(constants=starts, standard_errors=unknown, covariance_roots=[np.array(unknown)])
-        return FittedForm(problem, outcome), total
+            outcome = outcome._replace(
+                constants=starts,
+                standard_errors=unknown,
+                error_freedoms=unknown,
+                covariance_root=np.array(unknown),
+                rank=len(starts),
+                converged=False,
+            )
+        return FittedForm(problem, outcome)
 
     def _numbered(self, term: Term) -> NumberedForm:
         """Terms with the same constants number them alike."""
@@ -118,13 +194,29 @@ class EquationErrors:
             Form(term, ""), {name: self._rows.levels[name] for name in term.features & self._rows.levels.keys()}
         )
 
-    def _merged(self, read: Any) -> dict[str, Any]:
-        found = read(self._printed[0])
-        first = [label for label in (_INTERCEPT, *self._weight_labels) if label in found]
-        named = read(self._named) if self._constants else {}
-        values, theirs = self._printed[0].estimates, set(map(abs, self._constants.values()))
-        inner = [label for label in found if label not in first and values[label] not in theirs]
-        return {label: named[label] for label in self._constants} | {label: found[label] for label in first + inner}
+    @cached_property
+    def _sources(self) -> dict[str, FittedForm]:
+        """Each label, in order, with the fit that holds it."""
+        printed, theirs = self.fits[0], set(map(abs, self._constants.values()))
+        values = printed.estimates
+        weights = [label for label in (_INTERCEPT, *self._weight_labels) if label in values]
+        inner = [label for label, value in values.items() if value not in theirs]
+        named = {label: printed if label in values else self._named for label in self._constants}
+        return named | dict.fromkeys([*weights, *inner], printed)
+
+    def _merged(self, read: Callable[[FittedForm], Mapping[str, _Value]]) -> dict[str, _Value]:
+        found = {fitted: read(fitted) for fitted in self.fits}
+        return {label: found[fitted][label] for label, fitted in self._sources.items()}
+
+    @property
+    def covariance(self) -> Floats:
+        """In the order of `estimates`."""
+        matrix = np.full((len(self._sources),) * 2, math.nan)
+        for fitted in self.fits:
+            places = [place for place, source in enumerate(self._sources.values()) if source is fitted]
+            own = [fitted.labels.index(label) for label, source in self._sources.items() if source is fitted]
+            matrix[np.ix_(places, places)] = fitted.covariance[np.ix_(own, own)]
+        return matrix
 
     @property
     def estimates(self) -> dict[str, float]:
@@ -134,8 +226,8 @@ class EquationErrors:
     def standard_errors(self) -> dict[str, float]:
         return self._merged(lambda fitted: fitted.standard_errors)
 
-    def confidence_intervals(self, level: float) -> dict[str, tuple[float, float]]:
-        return self._merged(lambda fitted: fitted.confidence_intervals(level))
+    def confidence_intervals(self, level: float, method: str = "profile") -> dict[str, tuple[float, float]]:
+        return self._merged(lambda fitted: fitted.confidence_intervals(level, method))
 
     @property
     def weight_errors(self) -> tuple[float, ...]:
@@ -146,39 +238,11 @@ class EquationErrors:
     @property
     def undetermined(self) -> tuple[str, ...]:
         """The numbers that others can make up for exactly, and the user's constants that can run off."""
-        runaways = self._named.undetermined_among(self._constants) if self._constants else ()
+        runaways = {label for fitted in self.fits for label in fitted.undetermined_among(self._constants)}
         return tuple(label for label, error in self.standard_errors.items() if error == math.inf or label in runaways)
 
     def confidence_band(self, table: Any, level: float) -> tuple[Floats, Floats]:
-        """The band of the sum of terms, carried over to the target's scale."""
-        equation, (fitted, total) = self._equation, self._printed
-        numbered = self._numbered(total)
-        columns, n_rows = form_columns(numbered.form, numbered.levels, table)
-        margin = fitted.reach(level) * fitted.spread(columns, n_rows, numbered)
-        middle = equation.intercept + term_values(equation.terms, columns, n_rows) @ equation.weights
-        ends = [middle - margin, middle + margin]
-        if EQUATION_TRANSFORMS[equation.transform].exponent not in (0, 1):  # Its inverse holds only above zero.
-            ends = [np.maximum(end, np.finfo(float).tiny) for end in ends]
-        mean = _mean_for(equation, tree.column("sum"))
-        means = [mean.evaluate({"sum": end}) for end in ends]
-        low, high = np.sort(
-            [
-                np.where(np.isnan(value) & ~np.isnan(end), equation.sign * math.inf, value)
-                for value, end in zip(means, ends)
-            ],
-            axis=0,
-        )
-        if equation.bounds is not None:
-            low, high = np.clip([low, high], *equation.bounds)
-        exposure = 1 if equation.exposure is None else select_columns(table, [equation.exposure])[0][equation.exposure]
-        return low * exposure, high * exposure
-
-
-def _mean_for(equation: Equation, total: Term) -> Term:
-    """The prediction, for each unit of exposure and without bounds, given the sum of terms."""
-    if equation.transform == "logit":  # This spelling never overflows.
-        return 0.5 + 0.5 * tree.apply("tanh", total / 2)
-    return equation.sign * EQUATION_TRANSFORMS[equation.transform].invert(total)
+        return confidence_band(self._equation, self.sum_errors, table, level)
 
 
 def inner_numbers(term: Term) -> list[float]:

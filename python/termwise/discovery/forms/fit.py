@@ -22,7 +22,8 @@ from ...terms.values import term_values
 from .catalogue import NamedCurve
 from .fitted import FittedForm, Problem
 from .given import Bounds, Form, NumberedForm, curve_in, read_form
-from .observed import check_noise, with_sigma, with_trials
+from .observed import check_noise, with_sigma, with_trials, with_x_sigma
+from .origins import near_its_data, require_no_overflow
 from .result import FormResult, Validating, form_folds
 from .rows import complete_rows, form_rows, unguarded
 
@@ -35,6 +36,7 @@ def fit_form(
     sample_weight: Any = None,
     *,
     sigma: Any = None,
+    x_sigma: Mapping[str, Any] | None = None,
     trials: Any = None,
     bounds: Bounds | None = None,
     start: Mapping[str, float] | None = None,
@@ -56,6 +58,7 @@ def fit_form(
             errors that its rows share.
         sample_weight: A column name or one weight per row; 2 pulls as a repeated row, 0 as no row.
         sigma: The standard deviation of each target value: a column name, one value per row, or one number.
+        x_sigma: For columns that are measured with error, their standard deviations, each given as `sigma` is.
         trials: How many trials each target counts the successes of, given as `sigma` is. The form is the probability.
         bounds: (low, high) for some constants, with None for no bound. Equal bounds hold a constant fixed.
         start: Starting values, as an alternative to writing them in the form.
@@ -78,9 +81,14 @@ def fit_form(
     if exposure is not None and not is_name(exposure):
         raise ValueError("exposure must be the name of a column, so that predict can read it too")
     check_noise(loss, sigma, trials, exposure)
+    if x_sigma is not None and (sigma is None or loss != "squared"):
+        raise ValueError("x_sigma needs sigma and the squared loss, to weigh errors in a column against the target's")
+    if x_sigma is not None and not hasattr(x_sigma, "items"):
+        raise TypeError(f"x_sigma must map columns to their errors, as in {{'x': 'dx'}}, not be {x_sigma!r:.60}")
     read = read_form(form)
     if isinstance(read, NamedCurve):
-        read = _in_only_column(read, table, [target, sigma, trials, sample_weight, exposure, *groupings(groups)])
+        errors = [sigma, trials, *(x_sigma or {}).values()]
+        read = _in_only_column(read, table, [target, *errors, sample_weight, exposure, *groupings(groups)])
     if isinstance(target, str) and target in read.term.features:
         raise ValueError(f"the form reads the target, {target!r}; it should be only the right-hand side")
 
@@ -92,8 +100,11 @@ def fit_form(
     )
     if sigma is not None:
         rows = with_sigma(rows, sigma, table)
+    if x_sigma is not None:
+        rows = with_x_sigma(rows, x_sigma, table)
     if trials is not None:
         rows = with_trials(rows, trials, table)
+    read = near_its_data(read, rows) if read.curve else read
     numbered = NumberedForm(read, rows.levels) if rows.levels else read.numbered
     limits = (
         numbered.limits_with(start, bounds)
@@ -109,6 +120,8 @@ def fit_form(
     validating = Validating(folds, fold_scheme(rows, cv), random_state, threads)
 
     outcome = problem.solve()
+    if not outcome.converged or math.inf in outcome.standard_errors:
+        require_no_overflow(problem, outcome)
     if not outcome.constants:
         raise ValueError(_why_undefined(read, rows, bool(bounds)))
     if not outcome.in_range:

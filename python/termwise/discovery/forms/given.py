@@ -29,11 +29,12 @@ _VARIABLE = tree.column("x")
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """A term with free constants. `text` is how to show it, and `curve` is the named curve that it is, if any."""
+    """A term with free constants. `text` is how to show it. If it is a named `curve`, `variable` is its x."""
 
     term: Term
     text: str
     curve: NamedCurve | None = None
+    variable: Term | None = None
 
     @cached_property
     def constants(self) -> tuple[Free, ...]:
@@ -97,7 +98,7 @@ class NumberedForm:
                 self._places.setdefault(key, []).append(index)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NumberedForm, (Form(self.form.term, self.form.text, self.form.curve), self.levels)
+        return NumberedForm, (Form(self.form.term, self.form.text, self.form.curve, self.form.variable), self.levels)
 
     def limits_with(self, start: Mapping[str, float] | None, bounds: Bounds | None) -> list[Limit]:
         """The limits, with these starts and bounds. An entry for one level overrides one for all."""
@@ -185,4 +186,4 @@ def curve_in(curve: NamedCurve, variable: Term) -> Form:
         raise ValueError(f"the curve {curve.name!r} has a constant {name!r} of its own; give yours another name")
     shown = f"({variable})" if variable.op in ("add", "mul", "pow", "power") else str(variable)
     term = tree.rewritten(plain, lambda node: variable if node == _VARIABLE else node)
-    return Form(term, re.sub(r"\bx\b", lambda _: shown, curve.form), curve)
+    return Form(term, re.sub(r"\bx\b", lambda _: shown, curve.form), curve, variable)

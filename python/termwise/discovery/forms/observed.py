@@ -77,8 +77,6 @@ def weighted_by_sigma(rows: ObservedRows) -> ObservedRows:
 
 def with_x_sigma(rows: Dataset, x_sigma: Mapping[str, Any], table: Any) -> ObservedRows:
     """The rows with the standard deviations of some columns, each given as `sigma` is. A cell with 0 is exact."""
-    if not hasattr(x_sigma, "items"):
-        raise TypeError(f"x_sigma must map columns to their errors, as in {{'x': 'dx'}}, not be {x_sigma!r:.60}")
     for name in x_sigma.keys() - rows.numeric.keys():
         raise ValueError(f"x_sigma names {name!r}, which the form does not read as a number")
     read = {name: _deviations(given, f"x_sigma of {name!r}", table, rows, True) for name, given in x_sigma.items()}

@@ -17,14 +17,14 @@ from ...scoring.folds import Folds, make_folds, search_folds
 from ...scoring.scores import CrossValidation, HeldOut
 from ...support.arrays import Floats, Indices
 from ...support.control import control
-from ...tables.columns import select_columns
 from ...tables.dataset import Dataset
-from ...terms.constants import bind
-from ...terms.tree import Term, split_coefficient
+from ...terms.tree import split_coefficient
 from ...terms.values import term_values
 from ..base import Result
+from .bands import confidence_band
+from .errors import FormErrors
 from .fitted import FittedForm
-from .rows import form_columns
+from .observed import observed
 
 _FOLDS = 10  # A form is quick to fit, and its table often so short that a fifth of the rows would be missed.
 
@@ -81,19 +81,19 @@ class FormResult(Result):
         """For each constant. It is infinite if others can make up for the constant exactly, and 0 for a fixed one."""
         return self._fitted.standard_errors
 
-    def confidence_intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
-        """For each constant, from its standard error and Student's t, and within its bounds."""
-        return self._fitted.confidence_intervals(level)
-
     def confidence_band(self, table: Any, level: float = 0.95) -> tuple[Floats, Floats]:
         """For each row, bounds that hold the true curve with probability about `level`."""
-        numbered, exposure = self._fitted.problem.numbered, self.sample.exposure_name
-        margin = self._fitted.reach(level) * self._fitted.spread(*form_columns(numbered.form, numbered.levels, table))
-        if exposure is not None:
-            margin = margin * select_columns(table, [exposure])[0][exposure]
-        middle = self.predict(table)
-        lowest, highest = {"logistic": (0, 1), "poisson": (0, math.inf)}.get(self.loss, (-math.inf, math.inf))
-        return np.clip(middle - margin, lowest, highest), np.clip(middle + margin, lowest, highest)
+        self.predict(table)  # for its warnings
+        return confidence_band(self.equation, self._fitted.curve_errors(), table, level)
+
+    @property
+    def _errors(self) -> FormErrors:
+        return FormErrors(self._fitted)
+
+    @property
+    def other_solutions(self) -> list[dict[str, float]]:
+        """Other constants that give the same curve, as when rates of absorption and elimination change places."""
+        return [dict(zip(self._fitted.labels, values)) for values in self._fitted.outcome.other_solutions]
 
     @property
     def undetermined(self) -> tuple[str, ...]:
@@ -124,6 +124,8 @@ class FormResult(Result):
     @cached_property
     def chi_squared(self) -> float | None:
         """The sum of the squared errors, each in units of its `sigma`; None without `sigma`."""
+        if observed(self.sample).x_sigma:
+            return self._fitted.outcome.deviance
         return None if self.sigma is None else self._total((self._residuals / self.sigma) ** 2)
 
     @property
@@ -144,18 +146,13 @@ class FormResult(Result):
     @cached_property
     def _residuals(self) -> Floats:
         rows = self.sample
-        values = term_values([self._formula], rows.columns, self.n_rows)[:, 0]
+        values = term_values([self._fitted.formula], rows.columns, self.n_rows)[:, 0]
         return rows.target - (values if rows.exposure is None else values * rows.exposure)
-
-    @cached_property
-    def _formula(self) -> Term:
-        numbered = self._fitted.problem.numbered
-        return bind(numbered.form.term, numbered.values_by_name(self._fitted.outcome.constants))
 
     @cached_property
     def equation(self) -> Equation:
         """The form with its fitted constants, to predict with, save or export."""
-        rows, formula = self.sample, self._formula
+        rows, formula = self.sample, self._fitted.formula
         addends = formula.args if formula.op == "add" else (formula,)
         pairs = [split_coefficient(addend) for addend in addends if addend.op != "constant"]
         equation = Equation(

@@ -1,4 +1,4 @@
-#include "forms/leads.hpp"
+#include "forms/residual_hints.hpp"
 
 #include "linalg/fourier.hpp"
 
@@ -54,18 +54,18 @@ std::vector<double> strongest_frequencies(const Arr& residual, const Arr& phase)
 
 }  // namespace
 
-Leads::Leads(Arr residual) : residual_(std::move(residual)), cumulative_(residual_.size()) {
+ResidualHints::ResidualHints(Arr residual) : residual_(std::move(residual)), cumulative_(residual_.size()) {
   const double largest = residual_.abs().maxCoeff();
   if (largest > 0) residual_ /= largest;
   const Arr squares = residual_.square();
   std::partial_sum(squares.begin(), squares.end(), cumulative_.begin());
 }
 
-Index Leads::row_at(double share) const {
+Index ResidualHints::row_at(double share) const {
   return std::upper_bound(cumulative_.begin(), cumulative_.end() - 1, share * cumulative_.back()) - cumulative_.begin();
 }
 
-const std::vector<double>& Leads::frequencies(const Factor* place, const Arr& phase) {
+const std::vector<double>& ResidualHints::frequencies(const Factor* place, const Arr& phase) {
   const auto [entry, is_new] = frequencies_.try_emplace(place);
   if (is_new) entry->second = strongest_frequencies(residual_, phase);
   return entry->second;

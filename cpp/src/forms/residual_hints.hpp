@@ -7,9 +7,9 @@
 
 namespace termwise {
 
-class Leads {
+class ResidualHints {
  public:
-  explicit Leads(Arr residual);
+  explicit ResidualHints(Arr residual);
 
   // A row, with a chance in proportion to its squared residual. `share` lies in [0, 1).
   Index row_at(double share) const;
