@@ -7,6 +7,7 @@ import math
 from ..discovery.base import Result
 from ..discovery.forms.observed import observed
 from ..discovery.forms.result import FormResult
+from ..discovery.result import FitResult
 from ..tables.columns import list_names
 from ..terms.parsing import parse_term
 from ..terms.rendering import TEXT, printable
@@ -27,7 +28,7 @@ def form_statement(result: FormResult) -> str:
 def inference_sentences(result: Result) -> list[str]:
     """What a reader should know of the constants and their errors."""
     if not isinstance(result, FormResult):
-        return []
+        return [noise_sentence(result)] if isinstance(result, FitResult) and not result.is_exact else []
     lines = [_agreement(result), noise_sentence(result)]
     if not result.converged:
         lines.append("The fit reached no minimum, so the constants and their errors are not to be trusted.")
