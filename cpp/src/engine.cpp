@@ -58,6 +58,19 @@ class VariantEngine final : public Engine {
     return validate_given_form(form, data, options, folds, monitor);
   }
 
+  std::vector<FormInterval> profile_form(const Product& form, const Observations& data, const FormOptions& options,
+                                         const std::vector<FormQuantity>& quantities,
+                                         const Control& control) const override {
+    require_valid(data);
+    Monitor monitor(control);
+    return profile_given_form(form, data, options, quantities, monitor);
+  }
+
+  std::vector<double> form_jacobian(const Product& form, const std::vector<double>& constants,
+                                    const Table& table) const override {
+    return termwise::form_jacobian(form, constants, table);
+  }
+
   std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) const override {
     return termwise::form_spread(form, fit, table);
   }

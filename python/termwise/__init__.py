@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from ._core import instruction_set, instruction_sets
     from .discovery.fit import fit
     from .discovery.forms.catalogue import curves
+    from .discovery.forms.comparison import Comparison, compare
+    from .discovery.forms.derived import Estimate
     from .discovery.forms.fit import fit_form
     from .discovery.forms.result import FormResult
     from .discovery.result import FitResult
@@ -32,10 +34,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "CrossValidation", "DynamicsResult", "Equation", "FitResult", "FormResult", "Library", "SearchResult", "Selector",
-    "Subset", "System", "Term", "build_library", "cross_validate_fixed_form", "cross_validate_search", "curves", "fit",
-    "fit_dynamics", "fit_form", "fit_terms", "guided_screen", "instruction_set", "instruction_sets", "is_trivial",
-    "parse_term", "prune", "search", "selected_terms", "simplify", "sweep", "transform_gap",
+    "Comparison", "CrossValidation", "DynamicsResult", "Equation", "Estimate", "FitResult", "FormResult", "Library",
+    "SearchResult", "Selector", "Subset", "System", "Term", "build_library", "compare", "cross_validate_fixed_form",
+    "cross_validate_search", "curves", "fit", "fit_dynamics", "fit_form", "fit_terms", "guided_screen",
+    "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search", "selected_terms", "simplify",
+    "sweep", "transform_gap",
 ]  # fmt: skip
 
 # Each is imported on first use, so that a program waits only for what it calls, and scikit-learn stays optional.
@@ -43,6 +46,8 @@ _HOMES = {
     "._core": "instruction_set instruction_sets",
     ".discovery.fit": "fit",
     ".discovery.forms.catalogue": "curves",
+    ".discovery.forms.comparison": "Comparison compare",
+    ".discovery.forms.derived": "Estimate",
     ".discovery.forms.fit": "fit_form",
     ".discovery.forms.result": "FormResult",
     ".discovery.result": "FitResult",

@@ -175,8 +175,7 @@ class Form:
         data: Observations,
         limits: Sequence[tuple[float | None, float, float]],
         loss: Loss,
-        sigma: Floats | None,
-        groups: Indices | None,
+        noise: tuple[Any, ...],
         effort: float,
         tune: bool,
         control: Control,
@@ -187,13 +186,24 @@ class Form:
         data: Observations,
         limits: Sequence[tuple[float | None, float, float]],
         loss: Loss,
-        sigma: Floats | None,
+        noise: tuple[Any, ...],
         effort: float,
         folds: Folds,
         control: Control,
         /,
     ) -> tuple[Floats, float]: ...
-    def spread(self, data: Observations, constants: Sequence[float], roots: Sequence[Floats], /) -> Floats: ...
+    def profile(
+        self,
+        data: Observations,
+        limits: Sequence[tuple[float | None, float, float]],
+        loss: Loss,
+        noise: tuple[Any, ...],
+        quantities: Sequence[tuple[tuple[Any, ...], float]],
+        control: Control,
+        /,
+    ) -> list[tuple[float, float]]: ...
+    def jacobian(self, data: Observations, constants: Sequence[float], /) -> Floats: ...
+    def spread(self, data: Observations, constants: Sequence[float], root: Floats, /) -> Floats: ...
 
 def fit(data: Observations, options: FitOptions, folds: Folds | None, control: Control, /) -> Fit: ...
 def refit(

@@ -53,6 +53,16 @@ class Engine {
   virtual FormScore validate_form(const Product& form, const Observations& data, const FormOptions& options,
                                   const Folds& folds, const Control& control = {}) const = 0;
 
+  // Profile-likelihood intervals. The options' starts must be the fitted constants.
+  virtual std::vector<FormInterval> profile_form(const Product& form, const Observations& data,
+                                                 const FormOptions& options,
+                                                 const std::vector<FormQuantity>& quantities,
+                                                 const Control& control = {}) const = 0;
+
+  // The derivative of a form's value by each constant in turn, on each row; 0 where it is undefined.
+  virtual std::vector<double> form_jacobian(const Product& form, const std::vector<double>& constants,
+                                            const Table& table) const = 0;
+
   // The standard error of a fitted form's value on each row.
   virtual std::vector<double> form_spread(const Product& form, const FormFit& fit, const Table& table) const = 0;
 

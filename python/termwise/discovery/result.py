@@ -110,10 +110,6 @@ class FitResult(Result):
         """Those of `estimates` that the data cannot determine."""
         return self._errors.undetermined
 
-    def confidence_intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
-        """For each of `estimates`, with the equation's form taken as given."""
-        return self._errors.confidence_intervals(level)
-
     def confidence_band(self, table: Any, level: float = 0.95) -> tuple[Floats, Floats]:
         """For each row, bounds that hold the true curve with probability about `level`, if the form is right."""
         return self._errors.confidence_band(table, level)

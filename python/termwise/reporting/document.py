@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +11,9 @@ from ..discovery.result import FitResult
 from ..scoring.scores import CrossValidation
 from .tables import CONFIDENCE, ranked_terms
 from .verdict import is_one_of_many, shorter_equation
+from .wording import finite
 
+_MOST_COVARIANCES = 200  # constants; the matrix of more would swamp the document
 _SCORES = (
     *("r2", "rmse", "mae", "score", "r2_error", "rmse_error"),
     *("median_fold_r2", "worst_fold_r2", "median_fold_rmse", "worst_fold_rmse"),
@@ -27,16 +28,22 @@ def summary_dict(result: Result) -> dict[str, Any]:
         "target": equation.name,
         "equation": str(equation),
         "loss": result.loss,
-        "cv_r2": _finite(result.cv_r2),
-        "cv_r2_error": _finite(result.cv_r2_error),
-        "cv_score": _finite(result.cv_score),
+        "cv_r2": finite(result.cv_r2),
+        "cv_r2_error": finite(result.cv_r2_error),
+        "cv_score": finite(result.cv_score),
         **(_of_search(result) if isinstance(result, FitResult) else {}),
         **(_of_form(result) if isinstance(result, FormResult) else {}),
         "curve_name": result.curve_name,
         "constants": _all_finite(result.constants),
         "estimates": _all_finite(result.estimates),
         "standard_errors": _all_finite(result.standard_errors),
-        "confidence_intervals": {label: list(map(_finite, ends)) for label, ends in intervals.items()},
+        "confidence_intervals": {label: list(map(finite, ends)) for label, ends in intervals.items()},
+        "covariance": [list(map(finite, row)) for row in result.covariance.tolist()]
+        if len(intervals) <= _MOST_COVARIANCES
+        else None,
+        "noise": result.noise,
+        "log_likelihood": finite(result.log_likelihood),
+        "aic": finite(result.aic),
         "undetermined": list(result.undetermined),
         "validation": {
             "n_folds": int(validation.n_folds),
@@ -44,7 +51,7 @@ def summary_dict(result: Result) -> dict[str, Any]:
             **_scores(result.loss, validation),
         },
         "outliers": result.outliers.tolist(),
-        "cv_r2_without_outliers": _finite(validation.r2_without(result.outliers)),
+        "cv_r2_without_outliers": finite(validation.r2_without(result.outliers)),
         "n_rows": int(result.n_rows),
         "left_out_rows": dict(result.left_out_rows),
         "left_out_columns": dict(result.left_out_columns),
@@ -55,9 +62,9 @@ def summary_dict(result: Result) -> dict[str, Any]:
 def _of_search(result: FitResult) -> dict[str, Any]:
     equation, shorter = result.equation, shorter_equation(result)
     return {
-        "cv_score_error": _finite(result.cv_score_error),
-        "linear_cv_r2": _finite(result.linear_cv_r2),
-        "linear_cv_score": _finite(result.linear_cv_score),
+        "cv_score_error": finite(result.cv_score_error),
+        "linear_cv_r2": finite(result.linear_cv_r2),
+        "linear_cv_score": finite(result.linear_cv_score),
         "linear_validation": _scores(result.loss, result.linear_validation),
         "is_law": bool(result.is_law),
         "is_exact": bool(result.is_exact),
@@ -83,13 +90,14 @@ def _of_search(result: FitResult) -> dict[str, Any]:
 def _of_form(result: FormResult) -> dict[str, Any]:
     return {
         "form": result.form,
-        "r2": _finite(result.r2),
-        "chi_squared": _finite(result.chi_squared),
-        "chi_squared_p": _finite(result.chi_squared_p),
+        "r2": finite(result.r2),
+        "chi_squared": finite(result.chi_squared),
+        "chi_squared_p": finite(result.chi_squared_p),
         "degrees_of_freedom": result.degrees_of_freedom,
         "converged": bool(result.converged),
         "at_bounds": list(result.at_bounds),
         "fixed": list(result.fixed),
+        "other_solutions": result.other_solutions,
     }
 
 
@@ -99,8 +107,4 @@ def _scores(loss: str, scores: CrossValidation) -> dict[str, float | None]:
 
 
 def _all_finite(figures: Mapping[str, float]) -> dict[str, float | None]:
-    return {name: _finite(value) for name, value in figures.items()}
-
-
-def _finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
+    return {name: finite(value) for name, value in figures.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 
 from ..discovery.base import Result
-from .tables import Section, left_out, sections
+from .tables import aligned, left_out, sections
 from .verdict import shorter_equation, statement, verdict
 
 
@@ -18,10 +18,3 @@ def summary_text(result: Result) -> str:
     if lines := left_out(result):
         blocks.append(["Left out", *(f"  {line}" for line in lines)])
     return "\n\n".join("\n".join(block) for block in blocks)
-
-
-def aligned(section: Section) -> list[str]:
-    """A table's title and rows, as lines."""
-    rows = [section.header, *section.rows]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return [section.title] + ["  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]).rstrip() for row in rows]

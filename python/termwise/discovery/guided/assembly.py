@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from ...scoring.scores import CrossValidation
 from ...tables.dataset import Dataset
 from ...terms import tree
 from ...terms.constants import bind
+from ...terms.factors import Product
 from ..forms.fitted import FittedForm, Outcome, Problem
 from ..forms.given import Form, Limit, NumberedForm
 from ..forms.result import Validating
@@ -42,8 +43,10 @@ def guided_result(
             levels={**rows.levels, task.by: found.levels},
         )
     is_curve = [part.curve for part in model.parts] if template.term.op == "column" else []
+    form = _fitted_form(model, NumberedForm(Form(term, str(term)), rows.levels), rows, names)
+    form.formula = bind(fitted.candidate.term, values)
     return GuidedResult(
-        _fitted_form(model, NumberedForm(Form(term, str(term)), rows.levels), rows, names),
+        form,
         Validating(None, scheme, None, 1),
         rows.left_out_rows,
         by=task.by,
@@ -55,7 +58,6 @@ def guided_result(
         spreads={names[name]: spread for name, spread in spreads.items()},
         is_exact=fitted.outcome.exact,
         stopped_early=stopped_early,
-        _found=bind(fitted.candidate.term, values),
         _curve_name=next(iter(is_curve), None),
         _scores=validation,
         _left_out_columns=rows.left_out_columns,
@@ -79,16 +81,17 @@ def _fitted_form(model: Model, numbered: NumberedForm, rows: Dataset, names: Map
         return FittedForm(problem, problem.solve(tune=False)._replace(converged=True))
     root = np.hstack([root[at] for root in fitted.roots])
     errors = np.linalg.norm(root, axis=1).tolist()
+    rank = round(len(rows.target) - outcome.freedom)
+    freedoms, noise = [outcome.freedom] * len(values), "residuals"
     made = Outcome(
-        values,
-        errors,
-        [root.T.ravel()],
-        outcome.deviance,
-        outcome.dispersion,
-        outcome.freedom,
-        outcome.freedom,
-        [],
-        True,
-        True,
-    )
-    return FittedForm(problem, made)
+        values, errors, freedoms, root.T.ravel(), [], noise, outcome.deviance, outcome.dispersion, 0, rank,
+        outcome.freedom, [], True, True,
+    )  # fmt: skip
+    return _ShrunkForm(problem, made)
+
+
+class _ShrunkForm(FittedForm):
+    """Shrunk constants are not at the minimum of the loss, so they have no profile."""
+
+    def profile(self, quantities: Sequence[tuple[Product, float]]) -> list[tuple[float, float] | None]:
+        return [None] * len(quantities)

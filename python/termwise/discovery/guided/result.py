@@ -34,7 +34,6 @@ class GuidedResult(FormResult):
     spreads: dict[str, float]
     is_exact: bool
     stopped_early: bool
-    _found: Term
     _curve_name: str | None
     _scores: CrossValidation
     _left_out_columns: dict[str, str]
@@ -58,10 +57,6 @@ class GuidedResult(FormResult):
     def left_out_columns(self) -> dict[str, str]:
         """The reason for each column that could not be used."""
         return self._left_out_columns
-
-    @cached_property
-    def _formula(self) -> Term:
-        return self._found
 
     def __repr__(self) -> str:
         return f"GuidedResult({self.form!r}, cv_r2={self.cv_r2:.4f})"
