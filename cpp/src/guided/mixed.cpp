@@ -200,10 +200,8 @@ class Fitter {
     const double noise = options_.loss == Loss::logistic ? 1 : std::max(loss() / size, least_dispersion_);
     const double misfit = (loss() / noise + size * std::log(noise)) / 2 + unit_length_;
     // As under Zellner's prior, a constant costs the logarithm of how much more finely the data determine it than the
-    // spread of the target does. Of one that varies they determine the mean, and that only as well as the levels agree.
-    Arr shares = Arr::Ones(rows_.constants());
-    shares(point_.varying) = (solution.information.diagonal().array() / curvatures())(point_.varying);
-    const double constants = (shares * (null_deviance_ / (rows_.constants() * noise))).log1p().sum() / 2;
+    // spread of the target does.
+    const double constants = rows_.constants() * std::log1p(null_deviance_ / (rows_.constants() * noise)) / 2;
     // The logarithm of a standard deviation is known to within 1/sqrt(2 levels), in a range of about five.
     const double variances = count(point_.varying) * std::log(8.0 * filled_levels_) / 2;
     return misfit + solution.log_determinant / 2 + constants + variances;

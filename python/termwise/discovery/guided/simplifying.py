@@ -17,7 +17,8 @@ from .mixed import LevelRows
 from .search import Model, fit_model, prefix_of
 
 _NEAR = 4  # standard errors; the description length would refuse a simple value that is further off
-_CHOICE = 0.5  # nats, for saying which constant is held; a curve then beats the same as a special case of another
+# In nats, for saying what a constant is held at. A curve then beats the same curve as a special case of another.
+_PRICE_OF_ZERO, _PRICE_OF_EXPONENT = 0.5, 2.5
 _LARGEST_STRIDE = 4  # the factor by which a redundant scale is moved at once, so that the others can follow it
 
 
@@ -71,7 +72,9 @@ def _snapped(model: Model, rows: LevelRows) -> Iterator[Model]:
     }
     distances = {name: abs(values[name] - value) / errors[name] for name, value in simple.items()}
     for name in sorted(distances, key=distances.__getitem__):
-        if distances[name] < _NEAR and (trial := _holding(model, rows, {name: simple[name]})):
+        if distances[name] < _NEAR and (
+            trial := _holding(model, rows, {name: simple[name]}, _PRICE_OF_EXPONENT if simple[name] else _PRICE_OF_ZERO)
+        ):
             yield trial
 
 
@@ -81,11 +84,11 @@ def _lone(term: Term) -> list[str]:
     return [factors[0].value.name] if [factor.op for factor in factors] == ["free"] else []
 
 
-def _holding(model: Model, rows: LevelRows, values: Mapping[str, float]) -> Model | None:
+def _holding(model: Model, rows: LevelRows, values: Mapping[str, float], price: float = 0) -> Model | None:
     with suppress(ValueError):  # as where a divisor becomes 0
         parts = [part.holding(values) for part in model.parts]
         parts = [
-            new if new is old else replace(new, curve=None, prior=new.prior + _CHOICE)
+            new if new is old else replace(new, curve=None, prior=new.prior + price)
             for new, old in zip(parts, model.parts)
         ]
         return fit_model(rows, model.template, model.known, parts, model.fitted.loss, thorough=True)
