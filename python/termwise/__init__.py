@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .discovery.forms.derived import Estimate
     from .discovery.forms.fit import fit_form
     from .discovery.forms.result import FormResult
+    from .discovery.guided.result import GuidedResult
     from .discovery.result import FitResult
     from .dynamics.fit import fit_dynamics
     from .dynamics.result import DynamicsResult
@@ -34,11 +35,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "Comparison", "CrossValidation", "DynamicsResult", "Equation", "Estimate", "FitResult", "FormResult", "Library",
-    "SearchResult", "Selector", "Subset", "System", "Term", "build_library", "compare", "cross_validate_fixed_form",
-    "cross_validate_search", "curves", "fit", "fit_dynamics", "fit_form", "fit_terms", "guided_screen",
-    "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search", "selected_terms", "simplify",
-    "sweep", "transform_gap",
+    "Comparison", "CrossValidation", "DynamicsResult", "Equation", "Estimate", "FitResult", "FormResult",
+    "GuidedResult", "Library", "SearchResult", "Selector", "Subset", "System", "Term", "build_library", "compare",
+    "cross_validate_fixed_form", "cross_validate_search", "curves", "fit", "fit_dynamics", "fit_form", "fit_terms",
+    "guided_screen", "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search",
+    "selected_terms", "simplify", "sweep", "transform_gap",
 ]  # fmt: skip
 
 # Each is imported on first use, so that a program waits only for what it calls, and scikit-learn stays optional.
@@ -50,6 +51,7 @@ _HOMES = {
     ".discovery.forms.derived": "Estimate",
     ".discovery.forms.fit": "fit_form",
     ".discovery.forms.result": "FormResult",
+    ".discovery.guided.result": "GuidedResult",
     ".discovery.result": "FitResult",
     ".dynamics.fit": "fit_dynamics",
     ".dynamics.result": "DynamicsResult",

@@ -12,6 +12,7 @@ import termwise
 
 from ..tables.dates import is_date
 from . import dynamics
+from .guided import add_guiding_options
 from .terminal import tell
 
 FORMATS = ("text", "latex", "python", "c", "sql", "excel")
@@ -99,7 +100,14 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     terms: dict[str, Any] = {**names, "metavar": "TERM"}
 
     add = parser.add_argument_group("columns").add_argument
-    add("-t", "--target", required=True, metavar="COLUMN", help="the column to explain")
+    add(
+        "-t",
+        "--target",
+        required=True,
+        action="append",
+        metavar="COLUMN",
+        help="the column to explain; repeat it for several",
+    )
     add("--ignore", **names, default=[], help="columns to keep out of the equation")
     add("--groups", **names, default=[], help="validate on groups that the fit has not seen; two columns: on both")
     add("--sample-weight", metavar="COLUMN", help="how much each row counts")
@@ -132,6 +140,8 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add("--no-intercept", dest="intercept", action="store_const", const=False, help="allow no constant term")
     add("--monotone", **_pair(_direction, "COLUMN=up|down"), help="the prediction never falls, or never rises, with it")
     add("--domain", **_pair(_span, "COLUMN=LOW:HIGH"), help="a range beyond the data on which the equation must hold")
+
+    add_guiding_options(parser)
 
     add = parser.add_argument_group("a form of your own", "With --form, only its constants are fitted.").add_argument
     add("--form", metavar="FORMULA", help="such as '{Vmax}*conc/({K} + conc)', or a name from termwise curves")

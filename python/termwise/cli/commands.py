@@ -18,6 +18,7 @@ from ..support.extras import require
 from ..support.files import write_atomically
 from ..tables.reading.table import ReadOptions, TableFile, open_table
 from .dynamics import dynamics_arguments, write_dynamics
+from .guided import path_for
 from .settings import given_settings, needed_columns
 from .terminal import progress_bar, tell
 
@@ -25,28 +26,49 @@ _EVERY_CORE = -1
 
 
 def fit(arguments: Namespace) -> None:
-    _check_outputs([arguments.data], {"--save": arguments.save, "--report": arguments.report})
+    given = arguments.target
+    paths = {
+        (option, name): path_for(getattr(arguments, option), name, given)
+        for option in ("save", "report")
+        for name in given
+    }
+    _check_outputs(
+        [arguments.data],
+        {f"--{option}" + f" for {name!r}" * (len(given) > 1): path for (option, name), path in paths.items()},
+    )
     if arguments.report:
         require("matplotlib", "plot")
-    result: Any
+    if arguments.form is not None and len(given) > 1:
+        raise ValueError("--form takes one target")
+    found: Any
     with _open(arguments) as file:
-        target = file.find(arguments.target)
+        targets = list(map(file.find, given))
         settings = {"n_jobs": _EVERY_CORE, **given_settings(arguments, file)}
-        columns = needed_columns(arguments, file, target, settings)
+        columns = needed_columns(arguments, file, targets, settings)
         _tell_notes(file)
         if arguments.form is not None:
-            result = termwise.fit_form(arguments.form, columns, target, **settings)
+            found = termwise.fit_form(arguments.form, columns, targets[0], **settings)
         else:
             with progress_bar() as progress:
-                result = termwise.fit(columns, target, progress=progress, **settings)
-    result = dataclasses.replace(result, left_out_rows={**file.left_out_rows, **result.left_out_rows})
+                found = termwise.fit(
+                    columns, targets if len(targets) > 1 else targets[0], progress=progress, **settings
+                )
+    results = [
+        dataclasses.replace(result, left_out_rows={**file.left_out_rows, **result.left_out_rows})
+        for result in (found.values() if len(targets) > 1 else [found])
+    ]
     try:
-        if arguments.save:
-            result.equation.save(arguments.save)
-        if arguments.report:
-            result.save_report(arguments.report)
+        for name, result in zip(given, results):
+            if arguments.save:
+                result.equation.save(paths["save", name])
+            if arguments.report:
+                result.save_report(paths["report", name])
     finally:
-        print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)
+        if arguments.json:
+            documents = {name: result.to_dict() for name, result in zip(targets, results)}
+            print(json.dumps(documents if len(targets) > 1 else documents[targets[0]], indent=2))
+        else:
+            print(*results, sep="\n\n\n")
 
 
 def dynamics(arguments: Namespace) -> None:

@@ -10,6 +10,7 @@ import termwise
 
 from ..tables.cells import read_number
 from ..tables.reading.table import TableFile
+from .guided import guiding_settings
 
 # Options are passed on under their own names, and only when given, so that the defaults live in the library alone.
 _PLAIN = (
@@ -27,6 +28,7 @@ def given_settings(arguments: Namespace, file: TableFile) -> dict[str, Any]:
     settings = {option: given[option] for option in _PLAIN if option in given}
     settings |= {option: dict(given[option]) for option in _BY_CONSTANT if option in given}
     settings |= {option: _column(option, given[option], file) for option in _ONE_COLUMN if option in given}
+    settings |= guiding_settings(arguments, file)
     for option in given.keys() & _BY_COLUMN:
         settings[option] = {file.find(name): value for name, value in given[option]}
     if groups := list(map(file.find, arguments.groups)):
@@ -54,10 +56,12 @@ def _column(option: str, value: str | bool, file: TableFile) -> str | float | bo
     return file.find(value) if number is None else number
 
 
-def needed_columns(arguments: Namespace, file: TableFile, target: str, settings: dict[str, Any]) -> dict[str, Any]:
+def needed_columns(
+    arguments: Namespace, file: TableFile, targets: list[str], settings: dict[str, Any]
+) -> dict[str, Any]:
     """The file's columns, less those that are ignored or only label its rows."""
     categorical = set(map(file.find, arguments.categorical))
-    named = {target, *map(settings.get, _ONE_COLUMN), *map(file.find, arguments.groups), *categorical}
+    named = {*targets, *map(settings.get, (*_ONE_COLUMN, "by")), *map(file.find, arguments.groups), *categorical}
     ignored = set(map(file.find, arguments.ignore)) - named
     for name in sorted(set(file.source.row_labels) - named - ignored) if arguments.form is None else ():
         file.notes.append(f"left out {name!r}, the index of the frame that was saved")

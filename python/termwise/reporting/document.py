@@ -9,6 +9,7 @@ from ..discovery.base import Result
 from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..scoring.scores import CrossValidation
+from .guided import guided_dict
 from .tables import CONFIDENCE, ranked_terms
 from .verdict import is_one_of_many, shorter_equation
 from .wording import finite
@@ -33,6 +34,7 @@ def summary_dict(result: Result) -> dict[str, Any]:
         "cv_score": finite(result.cv_score),
         **(_of_search(result) if isinstance(result, FitResult) else {}),
         **(_of_form(result) if isinstance(result, FormResult) else {}),
+        **guided_dict(result),
         "curve_name": result.curve_name,
         "constants": _all_finite(result.constants),
         "estimates": _all_finite(result.estimates),

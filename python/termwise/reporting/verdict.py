@@ -11,10 +11,12 @@ import numpy as np
 from ..discovery.base import Result
 from ..discovery.forms.catalogue import curves
 from ..discovery.forms.result import FormResult
+from ..discovery.guided.result import GuidedResult
 from ..discovery.result import FitResult
 from ..equations.equation import Equation
 from ..terms.rendering import TEXT
 from ..terms.tree import Term
+from .guided import guided_sentences
 from .inference_sentences import form_statement, inference_sentences
 from .wording import count, format_score, format_size, outcome
 
@@ -41,6 +43,8 @@ class Shorter(NamedTuple):
 
 def statement(result: Result) -> str:
     """The equation that was found, or the form that was given."""
+    if isinstance(result, GuidedResult) and not result.spreads:
+        return str(result.rounded_equation)
     if isinstance(result, FormResult):
         return form_statement(result)
     return str(result.equation)
@@ -55,7 +59,7 @@ def verdict(result: Result) -> list[str]:
             lines.append(f"A ridge penalty of {result.penalty:.3g} shrinks the weights.")
         if result.stopped_early:
             lines.append("The search stopped at the time limit; a longer one may find a better equation.")
-    lines += inference_sentences(result)
+    lines += [*inference_sentences(result), *guided_sentences(result)]
     if result.curve_name is not None:
         lines.append(f"The curve is {result.curve_name}: {curves()[result.curve_name].description}.")
     return [line for line in lines if line]
@@ -156,7 +160,7 @@ def _folds(result: Result) -> str:
         "groups": f"in {folds} that hold out whole groups",
         "given": f"in the {folds} that you gave",
     }[result.fold_scheme]
-    work = "repeats the search" if isinstance(result, FitResult) else "fits the constants again"
+    work = "repeats the search" if isinstance(result, (FitResult, GuidedResult)) else "fits the constants again"
     line = f"{rows}, {division}; each fold {work}."
     if result.loss == "logistic" or is_row_by_row or len(result.outliers):
         return line
