@@ -18,7 +18,10 @@ constexpr double kNegligibleGain = 1e-4;    // in units of the noise's variance:
 constexpr double kFirstDamping = 1e-6;      // since the starts are near a minimum
 constexpr double kRounding = 1e-12;         // of a target, in a form that is exact
 constexpr double kIdlePrecision = 1e3;      // times a level's own curvature; the levels then hardly differ
-constexpr double kRedundantPivot = 1e-11;   // a constant with less than this share of its information to itself
+// For the robust loss, which is Student's t with 4 degrees of freedom: the dispersion of its deviance over the square
+// of its scale, and by how much the logarithm of its peak is below that of a normal density of the same dispersion.
+constexpr double kStudentDispersion = 0.8, kStudentPeak = 0.1735;
+constexpr double kRedundantPivot = 1e-11;  // a constant with less than this share of its information to itself
 
 struct Estimate {
   Point point;
@@ -31,6 +34,11 @@ class Fitter {
  public:
   Fitter(LevelRows& rows, const MixedOptions& options, Monitor& monitor)
       : rows_(rows), targets_(rows.targets), options_(options), monitor_(monitor), moments_(rows.levels()) {
+    if (options.loss == Loss::robust) {  // An error is then judged in units of its own row's noise.
+      const Arr roots = rows.targets.weights.sqrt();
+      rows.targets = {roots * targets_.values, Arr::Ones(rows.size()), roots * targets_.exposure};
+      unit_length_ = rows.size() * kStudentPeak;
+    }
     objective_ = make_objective(options.loss, Transform::identity, targets_);
     is_absolute_ = options.known_noise || objective_.function().is_of_chance();
     null_deviance_ = (targets_.weights * objective_.deviance(targets_, targets_.usual())).sum();
@@ -38,7 +46,7 @@ class Fitter {
     if (!is_absolute_) {
       least_dispersion_ = kRounding * kRounding * (targets_.weights * targets_.values.square() / variances).mean();
       least_dispersion_ = std::max(least_dispersion_, std::numeric_limits<double>::min());
-      unit_length_ = variances.log().sum() / 2;
+      unit_length_ += variances.log().sum() / 2;
     }
     // By Stirling's series, the likelihood of each count where it is its own mean.
     if (options.loss == Loss::poisson) unit_length_ = (targets_.values + 1 / (2 * kPi)).log().sum() / 2;
@@ -46,7 +54,8 @@ class Fitter {
   }
 
   MixedFit run() {
-    Estimate best = tuned({first_point(), objective_, kInfinity, {}});
+    Point first = first_point();
+    Estimate best = tuned({std::move(first), objective_, kInfinity, {}});
     for (bool shares = best.length < kInfinity; shares && !best.point.varying.empty();) {
       const Estimate from = best;
       const Vec weakness = -from.evidence(from.point.varying);
@@ -106,9 +115,22 @@ class Fitter {
     return true;
   }
 
-  double dispersion() const {
+  double dispersion() const { return dispersion_over(std::max(rows_.size() - rows_.constants(), 1)); }
+
+  double dispersion_over(int rows) const {
     if (options_.loss == Loss::logistic) return 1;
-    return std::max(loss() / std::max(rows_.size() - rows_.constants(), 1), least_dispersion_);
+    if (options_.loss == Loss::robust) return kStudentDispersion * objective_.scale * objective_.scale;
+    return std::max(loss() / rows, least_dispersion_);
+  }
+
+  // One step toward the likeliest scale of the robust loss.
+  void rescale() {
+    const Arr mean = values_ * targets_.exposure;
+    const Arr squares =
+        (targets_.values - mean).square() / objective_.function().variance(targets_.values, mean, objective_.scale);
+    const double likeliest = (squares.sum() + point_.penalty()) / std::max(rows_.size() - rows_.constants(), 1);
+    objective_.scale = std::sqrt(std::max(likeliest, least_dispersion_) / kStudentDispersion);
+    move_to(Point(point_), kInfinity);
   }
 
   // The curvature by each constant, summed over the levels.
@@ -142,6 +164,9 @@ class Fitter {
       point.deviations.row(j) = chosen.row(j).array() - point.typical[j];
     }
     if (!move_to(point, kInfinity)) return point;
+    if (options_.loss == Loss::robust) {
+      objective_ = make_objective(Loss::robust, Transform::identity, targets_, values_ * targets_.exposure);
+    }
     // At first the levels may differ as their starts do, and by as much again as one row can tell.
     linearise();
     const Arr between = point.deviations.rowwise().squaredNorm() / (levels * dispersion());
@@ -159,10 +184,7 @@ class Fitter {
     descent.attempts = kMostRounds;
     descent.first_damping = descent.least_after_failure = kFirstDamping;
     for (int round = 0; round < (alternates ? kMostRounds : 1); ++round) {
-      if (options_.loss == Loss::robust) {
-        objective_ = make_objective(Loss::robust, Transform::identity, targets_, values_ * targets_.exposure);
-        move_to(Point(point_), kInfinity);
-      }
+      if (options_.loss == Loss::robust) rescale();
       descend(*this, descent);
       linearise();
       const Solution solution(moments_, point_, 0);
@@ -197,11 +219,11 @@ class Fitter {
 
   double length_of(const Solution& solution) const {
     const int size = rows_.size();
-    const double noise = options_.loss == Loss::logistic ? 1 : std::max(loss() / size, least_dispersion_);
+    const double noise = dispersion_over(size);
     const double misfit = (loss() / noise + size * std::log(noise)) / 2 + unit_length_;
     // As under Zellner's prior, a constant costs the logarithm of how much more finely the data determine it than the
-    // spread of the target does.
-    const double constants = rows_.constants() * std::log1p(null_deviance_ / (rows_.constants() * noise)) / 2;
+    // spread of the target does; and one nat for being there.
+    const double constants = rows_.constants() * (1 + std::log1p(null_deviance_ / (rows_.constants() * noise)) / 2);
     // The logarithm of a standard deviation is known to within 1/sqrt(2 levels), in a range of about five.
     const double variances = count(point_.varying) * std::log(8.0 * filled_levels_) / 2;
     return misfit + solution.log_determinant / 2 + constants + variances;
@@ -217,7 +239,7 @@ class Fitter {
     fit.description_length = best.length;
     fit.deviance = deviance_;
     fit.dispersion = options_.known_noise ? 1 : dispersion();
-    fit.exact = !is_absolute_ && dispersion() <= least_dispersion_;
+    fit.exact = !is_absolute_ && deviance_ <= rows_.size() * least_dispersion_;
     fit.freedom = rows_.size();
     const double deviation = std::sqrt(fit.dispersion);
     const auto append = [](std::vector<double>& all, const Mat& more) {
@@ -242,9 +264,11 @@ class Fitter {
     append(fit.constants, constants);
     fit.spreads.resize(size);
     for (int j : point_.varying) fit.spreads[j] = slopes[j] * std::sqrt(dispersion() / point_.precisions[j]);
+    const Mat usual = rows_.slopes(point_.typical.replicate(1, rows_.levels()), working_.weights.sqrt());
+    const Mat curvature = usual.transpose().lazyProduct(usual);
+    const Arr roots = inverse_root(curvature).diagonal();
     for (int j = 0; j < size; ++j) {
-      const double root = solution.typical_root(j, j);
-      if (!(root > 0 && kRedundantPivot * root * root * solution.information(j, j) < 1)) fit.redundant.push_back(j);
+      if (!(roots[j] > 0 && kRedundantPivot * roots[j] * roots[j] * curvature(j, j) < 1)) fit.redundant.push_back(j);
     }
     const int rows = *std::max_element(rows_.order.begin(), rows_.order.end()) + 1;
     fit.residuals.resize(rows), fit.weights.resize(rows);

@@ -19,7 +19,7 @@ from ..forms.result import Validating
 from .result import GuidedResult
 from .rows import with_features
 from .search import Model, over_table
-from .simplifying import readable_names, without_redundancy
+from .simplifying import readable_names
 from .task import Found, Task
 
 
@@ -27,7 +27,7 @@ def guided_result(
     task: Task, rows: Dataset, found: Found, validation: CrossValidation, scheme: str, stopped_early: bool
 ) -> GuidedResult:
     """The result for the best of the models that were found on all the rows."""
-    model, template = without_redundancy(found.models[0], found.rows), task.template
+    model, template = found.models[0], task.template
     fitted, values = model.fitted, task.values(model, found.levels)
     names, spreads = readable_names(model, rows.columns.keys() | {rows.target_name}), fitted.spreads
     named = {name: tree.free(names[name], by=task.by if name in spreads else None) for name in names}

@@ -18,6 +18,8 @@ from ...terms.leaves import Free
 from .forms import Candidate, stacked
 
 _ONE_THREAD = control(1)
+# Under the robust loss a row's weighted square levels off at 5 dispersions. It passes this at an error of 8 scales.
+_GROSS = 4.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,13 @@ class Fitted:
     def redundant(self) -> list[str]:
         """The constants for which earlier ones can make up exactly."""
         return [name for index, name in enumerate(self.candidate.starts) if index in self.outcome.redundant]
+
+    @property
+    def gross_rows(self) -> Indices:
+        """The rows that the robust loss all but ignores."""
+        outcome = self.outcome
+        squares = outcome.weights * outcome.residuals**2
+        return np.flatnonzero((squares > _GROSS * outcome.dispersion) & (self.loss == "robust"))
 
     @cached_property
     def roots(self) -> tuple[Floats, Floats]:

@@ -86,6 +86,7 @@ def spline(rows: Dataset, prefix: str, level: float, slopes: Mapping[str, float]
         knots = np.linspace(0, 1, max(min(room, _MOST_KNOTS, len(distinct[name]) - 3), 0) + 2)[1:-1]
         extra += [tree.apply("hinge", line - knot) ** 2 for knot in np.quantile(distinct[name], knots)]
     terms |= {f"{prefix}#{index}": term for index, term in enumerate(extra[: max(most - 1 - len(terms), 0)])}
+    terms = terms if most else {}
     terms[f"{prefix}#"] = tree.constant(1)
     starts = {name: np.array([slopes.get(name, 0.0)]) for name in terms} | {f"{prefix}#": np.array([level])}
     term = tree.total([tree.free(name) * term for name, term in terms.items()])

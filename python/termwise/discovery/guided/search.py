@@ -11,7 +11,6 @@ import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -33,12 +32,13 @@ from .template import Template, Unknown
 
 _MOST_SWEEPS = 3
 _FINALISTS = 4  # of the proposals for one function, how many are fitted within the whole template
-_FIRST_EFFORT, _EFFORT = 0.02, 0.25  # of the usual search, for each function; most have one or two columns
+_FIRST_EFFORT, _EFFORT, _EFFORT_AT_MISFIT = 0.02, 0.25, 1  # of the usual search, for each function
 _WORTH_ANOTHER_LOOK = 0.8  # a function is searched again once the noise's variance is under this share of what it was
 _ROWS_PER_CONSTANT = 4  # of a spline
 _MOST_SPLINE_CONSTANTS = 14
 _OWN_STARTS = 3  # levels whose own constants are starts, since a curve through all the levels may resemble none
 _LEAST_SAY = 1e-4  # of the median row's; such a row tells nothing of a function, and has a wild working response
+_FEW_OUTLIERS, _OUTLYING_SHARE = 2, 0.01
 _STEP = 1e-6  # of a function's size, for a central difference
 _by_length = attrgetter("length")
 
@@ -119,16 +119,25 @@ class Search:
             return []
         # The first sweep is a quick one, since each function's rows still hold the errors of the others' splines.
         for index in range(len(model.parts)):
-            model = model if self._is_late() else self._improved(model, index, is_first=True)
+            model = model if self._is_late() else self._improved(model, index, _FIRST_EFFORT)
         model = self._under_best_loss(self._without_splines(model))
-        searched_at: dict[int, Fitted] = {}
+        searched: dict[int, tuple[Fitted, float]] = {}
         for _ in range(_MOST_SWEEPS * len(model.parts)):
-            due = [index for index in range(len(model.parts)) if _is_due(model.fitted, searched_at.get(index))]
-            if not due or model.fitted.outcome.exact or self._is_late():
+            if model.fitted.outcome.exact or self._is_late():
                 break
-            index = due[0] if len(due) == 1 else max(due, key=partial(self._misfit, model))
-            searched_at[index] = model.fitted
-            model = self._under_best_loss(self._improved(model, index, is_first=False))
+            misfits = [self._misfit(model, index) for index in range(len(model.parts))]
+            due = [
+                index
+                for index in range(len(misfits))
+                if index not in searched or _is_clearer(model.fitted, searched[index][0])
+            ]
+            # Once no function's rows have become clearer, one that leaves a pattern gets a longer search.
+            stuck = [index for index, (_, effort) in searched.items() if misfits[index] > 0 and effort == _EFFORT]
+            if not due and not stuck:
+                break
+            index, effort = max(due or stuck, key=misfits.__getitem__), _EFFORT if due else _EFFORT_AT_MISFIT
+            searched[index] = model.fitted, effort
+            model = self._under_best_loss(self._improved(model, index, effort))
         return sorted(self._seen.values(), key=_by_length) or [model]
 
     def _is_late(self) -> bool:
@@ -137,6 +146,10 @@ class Search:
 
     def _fit(self, known: Candidate, parts: Sequence[Candidate], loss: str, thorough: bool = False) -> Model | None:
         model = fit_model(self._rows, self._template, known, parts, loss, thorough)
+        most = max(_FEW_OUTLIERS, _OUTLYING_SHARE * len(self._rows.rows.target))
+        if model and loss == "robust" != self._losses[0] and not 0 < len(model.fitted.gross_rows) <= most:
+            # Unless it is asked for, the robust loss serves only to discount a few rows.
+            return self._fit(known, parts, self._losses[0], thorough)
         if model and not model.is_provisional:
             term = model.fitted.candidate.term
             self._seen[term] = min(self._seen.get(term, model), model, key=_by_length)
@@ -181,12 +194,12 @@ class Search:
             return model
         return _best([model, *(self._fit(model.known, model.parts, loss) for loss in self._losses[1:])])
 
-    def _improved(self, model: Model, index: int, is_first: bool) -> Model:
+    def _improved(self, model: Model, index: int, effort: float) -> Model:
         """The best model with any form for one function."""
         own, typical = self._working_rows(model, index)
         if len(typical.target) < MIN_ROWS:
             return model
-        fits = [own.fit(part) for part in (*self._proposals(own, typical, index, is_first), *self._runners_up[index])]
+        fits = [own.fit(part) for part in (*self._proposals(own, typical, index, effort), *self._runners_up[index])]
         ranked = _distinct(fits)
         extended = [own.fit(longer) for fitted in ranked[:_FINALISTS] for longer in _extensions(fitted, typical, index)]
         finalists = [fitted.candidate for fitted in _distinct([*ranked, *extended])[:_FINALISTS]]
@@ -194,14 +207,14 @@ class Search:
         models = [self._fit(model.known, model.with_part(index, part), model.fitted.loss, True) for part in finalists]
         return _best([*models, model]) or model
 
-    def _proposals(self, own: LevelRows, typical: Dataset, index: int, is_first: bool) -> list[Candidate]:
+    def _proposals(self, own: LevelRows, typical: Dataset, index: int, effort: float) -> list[Candidate]:
         prefix, given = prefix_of(index), self._settings
         limit = None if self._deadline == math.inf else max(self._deadline - time.monotonic(), 0)
         extra = [term for term in given.extra_terms if term.features <= typical.columns.keys()]
         settings = replace(
             given,
             extra_terms=extra,
-            effort=given.effort * (_FIRST_EFFORT if is_first else _EFFORT),
+            effort=given.effort * effort,
             time_limit=limit,
             n_jobs=1,
             progress=None,
@@ -209,7 +222,7 @@ class Search:
         found = found_forms(typical, settings, prefix, widely=own.codes is not None)
         read = typical.numeric.keys() & (found[0].term.features if found else ())
         samples = [[typical]]
-        if is_first and own.codes is not None:
+        if effort == _FIRST_EFFORT and own.codes is not None:
             largest = np.argsort(-np.bincount(own.codes), kind="stable")[:_OWN_STARTS]
             samples.append([own.rows.take(np.flatnonzero(own.codes == level)) for level in largest])
         for name in sorted(typical.numeric if len(typical.numeric) == 1 else read if len(read) <= 2 else ()):
@@ -244,14 +257,15 @@ class Search:
         return replace(own, rows=working), typical
 
     def _misfit(self, model: Model, index: int) -> float:
-        """The share of the errors that a spline in one function's arguments explains."""
+        """By how many nats a spline in one function's arguments would shorten the description of the errors."""
         rows = self._working_rows(model, index)[1]
         if len(rows.target) < MIN_ROWS:
             return 0
-        errors = rows.target - _values(model.parts[index], rows.columns, None, len(rows.target))
-        fitted = LevelRows(replace(rows, target=errors)).fit(spline(rows, "", 0, {}, self._spline_size))
-        whole = len(errors) * np.average(errors**2, weights=rows.weights)
-        return 1 - fitted.outcome.deviance / whole if fitted and whole > 0 else 0
+        errors = LevelRows(
+            replace(rows, target=rows.target - _values(model.parts[index], rows.columns, None, len(rows.target)))
+        )
+        flat, bent = (errors.fit(spline(rows, "", 0, {}, size)) for size in (0, self._spline_size // 2))
+        return flat.length - bent.length if flat and bent else 0
 
     def _without_splines(self, model: Model) -> Model:
         """A spline that no form has beaten gives way to the best of them all the same."""
@@ -276,11 +290,9 @@ class Search:
         return _best(self._seen.values()) or model
 
 
-def _is_due(now: Fitted, then: Fitted | None) -> bool:
-    """Whether a function's working response has become clearer since it was last searched."""
-    return (
-        then is None or now.loss != then.loss or now.outcome.dispersion < _WORTH_ANOTHER_LOOK * then.outcome.dispersion
-    )
+def _is_clearer(now: Fitted, then: Fitted) -> bool:
+    """Whether a function's working response may show more than it did."""
+    return now.loss != then.loss or now.outcome.dispersion < _WORTH_ANOTHER_LOOK * then.outcome.dispersion
 
 
 def _best(models: Iterable[Model | None]) -> Model | None:

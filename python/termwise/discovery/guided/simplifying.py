@@ -20,23 +20,24 @@ _NEAR = 4  # standard errors; the description length would refuse a simple value
 # In nats, for saying what a constant is held at. A curve then beats the same curve as a special case of another.
 _PRICE_OF_ZERO, _PRICE_OF_EXPONENT = 0.5, 2.5
 _LARGEST_STRIDE = 4  # the factor by which a redundant scale is moved at once, so that the others can follow it
+_MOST_STRIDES = 30
 
 
 def simplified(model: Model, rows: LevelRows) -> Model:
     """The model with constants at 0, and exponents whole or half, wherever that shortens its description."""
+    model = _without_redundancy(model, rows)
     while trial := next((one for one in _snapped(model, rows) if one.length < model.length), None):
         model = trial
     return model
 
 
-def without_redundancy(model: Model, rows: LevelRows) -> Model:
-    """The same curve, with each constant of a part that others can make up for set to 0 or 1, or else held."""
+def _without_redundancy(model: Model, rows: LevelRows) -> Model:
+    """The same curve, with each constant of a part that others can make up for set to 0 or 1, if it can be."""
     own = {name for part in model.parts for name in part.starts}
     while name := next((name for name in reversed(model.fitted.redundant) if name in own), None):
         own.remove(name)
-        value = model.fitted.candidate.typical[name]
-        moved = _equivalent(model, rows, name, [0.0]) or _equivalent(model, rows, name, _path_to_one(value))
-        model = moved or _holding(model, rows, {name: value}) or model
+        path = _path_to_one(model.fitted.candidate.typical[name])
+        model = _equivalent(model, rows, name, [0.0]) or _equivalent(model, rows, name, path) or model
     return model
 
 
@@ -98,16 +99,16 @@ def _holding(model: Model, rows: LevelRows, values: Mapping[str, float], price: 
 def _path_to_one(value: float) -> list[float]:
     if not value:
         return []
-    steps = max(math.ceil(abs(math.log(abs(value), _LARGEST_STRIDE))), 1)
+    steps = min(max(math.ceil(abs(math.log(abs(value), _LARGEST_STRIDE))), 1), _MOST_STRIDES)
     return [math.copysign(abs(value) ** (1 - step / steps), value) for step in range(1, steps + 1)]
 
 
 def _equivalent(model: Model, rows: LevelRows, name: str, path: list[float]) -> Model | None:
-    """The model with one constant held at each of these values in turn, if it then fits as well as it did."""
-    outcome, parts, known, trial = model.fitted.outcome, model.parts, model.known, None
+    """The model with one constant held at each of these values in turn, if it is no worse for that."""
+    parts, known, trial = model.parts, model.known, None
     for value in path:
         trial = _holding(replace(model, parts=parts, known=known), rows, {name: value})
-        if trial is None or trial.fitted.outcome.deviance > outcome.deviance + outcome.dispersion:
+        if trial is None or trial.length > model.length:
             return None
         starts = {**model.fitted.candidate.starts, **trial.fitted.candidate.starts}
         parts, known = tuple(part.started(starts) for part in model.parts), trial.known

@@ -99,7 +99,12 @@ class Task:
             return ["poisson" if rows.classes is None else "logistic"]
         target = rows.target
         are_counts = target.min() >= 0 and target.max() > 0 and (target == target.round()).all()
-        return ["squared", *["relative"] * bool(target.min() > 0 or target.max() < 0), *["poisson"] * bool(are_counts)]
+        return [
+            "squared",
+            *["relative"] * bool(target.min() > 0 or target.max() < 0),
+            *["poisson"] * bool(are_counts),
+            "robust",
+        ]
 
     def _drawn(self, whole: LevelRows) -> Indices | None:
         """A sample of whole levels, or of rows, with the ends of every column, where a form is undefined first."""
