@@ -1,6 +1,11 @@
 """`fit(..., template=...)`."""
 
+import runpy
+import shutil
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import termwise as tw
@@ -88,3 +93,10 @@ def test_a_faulty_template_is_refused_before_any_search(template, message, monke
     monkeypatch.setattr("termwise.discovery.guided.task.Search", None)
     with pytest.raises(ValueError, match=message):
         tw.fit(table_of("a + b")[0], "y", template=template)
+
+
+def test_the_tables_of_the_manual_are_what_their_script_writes(tmp_path):
+    examples = Path(__file__).parents[1] / "examples"
+    runpy.run_path(shutil.copy(examples / "make_guided.py", tmp_path), run_name="__main__")
+    for name in "patients.csv", "cultures.csv":
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name), pd.read_csv(examples / name), rtol=2e-3)
