@@ -14,6 +14,7 @@ namespace {
 constexpr int kMostConstants = 200;  // a step takes a time that grows as their cube
 constexpr int kMostRounds = 40, kStepsInRound = 3;
 constexpr double kNegligibleLength = 0.02;  // in nats; no choice turns on less
+constexpr double kRoughLength = 0.3;        // enough to rank forms
 constexpr double kNegligibleGain = 1e-4;    // in units of the noise's variance: a hundredth of a standard error
 constexpr double kFirstDamping = 1e-6;      // since the starts are near a minimum
 constexpr double kRounding = 1e-12;         // of a target, in a form that is exact
@@ -192,7 +193,7 @@ class Fitter {
       if (!std::isfinite(length)) break;
       estimate = {point_, objective_, length, Vec::Zero(rows_.constants())};
       update_precisions(solution, estimate.evidence);
-      if (std::abs(length - before) < kNegligibleLength) break;
+      if (std::abs(length - before) < (options_.thorough ? kNegligibleLength : kRoughLength)) break;
     }
     return estimate;
   }

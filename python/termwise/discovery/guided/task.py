@@ -62,7 +62,7 @@ class Task:
             fitted = (
                 model
                 if sample is whole
-                else fit_model(whole, model.template, model.known, model.parts, model.fitted.loss)
+                else fit_model(whole, model.template, model.known, model.parts, model.fitted.loss, True)
             )
             if fitted:
                 models.append(simplified(fitted, whole))
