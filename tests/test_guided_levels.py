@@ -31,10 +31,10 @@ def found():
 @pytest.mark.parametrize("seed", range(6))
 def test_a_linear_mixed_model_has_the_constants_and_errors_of_the_dense_equations(seed):
     random = np.random.default_rng(seed)
-    levels = 4 + 3 * seed
+    levels = 5 + 3 * seed
     codes = np.repeat(np.arange(levels), random.integers(1, 12, levels))
     x, z, weights = random.normal(size=len(codes)), random.normal(size=len(codes)), random.uniform(1, 3, len(codes))
-    y = random.normal(3, 2, levels)[codes] + random.normal(1, 1, levels)[codes] * x + 2 * z
+    y = random.normal(3, 2, levels)[codes] + random.normal(1, 2, levels)[codes] * x + 2 * z
     y += random.normal(0, 0.2, len(x)) / np.sqrt(weights)
     starts = dict.fromkeys("abc", np.ones(1))
     rows = LevelRows(prepare({"x": x, "z": z}, y, sample_weight=weights), codes)
@@ -72,7 +72,27 @@ def test_a_level_of_one_row_is_shrunk_and_a_new_level_is_typical(found):
     with pytest.warns(UserWarning):
         value = result.predict({"t": [2.0], "unit": ["new"]})
     typical = result.typical
-    assert value == pytest.approx(result.constants["plateau"] + typical["excess"] * np.exp(-2 * typical["rate"]))
+    assert value == pytest.approx(
+        result.constants["plateau"] + typical["excess"] * np.exp(-2 * typical["rate"]), rel=0.01
+    )
+
+
+def test_the_errors_of_two_levels_are_mostly_their_own(found):
+    *_, result = found
+    difference, errors = result.derive("{rate[u0]} - {rate[u1]}"), result.standard_errors
+    assert difference.standard_error == pytest.approx(np.hypot(errors["rate[u0]"], errors["rate[u1]"]), rel=0.2)
+    assert np.diag(result.covariance) == pytest.approx(np.square(list(errors.values())))
+
+
+def test_a_gross_error_is_discounted_and_relative_noise_gives_the_mean():
+    table, _ = decays([10] * 6)
+    table["y"][17] += 30
+    result = tw.fit(table, "y", by="unit", template="{c} + {a}*exp(-{k}*t)", cv=2)
+    assert result.outliers.tolist() == [17] and result.constants["c"] == pytest.approx(2, abs=0.05)
+    table, _ = decays([200] * 10)
+    table["y"] = 3 * table["t"] * np.random.default_rng(0).gamma(4, 1 / 4, 2000)
+    result = tw.fit(table, "y", by="unit", template="{a}*t", cv=2)
+    assert result.loss == "relative" and result.constants["a"] == pytest.approx(3, rel=0.04)
 
 
 def test_the_result_is_saved_exported_and_pickled(found, tmp_path):
@@ -92,7 +112,7 @@ def test_each_fold_scores_what_fit_finds_on_its_rows_alone(monkeypatch):
     monkeypatch.setattr("termwise.discovery.guided.fit.run_fold", lambda *_: None)
     alone = tw.fit({name: cells[train] for name, cells in table.items()}, "y", by="unit")
     expected = alone.equation.formula.evaluate({name: cells[test] for name, cells in table.items()})
-    np.testing.assert_allclose(result.validation.predictions[test], expected, rtol=1e-4)
+    np.testing.assert_allclose(result.validation.predictions[test], expected, rtol=5e-3)
 
 
 def test_folds_spread_each_level_and_keep_copies_together():

@@ -2,6 +2,7 @@
 // Laplace's approximation then gives the description length, which decides which constants vary.
 #include "guided/mixed.hpp"
 
+#include "forms/likelihood.hpp"
 #include "guided/equations.hpp"
 #include "guided/level_rows.hpp"
 #include "linalg/descent.hpp"
@@ -41,6 +42,7 @@ class Fitter {
       unit_length_ = rows.size() * kStudentPeak;
     }
     objective_ = make_objective(options.loss, Transform::identity, targets_);
+    is_gamma_ = options.loss == Loss::relative && ((targets_.values > 0).all() || (targets_.values < 0).all());
     is_absolute_ = options.known_noise || objective_.function().is_of_chance();
     null_deviance_ = (targets_.weights * objective_.deviance(targets_, targets_.usual())).sum();
     const Arr variances = objective_.function().variance(targets_.values, targets_.values, objective_.scale);
@@ -77,7 +79,8 @@ class Fitter {
   bool linearise() {
     if (is_linearised_) return true;
     monitor_.check();
-    working_ = objective_.linearise(targets_, allowed(values_));
+    working_ = objective_.linearise(targets_, values_);
+    if (is_gamma_) working_.response = targets_.values / targets_.exposure;
     const Arr roots = working_.weights.sqrt();
     const Mat slopes = rows_.slopes(point_.by_level(), roots);
     const Vec residuals = roots * (working_.response - values_);
@@ -96,16 +99,12 @@ class Fitter {
   bool accept() { return move_to(proposed_, loss()); }
 
  private:
-  Arr allowed(const Arr& values) const {
-    if (!objective_.function().is_of_chance()) return values;
-    return values.max<Eigen::PropagateNaN>(0.0).min<Eigen::PropagateNaN>(options_.loss == Loss::logistic ? 1
-                                                                                                         : kInfinity);
-  }
-
   // Not finite on a row whose value the loss does not allow.
   Arr deviances(const Arr& values) const {
-    const Arr each = targets_.weights * objective_.deviance(targets_, values * targets_.exposure);
-    return (allowed(values) == values).select(each, kInfinity);
+    const Arr mean = values * targets_.exposure, excess = targets_.values / mean - 1;
+    const Arr each =
+        targets_.weights * (is_gamma_ ? Arr(2 * (excess - excess.log1p()).abs()) : objective_.deviance(targets_, mean));
+    return (allowed_values(options_.loss, values) == values).select(each, kInfinity);
   }
 
   bool move_to(const Point& point, double loss_to_beat) {
@@ -285,6 +284,7 @@ class Fitter {
   const MixedOptions& options_;
   Monitor& monitor_;
   Objective objective_;
+  bool is_gamma_ = false;     // whether relative errors have the gamma deviance, under which the form gives the mean
   bool is_absolute_ = false;  // whether the deviance has a unit of its own, in which the noise is at least 1
   double least_dispersion_ = 1;
   double null_deviance_ = 0;

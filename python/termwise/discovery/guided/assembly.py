@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +12,13 @@ from ...scoring.scores import CrossValidation
 from ...tables.dataset import Dataset
 from ...terms import tree
 from ...terms.constants import bind
-from ...terms.factors import Product
-from ..forms.fitted import FittedForm, Outcome, Problem
+from ..forms.fitted import FittedForm, Problem
 from ..forms.given import Form, Limit, NumberedForm
 from ..forms.result import Validating
 from .result import GuidedResult
 from .rows import with_features
 from .search import Model, over_table
+from .shrunk import ShrunkForm
 from .simplifying import readable_names
 from .task import Found, Task
 
@@ -66,7 +66,7 @@ def guided_result(
 
 def _fitted_form(model: Model, numbered: NumberedForm, rows: Dataset, names: Mapping[str, str]) -> FittedForm:
     fitted = model.fitted
-    candidate, outcome = fitted.candidate, fitted.outcome
+    candidate = fitted.candidate
     places = {names[name]: place for place, name in enumerate(candidate.starts)}
     codes = {level: code for by in numbered.form.by_columns for code, level in enumerate(rows.levels[by])}
     at = [codes.get(level, -1) for _, level in numbered.entries], [places[free.name] for free, _ in numbered.entries]
@@ -79,19 +79,4 @@ def _fitted_form(model: Model, numbered: NumberedForm, rows: Dataset, names: Map
     problem = Problem(numbered, rows, limits, fitted.loss)
     if not fitted.spreads:
         return FittedForm(problem, problem.solve(tune=False)._replace(converged=True))
-    root = np.hstack([root[at] for root in fitted.roots])
-    errors = np.linalg.norm(root, axis=1).tolist()
-    rank = round(len(rows.target) - outcome.freedom)
-    freedoms, noise = [outcome.freedom] * len(values), "residuals"
-    made = Outcome(
-        values, errors, freedoms, root.T.ravel(), [], noise, outcome.deviance, outcome.dispersion, 0, rank,
-        outcome.freedom, [], True, True,
-    )  # fmt: skip
-    return _ShrunkForm(problem, made)
-
-
-class _ShrunkForm(FittedForm):
-    """Shrunk constants are not at the minimum of the loss, so they have no profile."""
-
-    def profile(self, quantities: Sequence[tuple[Product, float]]) -> list[tuple[float, float] | None]:
-        return [None] * len(quantities)
+    return ShrunkForm(problem, fitted, np.array(at[0]), np.array(at[1]))

@@ -45,9 +45,10 @@ class LevelRows:
         return replace(self, rows=self.rows.take(positions), codes=codes)
 
     def fit(self, candidate: Candidate, loss: str = "squared", thorough: bool = False) -> Fitted | None:
-        """The nearest best constants; None if the form is undefined at its starts."""
-        # The core needs a constant, and one that the form lacks does nothing.
-        starts = stacked([candidate.starts]) or {"": np.zeros(1)}
+        """The nearest best constants; None if the form has none, or is undefined at its starts."""
+        starts = stacked([candidate.starts])
+        if not starts:
+            return None
         outcome = _core.fit_mixed(
             Layout(self._sources, map(Free, starts)).to_core(candidate.term),
             self._observations,

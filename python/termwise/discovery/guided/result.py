@@ -21,7 +21,9 @@ class GuidedResult(FormResult):
         parts: For each unknown function of the template, such as "?(a, b)", the term that was found for it.
         part_forms: The same, with the constants by name.
         typical: For each constant that differs by level, its value for a level that was not seen.
+        typical_errors: The standard error of each of those values.
         spreads: For each of those, its standard deviation across the levels.
+        is_exact: Whether the form leaves only rounding.
         stopped_early: Whether the time limit ended the search.
     """
 
@@ -42,6 +44,16 @@ class GuidedResult(FormResult):
     def validation(self) -> CrossValidation:
         """Out-of-fold predictions and scores, with the whole search repeated in every fold."""
         return self._scores
+
+    @cached_property
+    def equation(self) -> Equation:
+        """The form with its constants, each to the digits that the data support."""
+        return FormResult(self._fitted, self._validating, {}).rounded_equation
+
+    @cached_property
+    def rounded_equation(self) -> Equation:
+        """The same as `equation`."""
+        return self.equation
 
     @property
     def equations(self) -> dict[int, Equation]:
