@@ -33,6 +33,7 @@ _TIE = 1e-9
 class _EquationEstimator(BaseEstimator):  # type: ignore[misc]
     """What the estimators share: from scikit-learn's arguments to those of `fit`."""
 
+    equations_: Any
     feature_names_in_: Any
     n_features_in_: int
 
