@@ -6,6 +6,7 @@ import time as clock
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from threading import Lock
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -150,7 +151,7 @@ def fit(  # type: ignore[misc]
         progress=progress,
     )
     reader = Reader(table, groups, sample_weight, ignore, categorical, time, exposure, sigma, trials, settings)
-    search: Any = partial(fit_rows, shared={})
+    search: Any = partial(fit_rows, cache=_OptionsCache())
     if by is not None or template is not None:
         from .guided.fit import guided_search
 
@@ -168,20 +169,17 @@ def fit_rows(
     settings: FitSettings,
     units: Units | None = None,
     started: float | None = None,
-    shared: dict[int, Any] | None = None,
+    cache: _OptionsCache | None = None,
 ) -> FitResult:
     """`fit`, on rows that are prepared. The time limit counts from the monotonic time `started`, or from now.
 
-    Calls that differ only in the target may pass one dict as `shared`, and then build their candidate terms once.
+    Calls that differ only in the target may pass one `cache`, and then build their candidate terms once.
     """
     started = clock.monotonic() if started is None else started
     rows = _with_suitable_target(rows, settings)
     require_usable_scales(rows)
     settings = _with_calls(rows, settings)
-    shared = {} if shared is None or units else shared
-    if id(rows.numeric) not in shared:  # The entry holds the features too, so that their id stays theirs.
-        shared[id(rows.numeric)] = rows.numeric, *_options(rows, settings, units)
-    _, options, layout = shared[id(rows.numeric)]
+    options, layout = _options(rows, settings, units) if cache is None or units else cache.get(rows, settings)
     folds = search_folds(rows, settings.cv) if settings.validate else 0
     if folds is None or isinstance(folds, int):
         options.folds, core_folds = folds, None
@@ -192,9 +190,22 @@ def fit_rows(
         limit = max(limit - (clock.monotonic() - started), 0)
     run = control(settings.n_jobs, limit, settings.progress)
     found = _core.fit(observations_of(rows), options, core_folds, run)
-    return assemble(
-        rows, found, Layout(layout.sources, layout.constants), settings, units, fold_scheme(rows, settings.cv)
-    )
+    return assemble(rows, found, layout, settings, units, fold_scheme(rows, settings.cv))
+
+
+class _OptionsCache:
+    """The core's options for each set of features, made once however many threads ask."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._made: list[tuple[object, _core.FitOptions, Layout]] = []
+
+    def get(self, rows: Dataset, settings: FitSettings) -> tuple[_core.FitOptions, Layout]:
+        with self._lock:
+            if not any(features is rows.numeric for features, _, _ in self._made):
+                self._made.append((rows.numeric, *_options(rows, settings, None)))
+        options, layout = next(made[1:] for made in self._made if made[0] is rows.numeric)
+        return options, Layout(layout.sources, layout.constants)  # A layout numbers the constants that it meets.
 
 
 def _options(rows: Dataset, settings: FitSettings, units: Units | None) -> tuple[_core.FitOptions, Layout]:

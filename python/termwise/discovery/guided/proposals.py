@@ -18,9 +18,11 @@ from ...terms import tree
 from ...terms.constants import bind
 from ...terms.tree import Term
 from ..fit import fit_rows
-from ..forms.catalogue import NamedCurve, curves
+from ..forms.catalogue import curves
 from ..forms.fitted import Problem
-from ..forms.given import curve_in
+from ..forms.given import Form, curve_in
+from ..forms.origins import near_its_data
+from ..functions import substituted
 from ..settings import FitSettings
 from .forms import Candidate, freed, prior_of
 from .mixed import LevelRows
@@ -55,7 +57,8 @@ def named_forms(
     prior = math.log(len(curves()) * len(rows.columns))
     points = [_nearby_means(sample, name) for sample in samples]
     for curve in curves().values():
-        form, term = curve_in(curve, _X), _term_of(curve, name, prefix)
+        form = near_its_data(curve_in(curve, _X), points[0])
+        term = _term_of(form, name, prefix)
         families = {_FAMILIES[node.op] for node in tree.nodes(term) if node.op in _FAMILIES}
         if not families <= set(families if settings.operators is None else settings.operators):
             continue
@@ -109,9 +112,9 @@ def _formula(equation: Equation) -> Term:
 
 
 @lru_cache(maxsize=1024)
-def _term_of(curve: NamedCurve, name: str, prefix: str) -> Term:
-    form = curve_in(curve, tree.column(name))
-    return bind(form.term, {free.name: tree.free(prefix + free.name) for free in form.constants})
+def _term_of(form: Form, name: str, prefix: str) -> Term:
+    term = substituted(form.term, {_X: tree.column(name)})
+    return bind(term, {free.name: tree.free(prefix + free.name) for free in form.constants})
 
 
 def _nearby_means(rows: Dataset, name: str) -> Dataset:
