@@ -15,9 +15,9 @@ from ...terms.constants import bind
 from ..forms.fitted import FittedForm, Problem
 from ..forms.given import Form, Limit, NumberedForm
 from ..forms.result import Validating
+from .model import Model, over_table
 from .result import GuidedResult
 from .rows import with_features
-from .search import Model, over_table
 from .shrunk import ShrunkForm
 from .simplifying import readable_names
 from .task import Found, Task

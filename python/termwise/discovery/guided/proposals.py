@@ -1,12 +1,11 @@
-"""Forms for one unknown function: the named curves, what the usual search finds, and a spline to begin with."""
+"""Forms for one unknown function: the named curves, and what the usual search finds."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 
@@ -30,7 +29,6 @@ from .mixed import LevelRows
 _POINTS = 48  # means of nearby rows, which show a curve's shape well enough to start its constants
 _SHORT_LENGTHS = (1, 2)  # of the search's other equations, those that are proposed too
 _MOST_CONSTANTS = 24
-_MOST_KNOTS = 6
 _FAMILIES = {"exp": "exp", "log": "log", "sin": "sin", "power": "power", "hinge": "hinge", "minimum": "hinge"}
 _X = tree.column("x")
 
@@ -74,35 +72,6 @@ def named_forms(
         if sets:
             starts = dict(zip([prefix + label for label in numbered.labels], np.array(sets).T))
             yield Candidate(term, starts, prior, frozenset(prefix + own for own in curve.positive), curve=curve.name)
-
-
-def spline(rows: Dataset, prefix: str, level: float, slopes: Mapping[str, float], most: int) -> Candidate:
-    """A flexible sum of at most about so many terms, which starts as a plane in the standardised columns."""
-    lines = standardised(rows)
-    terms = {f"{prefix}{name}": line for name, line in lines.items()}
-    extra = [tree.indicator(name, level) for name in rows.codes for level in rows.levels[name][1:]]
-    distinct = {name: np.unique(line.evaluate(rows.columns)) for name, line in lines.items()}
-    extra += [line**2 for name, line in lines.items() if len(distinct[name]) > 2]
-    extra += [first * second for first, second in combinations(lines.values(), 2)]
-    room = max(most - 1 - len(terms) - len(extra), 0) // max(len(lines), 1)
-    for name, line in lines.items():
-        knots = np.linspace(0, 1, max(min(room, _MOST_KNOTS, len(distinct[name]) - 3), 0) + 2)[1:-1]
-        extra += [tree.apply("hinge", line - knot) ** 2 for knot in np.quantile(distinct[name], knots)]
-    terms |= {f"{prefix}#{index}": term for index, term in enumerate(extra[: max(most - 1 - len(terms), 0)])}
-    terms = terms if most else {}
-    terms[f"{prefix}#"] = tree.constant(1)
-    starts = {name: np.array([slopes.get(name, 0.0)]) for name in terms} | {f"{prefix}#": np.array([level])}
-    term = tree.total([tree.free(name) * term for name, term in terms.items()])
-    return Candidate(term, starts, 0, shared=frozenset(terms) - {f"{prefix}#"}, is_provisional=True)
-
-
-def standardised(rows: Dataset) -> dict[str, Term]:
-    """Each column of numbers or dates that varies, with a mean of 0 and a standard deviation of 1."""
-    leaves = {name: tree.column(name) for name in rows.numeric} | {name: tree.days(name) for name in rows.dates}
-    cells = {name: rows.columns[name].astype(float) for name in leaves}
-    return {
-        name: (leaf - cells[name].mean()) / cells[name].std() for name, leaf in leaves.items() if np.ptp(cells[name])
-    }
 
 
 def _formula(equation: Equation) -> Term:

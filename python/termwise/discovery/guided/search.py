@@ -9,26 +9,25 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
 
-from ...support.arrays import Column, Floats, Indices
-from ...tables.dataset import MIN_ROWS, Dataset
+from ...tables.dataset import Dataset
 from ...terms import tree
-from ...terms.constants import bind
 from ...terms.tree import Term
-from ...terms.values import term_values
 from ..forms.fitted import Problem
 from ..forms.given import Form, NumberedForm
-from ..functions import substituted
 from ..settings import FitSettings
-from .forms import Candidate, stacked
+from .forms import Candidate
 from .mixed import Fitted, LevelRows
-from .proposals import found_forms, named_forms, spline, standardised
-from .template import Template, Unknown
+from .model import Model, fit_model, over_table, prefix_of
+from .proposals import found_forms, named_forms
+from .splines import LEVEL, plane, spline
+from .template import Template
+from .working import arguments_of, values_of, working_rows
 
 _MOST_SWEEPS = 3
 _FINALISTS = 4  # of the proposals for one function, how many are fitted within the whole template
@@ -37,63 +36,8 @@ _WORTH_ANOTHER_LOOK = 0.8  # a function is searched again once the noise's varia
 _ROWS_PER_CONSTANT = 4  # of a spline
 _MOST_SPLINE_CONSTANTS = 14
 _OWN_STARTS = 3  # levels whose own constants are starts, since a curve through all the levels may resemble none
-_LEAST_SAY = 1e-4  # of the median row's; such a row tells nothing of a function, and has a wild working response
 _FEW_OUTLIERS, _OUTLYING_SHARE = 2, 0.01
-_STEP = 1e-6  # of a function's size, for a central difference
 _by_length = attrgetter("length")
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """A template with a form for each unknown function, fitted. A part's columns are the function's arguments."""
-
-    template: Template
-    parts: tuple[Candidate, ...]
-    known: Candidate
-    fitted: Fitted
-
-    @property
-    def length(self) -> float:
-        return self.fitted.length
-
-    @property
-    def is_provisional(self) -> bool:
-        return any(part.is_provisional for part in self.parts)
-
-    def with_part(self, index: int, part: Candidate) -> tuple[Candidate, ...]:
-        return (*self.parts[:index], part, *self.parts[index + 1 :])
-
-
-def over_table(unknown: Unknown, term: Term) -> Term:
-    """A part in the table's columns, where its arguments are more than columns."""
-    stand_ins = {tree.column(str(argument)): argument for argument in unknown.arguments if argument.op != "column"}
-    return substituted(term, stand_ins) if stand_ins else term
-
-
-def fit_model(
-    rows: LevelRows, template: Template, known: Candidate, parts: Sequence[Candidate], loss: str, thorough: bool = False
-) -> Model | None:
-    """The template with these parts, from their starts. `known` holds the template's own constants."""
-    pieces = [known, *parts]
-    whole = Candidate(
-        substituted(
-            known.term, {one.symbol: over_table(one, part.term) for one, part in zip(template.unknowns, parts)}
-        ),
-        stacked(piece.starts for piece in pieces),
-        sum(piece.prior for piece in pieces),
-        frozenset().union(*(piece.positive for piece in pieces)),
-        frozenset().union(*(piece.shared for piece in pieces)),
-    )
-    fitted = rows.fit(whole, loss, thorough)
-    if fitted is None:
-        return None
-    values = fitted.candidate.starts
-    return Model(template, tuple(part.started(values) for part in parts), known.started(values), fitted)
-
-
-def prefix_of(index: int) -> str:
-    """What the names of the constants in one part begin with."""
-    return f"?{index}."
 
 
 class Search:
@@ -104,7 +48,7 @@ class Search:
     ) -> None:
         self._rows, self._template, self._losses, self._deadline = rows, template, losses, deadline
         self._settings = replace(settings, validate=False, loss="squared")
-        self._arguments = [_arguments(rows.rows, unknown) for unknown in template.unknowns]
+        self._arguments = [arguments_of(rows.rows, unknown) for unknown in template.unknowns]
         self._runners_up: list[list[Candidate]] = [[] for _ in template.unknowns]
         room = len(rows.rows.target) // _ROWS_PER_CONSTANT // max(len(template.unknowns), 1)
         self._spline_size = min(room, _MOST_SPLINE_CONSTANTS)
@@ -156,49 +100,31 @@ class Search:
         return model
 
     def _first_model(self) -> Model | None:
-        """Splines, from the template's best fit with constants or planes in their place."""
-        template, rows, models = self._template, self._rows.rows, []
-        is_open = template.text is None
-        for slopes in (False,) if is_open or not self._arguments else (False, True):
-            planes = [
-                tree.total(
-                    [
-                        tree.free(f"{prefix_of(index)}#"),
-                        *(
-                            tree.free(prefix_of(index) + name) * line
-                            for name, line in standardised(own).items()
-                            if slopes
-                        ),
-                    ]
-                )
-                for index, own in enumerate(self._arguments)
-            ]
-            values = _searched_constants(
-                rows, template.filled(list(map(over_table, template.unknowns, planes))), self._losses[0]
-            )
-            if values is None:
-                continue
-            known = Candidate(
-                template.term, {free.name: np.array([values[free.name]]) for free in template.constants}, 0
-            )
-            parts = [
-                spline(own, prefix_of(index), values.get(f"{prefix_of(index)}#", 0.0), values, self._spline_size)
-                for index, own in enumerate(self._arguments)
-            ]
-            if is_open:  # The rows themselves are then the first working response.
-                level = f"{prefix_of(0)}#"
-                parts = [Candidate(tree.free(level), {level: np.array([values[level]])}, 0, shared=frozenset([level]))]
-            models.append(self._fit(known, parts, self._losses[0], thorough=not parts))
-        model = _best(models)
-        if model is None or is_open:
-            return model
-        return _best([model, *(self._fit(model.known, model.parts, loss) for loss in self._losses[1:])])
+        """Splines, from the template's best fit with constants or with planes in their place."""
+        if self._template.text is None:  # With a constant, the first working response is the rows themselves.
+            return self._started(slopes=False, size=0)
+        kinds = (False, True) if self._arguments else (False,)
+        model = _best(self._started(slopes, self._spline_size) for slopes in kinds)
+        return model and _best([model, *(self._fit(model.known, model.parts, loss) for loss in self._losses[1:])])
+
+    def _started(self, slopes: bool, size: int) -> Model | None:
+        template, loss = self._template, self._losses[0]
+        prefixes = list(map(prefix_of, range(len(self._arguments))))
+        planes = [plane(own, prefix, slopes) for own, prefix in zip(self._arguments, prefixes)]
+        term = template.filled(list(map(over_table, template.unknowns, planes)))
+        values = _searched_constants(self._rows.rows, term, loss)
+        if values is None:
+            return None
+        known = Candidate(template.term, {free.name: np.array([values[free.name]]) for free in template.constants}, 0)
+        parts = [spline(own, prefix, values, size) for own, prefix in zip(self._arguments, prefixes)]
+        return self._fit(known, parts, loss, thorough=not parts)
 
     def _improved(self, model: Model, index: int, effort: float) -> Model:
         """The best model with any form for one function."""
-        own, typical = self._working_rows(model, index)
-        if len(typical.target) < MIN_ROWS:
+        working = working_rows(model, index, self._rows, self._arguments)
+        if working is None:
             return model
+        own, typical = working
         fits = [own.fit(part) for part in (*self._proposals(own, typical, index, effort), *self._runners_up[index])]
         ranked = _distinct(fits)
         extended = [own.fit(longer) for fitted in ranked[:_FINALISTS] for longer in _extensions(fitted, typical, index)]
@@ -230,55 +156,24 @@ class Search:
                 found += named_forms(typical, name, given, prefix, sample)
         return found
 
-    def _working_rows(self, model: Model, index: int) -> tuple[LevelRows, Dataset]:
-        """One function's working response, as it is and with every row moved to the typical level."""
-        rows, outcome, n_rows = self._rows, model.fitted.outcome, len(self._rows.rows.target)
-        columns = rows.rows.columns
-        for unknown, part, arguments in zip(self._template.unknowns, model.parts, self._arguments):
-            columns[unknown.label] = _values(part, arguments.columns, rows.codes, n_rows)
-        label = self._template.unknowns[index].label
-        values = columns[label]
-        step = _STEP * (np.abs(values) + (np.abs(values).mean() or 1))
-        above, below = (
-            _values(model.known, {**columns, label: values + by}, rows.codes, n_rows) for by in (step, -step)
-        )
-        slopes = np.nan_to_num((above - below) / (2 * step))
-        weights = outcome.weights * slopes**2
-        say = weights * step**2
-        kept = np.flatnonzero(say > _LEAST_SAY * np.median(say))
-        if len(kept) < MIN_ROWS:
-            return rows, rows.rows.take(kept)
-        arguments, moves, weights = self._arguments[index], outcome.residuals[kept] / slopes[kept], weights[kept]
-        usual = _values(model.parts[index], arguments.columns, None, n_rows)[kept]
-        own = replace(rows, rows=arguments, known_noise=False).take(kept)
-        weights = weights / weights.mean()
-        working = replace(own.rows, target=values[kept] + moves, weights=None if np.allclose(weights, 1) else weights)
-        typical = replace(working, target=usual + moves).take(np.flatnonzero(np.isfinite(usual)))
-        return replace(own, rows=working), typical
-
     def _misfit(self, model: Model, index: int) -> float:
         """By how many nats a spline in one function's arguments would shorten the description of the errors."""
-        rows = self._working_rows(model, index)[1]
-        if len(rows.target) < MIN_ROWS:
+        working = working_rows(model, index, self._rows, self._arguments)
+        if working is None:
             return 0
-        errors = LevelRows(
-            replace(rows, target=rows.target - _values(model.parts[index], rows.columns, None, len(rows.target)))
-        )
-        flat, bent = (errors.fit(spline(rows, "", 0, {}, size)) for size in (0, self._spline_size // 2))
+        rows = working.typical
+        errors = LevelRows(replace(rows, target=rows.target - values_of(model.parts[index], rows)))
+        flat, bent = (errors.fit(spline(rows, "", {}, size)) for size in (0, self._spline_size // 2))
         return flat.length - bent.length if flat and bent else 0
 
     def _without_splines(self, model: Model) -> Model:
         """A spline that no form has beaten gives way to the best of them all the same."""
         for index, part in enumerate(model.parts):
             if part.is_provisional:
-                arguments = self._arguments[index]
-                mean = np.mean(_values(part, arguments.columns, None, len(arguments.target)), keepdims=True)
-                level = Candidate(tree.free(f"{prefix_of(index)}#"), {f"{prefix_of(index)}#": mean}, 0)
-                others = [*self._runners_up[index], level]
-                model = (
-                    _best(self._fit(model.known, model.with_part(index, other), model.fitted.loss) for other in others)
-                    or model
-                )
+                arguments, prefix = self._arguments[index], prefix_of(index)
+                level = spline(arguments, prefix, {prefix + LEVEL: values_of(part, arguments).mean()}, 0)
+                others = [model.with_part(index, other) for other in (*self._runners_up[index], level)]
+                model = _best(self._fit(model.known, parts, model.fitted.loss) for parts in others) or model
         return model
 
     def _under_best_loss(self, model: Model) -> Model:
@@ -321,43 +216,6 @@ def _extensions(fitted: Fitted, rows: Dataset, index: int) -> list[Candidate]:
     return [
         part.plus(name, factor) for name, factor in factors.items() if factor not in has and name not in part.starts
     ]
-
-
-def _arguments(rows: Dataset, unknown: Unknown) -> Dataset:
-    """The rows with one function's arguments for their features."""
-    names = {argument.value for argument in unknown.arguments if argument.op == "column"}
-    derived = [argument for argument in unknown.arguments if argument.op != "column"]
-    numeric = {name: values for name, values in rows.numeric.items() if name in names}
-    numeric |= {str(argument): argument.evaluate(rows.columns) for argument in derived}
-    codes = {name: codes for name, codes in rows.codes.items() if name in names}
-    dates = {name: days for name, days in rows.dates.items() if name in names}
-    levels = {name: rows.levels[name] for name in codes}
-    size = len(rows.target)
-    return Dataset(
-        dict(sorted(numeric.items())),
-        codes,
-        levels,
-        rows.target,
-        "y",
-        None,
-        rows.groups,
-        None,
-        size,
-        {},
-        {},
-        dates,
-        rows.time,
-        rows.time_name,
-    )
-
-
-def _values(part: Candidate, columns: Mapping[str, Column], codes: Indices | None, n_rows: int) -> Floats:
-    """On each row, with the constants of its level; without `codes`, with the typical ones."""
-    if codes is None:
-        return term_values([bind(part.term, part.typical)], columns, n_rows)[:, 0]
-    cells = {f"{{{name}}}": values[codes] for name, values in part.starts.items()}
-    term = bind(part.term, {name: tree.column(f"{{{name}}}") for name in part.starts})
-    return term_values([term], {**columns, **cells}, n_rows)[:, 0]
 
 
 def _searched_constants(rows: Dataset, term: Term, loss: str) -> dict[str, float] | None:

@@ -14,7 +14,7 @@ from ...terms import tree
 from ...terms.layout import as_product
 from ...terms.tree import Term
 from .mixed import LevelRows
-from .search import Model, fit_model, prefix_of
+from .model import Model, fit_model, prefix_of
 
 _NEAR = 4  # standard errors; the description length would refuse a simple value that is further off
 # In nats, for saying what a constant is held at. A curve then beats the same curve as a special case of another.

@@ -18,7 +18,8 @@ from ...terms.values import term_values
 from ..forms.observed import observed
 from ..settings import FitSettings
 from .mixed import LevelRows
-from .search import Model, Search, fit_model
+from .model import Model, fit_model
+from .search import Search
 from .simplifying import simplified
 from .template import Template
 
