@@ -89,7 +89,7 @@ def _fit_guided(
     if not found.models:
         raise ValueError(
             f"no constants were found at which the template {template.text or template.term} "
-            "is defined on every row, with a value that the loss allows"
+            f"is {'a probability' if is_probability else 'defined'} on every row"
         )
     validation = scored(rows, list(filter(None, outcomes)), found.models[0].fitted.loss)
     return guided_result(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -66,7 +67,10 @@ class Task:
                 else fit_model(whole, model.template, model.known, model.parts, model.fitted.loss, True)
             )
             if fitted:
-                models.append(simplified(fitted, whole))
+                simple = simplified(fitted, whole)
+                with suppress(ValueError):  # as where a power of two constants is too large to be written as one
+                    self.formula(simple, levels)
+                    models.append(simple)
         return Found(sorted(models, key=lambda model: model.length), whole, levels, search.stopped_early)
 
     def values(self, model: Model, levels: Sequence[Level]) -> dict[str, Term | float]:

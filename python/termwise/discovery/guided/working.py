@@ -30,6 +30,7 @@ class Working(NamedTuple):
     typical: Dataset
 
 
+@np.errstate(all="ignore")
 def working_rows(model: Model, index: int, rows: LevelRows, arguments: Sequence[Dataset]) -> Working | None:
     """For the function at `index`, given each function's `arguments_of`. None if it has no say in the fit."""
     outcome, columns = model.fitted.outcome, rows.rows.columns
@@ -47,7 +48,7 @@ def working_rows(model: Model, index: int, rows: LevelRows, arguments: Sequence[
     slopes, usual = np.nan_to_num((above - below) / (2 * step)), values_of(model.parts[index], arguments[index])
     weights = outcome.weights * slopes**2
     say = weights * step**2
-    kept = np.flatnonzero((say > _LEAST_SAY * np.median(say)) & np.isfinite(usual))
+    kept = np.flatnonzero((say > _LEAST_SAY * np.median(say)) & np.isfinite(usual + say))
     if len(kept) < MIN_ROWS:
         return None
     moves, weights = outcome.residuals[kept] / slopes[kept], weights[kept] / weights[kept].mean()
