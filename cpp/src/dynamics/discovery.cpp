@@ -2,21 +2,22 @@
 
 #include <set>
 
-#include "dynamics/proposals.hpp"
+#include "dynamics/prices.hpp"
+#include "dynamics/residuals.hpp"
 #include "dynamics/weak_form.hpp"
 
 namespace termwise::dynamics {
 namespace {
 
-constexpr int kMostRateTerms = 14;  // that the weak form tries; later rounds may add more
-// The weak form's errors are not independent, so it proposes models at several multiples of their prices.
-constexpr double kPriceMultiples[] = {1, 3, 9};
-constexpr double kSharedTermDiscount = 0.5;  // a flow that leaves one state often enters another
 constexpr double kFewestRounds = 4, kMostRounds = 12;
 constexpr int kAddedPerRound = 3, kRunnersUp = 3;
 constexpr double kHopeless = 4;  // nats by which a proposal is expected to lose, beyond which it is not fitted
 // Budgets, in observed values: of all the fits of one round, and times the square of its number of candidate terms.
 constexpr double kFittingBudget = 6000, kRegressionBudget = 1e8;
+constexpr double kRoundsPerWidth = 8, kMostWidth = 3;  // of the search: how many of the best models are explored
+constexpr double kRoughMargin = 0.05;  // in deviance for each observation: what a rough fit may still gain
+constexpr double kLargeGain = 30;      // nats; a round that gains so much does not count against the budget
+constexpr int kMostWaves = 3;
 constexpr int kRefitted = 8;  // of the best models, when the windows change
 constexpr int kFewestFits = 2, kMostFits = 24;
 constexpr int kPlainRateTerms = 3;  // a polynomial so short that fits leaves no room for a shorter description
@@ -24,7 +25,7 @@ constexpr int kPlainRateTerms = 3;  // a polynomial so short that fits leaves no
 struct Candidate {
   Model model;
   Solution solution;
-  double price = 0;
+  double deviance, price;  // the first allows for serial correlation
 };
 
 class Discovery {
@@ -40,17 +41,21 @@ class Discovery {
 
   Solution run() {
     try_model({}, nullptr);
-    for (Model& model : weak_models()) try_model(std::move(model), nullptr);
     if (fitted_.empty()) return {};
+    try_weak_form();
     improve();
-    // Longer windows tell models apart better, which a small record needs and can afford.
-    if (observations_ < kFittingBudget) compare_in_longer_windows();
-    if (!options_.polynomial) extend();
+    if (options_.driven || !looks_like_noise()) {
+      if (!options_.polynomial) add_waves();
+      if (leaves_pattern(record_, best().solution)) consult_shorter_windows();
+      // Longer windows tell models apart better, which a small record needs and can afford.
+      if (observations_ < kFittingBudget) compare_in_longer_windows();
+      if (!options_.polynomial && !best().model.empty()) extend();
+    }
     Solution solution = best().solution;
     while (solution.span < record_.longest_run() && lengthen_if_better(solution)) continue;
     RefineOptions precise;
     precise.negligible = 1e-2;
-    if (!solution.converged || observations_ < kFittingBudget) refine(record_, solution, monitor_, precise);
+    if (observations_ < kFittingBudget) refine(record_, solution, monitor_, precise);
     return solution;
   }
 
@@ -63,84 +68,58 @@ class Discovery {
     return key;
   }
 
-  // A constant is stated as finely as the data fix it, and at no less than the Bayesian information criterion's price.
-  static double constant_price(double signal, double observations) {
-    return 0.5 * std::log(std::max({signal, observations, 1.0}));
-  }
-
-  double form_price(const Model& model) const {
-    std::set<int> seen;
-    double price = 0;
-    for (const Entry& entry : model) {
-      price += library_.price(entry.index) * (seen.insert(entry.index).second ? 1 : kSharedTermDiscount);
-    }
-    return price;
-  }
-
   // In nats, with residuals that are worth `independence_` of as many independent ones.
   double description_length(const Candidate& candidate) const {
-    return 0.5 * independence_ * candidate.solution.deviance + candidate.price;
+    return 0.5 * independence_ * candidate.deviance + candidate.price;
   }
 
-  const Candidate& best() const {
-    return *std::min_element(fitted_.begin(), fitted_.end(), [&](const Candidate& a, const Candidate& b) {
-      return description_length(a) < description_length(b);
-    });
+  // The positions of so many of the fitted models, best first.
+  Indices ranking(int size) const {
+    std::vector<double> merits;
+    for (const Candidate& candidate : fitted_) merits.push_back(-description_length(candidate));
+    return top(merits, size);
   }
 
-  double term_price(const Entry& entry, double observations) const {
-    return library_.price(entry.index) + (1 + count_free_constants(entry.term)) * constant_price(0, observations);
+  const Candidate& best() const { return fitted_[ranking(1)[0]]; }
+
+  // The best model that has any terms. The search goes on from it even while constant states are better.
+  const Candidate& leader() const {
+    const Indices first = ranking(2);
+    return fitted_[fitted_[first[0]].model.empty() ? first.back() : first[0]];
   }
 
-  // What a proposal's constants and form are expected to cost, if residuals have this variance.
-  double expected_price(const Regression::Proposal& proposal, double variance, double observations) const {
-    double price = form_price(proposal.model);
-    for (int i = 0; i < count(proposal.model); ++i) {
-      const int constants = 1 + count_free_constants(proposal.model[i].term);
-      price += constants * constant_price(proposal.signals[i] / variance, observations);
-    }
-    return price;
+  // Whether the states are best described as constants or as random walks.
+  bool looks_like_noise() const {
+    return best().model.empty() && serial_correlation(record_, best().solution).of_innovations == 0;
   }
 
-  std::vector<Model> weak_models() {
-    const WeakForm weak(record_, library_);
-    const double observations = std::max(weak.observations(), 2.0);
-    std::vector<Model> models(2 * std::size(kPriceMultiples));
-    for (int state = first_unknown_rate(record_); state < record_.states(); ++state) {
-      Model candidates;
-      std::vector<double> costs;
-      Indices polynomial;
-      for (int j = 0; j < library_.size(); ++j) {
-        candidates.push_back({state, j, 0, library_[j]});
-        costs.push_back(2 * term_price(candidates.back(), observations) / observations);
-        if (library_.is_polynomial(j)) polynomial.push_back(j);
-      }
-      const Regression regression(weak.gram(state), std::move(candidates));
-      const int most = std::clamp(static_cast<int>(observations / 3), kPlainRateTerms, kMostRateTerms);
-      auto model = models.begin();
-      for (const Indices& pool : {polynomial, options_.polynomial ? Indices{} : iota(library_.size())}) {
-        const auto proposals = regression.best_subsets(pool, {}, costs, most, 0);
-        for (const auto& proposal : proposals) {
-          for (const Entry& entry : proposal.model) note_relevant(state, entry.index);
+  void try_weak_form() {
+    // Few rows make poor integrals, and cheap fits.
+    const int fixed_lengths = observations_ * kMostFits < options_.effort * kFittingBudget ? kPlainRateTerms : 0;
+    WeakForm::Proposals proposals = WeakForm(record_, library_).propose(fixed_lengths);
+    relevant_ = std::move(proposals.relevant);
+    for (Model& model : proposals.models) try_model(std::move(model), nullptr);
+  }
+
+  // Offers each rate a periodic force, and then another, while the model leaves a pattern and the last one helped.
+  void add_waves() {
+    for (int waves = 0; waves < kMostWaves && (options_.driven || leaves_pattern(record_, best().solution)); ++waves) {
+      const Model before = leader().model;
+      const int known = library_.size();
+      const WeakForm weak(record_, library_);
+      for (int state = first_unknown_rate(record_); state < record_.states(); ++state) {
+        Indices terms = library_.linear_terms();
+        for (const Entry& entry : before) {
+          if (entry.state == state) terms.push_back(entry.index);
         }
-        for (double multiple : kPriceMultiples) {
-          std::vector<double> merits;
-          for (const auto& proposal : proposals) {
-            const double variance = proposal.squares / observations + std::numeric_limits<double>::min();
-            const double price = expected_price(proposal, variance, observations);
-            merits.push_back(-0.5 * observations * std::log(variance) - multiple * price);
-          }
-          for (int i : top(merits, 1))
-            model->insert(model->end(), proposals[i].model.begin(), proposals[i].model.end());
-          ++model;
-        }
+        if (std::optional<Product> wave = weak.strongest_wave(state, terms)) library_.add(std::move(*wave));
       }
+      try_weak_form();
+      explored_.clear();
+      improve();
+      const Model& after = best().model;
+      if (std::none_of(after.begin(), after.end(), [&](const Entry& entry) { return entry.index >= known; })) break;
     }
-    return models;
-  }
-
-  void note_relevant(int state, int index) {
-    if (!contains(relevant_[state], index)) relevant_[state].push_back(index);
   }
 
   // Fits a model that has not been tried: from a like one's solution if that is a fair start, or else from the smoothed
@@ -164,6 +143,11 @@ class Discovery {
       rough.steps = 4;
       rough.negligible = 0.01 * observations_;
       refine(record_, fresh, monitor_, rough);
+      if (!fresh.exists() && !solution.exists()) return;
+      // Longer windows can only fit worse, and a large record makes them dear to try.
+      if (observations_ > kFittingBudget && !fitted_.empty() &&
+          fresh.deviance > best().solution.deviance + kRoughMargin * observations_)
+        return;
       lengthen(record_, fresh, span_ / kSpanFactor, monitor_, rough);
       fresh.span = span_;
       fresh.windows = windows_of(record_, span_);
@@ -174,14 +158,14 @@ class Discovery {
     read_constants(model, solution.rates);
     const Vec constants = constants_of(solution.rates).values();
     if (solution.information.size() != constants.size()) return;  // its derivatives are undefined
-    double price = form_price(model);
+    double price = form_price(library_, model);
     for (int i = 0; i < constants.size(); ++i) {
       price += constant_price(constants[i] * constants[i] * solution.information[i], observations_);
     }
-    // Correlated residuals are weaker evidence, until some model shows that they can be explained.
-    const double correlation = leaves_pattern(record_, solution) ? residual_correlation(record_, solution) : 0;
-    independence_ = std::max(independence_, (1 - correlation) / (1 + correlation));
-    fitted_.push_back({std::move(model), std::move(solution), price});
+    // Correlated innovations are weaker evidence, until some model shows that they can be explained.
+    const SerialCorrelation serial = serial_correlation(record_, solution);
+    independence_ = std::max(independence_, effective_share(serial.of_innovations));
+    fitted_.push_back({std::move(model), std::move(solution), serial.deviance, price});
   }
 
   // The model's own entries, and as many others as the budget allows: first those that a search has found relevant.
@@ -208,11 +192,8 @@ class Discovery {
   void explore(const Candidate around) {
     const Model candidates = candidates_around(around.model);
     std::vector<PlacedTerm> terms;
-    std::vector<double> costs;
-    for (const Entry& entry : candidates) {
-      terms.push_back({entry.state, &entry.term});
-      costs.push_back(2 * term_price(entry, observations_) / observations_);
-    }
+    for (const Entry& entry : candidates) terms.push_back({entry.state, &entry.term});
+    const std::vector<double> costs = selection_costs(library_, candidates, observations_);
     const Mat gram = linearised_gram(record_, around.solution, terms, monitor_);
     const Regression regression(gram, candidates);
     const int most = std::min(count(around.model) + kAddedPerRound, static_cast<int>(observations_ / 3));
@@ -232,11 +213,13 @@ class Discovery {
     const double floor = std::max(0.0, observations_ - gram(count(terms), count(terms)));
     const int fits =
         static_cast<int>(options_.effort * std::clamp<double>(kFittingBudget / observations_, kFewestFits, kMostFits));
-    for (double independence : independence_ < 1 ? std::vector{1.0, independence_} : std::vector{1.0}) {
+    // A pattern in the residuals may vanish with the right terms, or may be there to stay.
+    const double share = effective_share(serial_correlation(record_, around.solution).of_residuals);
+    for (double independence : share < 1 ? std::vector{1.0, share} : std::vector{1.0}) {
       std::vector<double> gains;
       for (const auto& proposal : proposals) {
         const double variance = (proposal.squares + floor) / observations_ + std::numeric_limits<double>::min();
-        gains.push_back(around.price - expected_price(proposal, variance, observations_) -
+        gains.push_back(around.price - expected_price(library_, proposal, variance, observations_) -
                         0.5 * independence * observations_ * std::log(variance));
       }
       const std::size_t enough = tried_.size() + std::max(fits, 1);
@@ -248,10 +231,21 @@ class Discovery {
     }
   }
 
+  // Explores around the best models until each has been. A small record affords more of them.
   void improve() {
+    const double affordable = options_.effort * kFittingBudget / observations_;
+    const int width = static_cast<int>(std::clamp(affordable / kRoundsPerWidth, 1.0, kMostWidth));
     const double rounds =
-        options_.effort * std::clamp(kMostRounds * kFittingBudget / observations_, kFewestRounds, kMostRounds);
-    for (int round = 0; round < rounds && explored_.insert(key_of(best().model)).second; ++round) explore(best());
+        std::clamp(kMostRounds * affordable, kFewestRounds, kMostRounds * options_.effort + kFewestRounds);
+    for (int round = 0, spent = 0; spent < rounds && round < rounds + kMostRounds; ++round) {
+      const double before = description_length(best());
+      const Indices leaders = ranking(width + best().model.empty());
+      const auto next = std::find_if(leaders.begin(), leaders.end(),
+                                     [&](int i) { return explored_.insert(key_of(fitted_[i].model)).second; });
+      if (next == leaders.end()) return;
+      explore(fitted_[*next]);
+      spent += description_length(best()) > before - kLargeGain;
+    }
   }
 
   // Asks `fit` for further terms, for each rate whose description could still shorten.
@@ -286,13 +280,14 @@ class Discovery {
 
   // Lengthens the windows if the starts that this saves outweigh what the fit loses.
   bool lengthen_if_better(Solution& solution) const {
+    const double share = effective_share(serial_correlation(record_, solution).of_residuals);
     const auto length_of = [&](const Solution& fit) {
       double start_price = 0;
       for (int state = 0; state < record_.states(); ++state) {
         const double variance = fit.variances[state % (record_.states() / record_.order)];
         start_price += constant_price(observations_ / count(fit.windows) / variance, 1);
       }
-      return 0.5 * independence_ * fit.deviance + count(fit.windows) * start_price;
+      return 0.5 * share * fit.deviance + count(fit.windows) * start_price;
     };
     Solution longer = solution;
     RefineOptions brief;
@@ -303,16 +298,30 @@ class Discovery {
     return true;
   }
 
-  void compare_in_longer_windows() {
-    Solution longer = best().solution;
-    if (!lengthen_if_better(longer) || longer.windows == best().solution.windows) return;
-    std::vector<double> merits;
-    for (const Candidate& candidate : fitted_) merits.push_back(-description_length(candidate));
-    const std::vector<Candidate> leaders = pick(fitted_, top(merits, kRefitted));
-    span_ = longer.span;
+  // Far from the truth, a fit in long windows is a poor guide. This searches in short ones, and tries their best
+  // models.
+  void consult_shorter_windows() {
+    Discovery shorter(*this);
+    shorter.restart(kShortestSpan * record_.time_scale);
+    shorter.try_model(leader().model, nullptr);
+    if (shorter.fitted_.empty()) return;
+    shorter.improve();
+    for (int i : shorter.ranking(kFewestFits)) try_model(shorter.fitted_[i].model, nullptr);
+    improve();
+  }
+
+  void restart(double span) {
+    span_ = span;
     fitted_.clear(), tried_.clear(), explored_.clear();
-    for (const Candidate& leader : leaders) try_model(leader.model, &longer);
-    if (fitted_.empty()) fitted_ = leaders, span_ = leaders[0].solution.span;
+  }
+
+  void compare_in_longer_windows() {
+    Solution longer = leader().solution;
+    if (!lengthen_if_better(longer) || longer.windows == leader().solution.windows) return;
+    const std::vector<Candidate> leaders = pick(fitted_, ranking(kRefitted));
+    restart(longer.span);
+    try_model({}, nullptr);
+    for (const Candidate& earlier : leaders) try_model(earlier.model, &longer);
     improve();
   }
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kSearchedRecordRows = 6000;  // searches and folds see a sample of a longer record; the last fit sees all
 constexpr int kStartedRows = 1000;         // the same for the many descents of a given system
+constexpr double kKnownPatience = 6;       // a given system may well be faster than its rows
 constexpr double kSimulationTolerance = 1e-9;
 constexpr std::int64_t kSimulationSteps = 20'000'000, kSimulationStepsPerRow = 20;  // a few seconds
 
@@ -86,7 +87,7 @@ void describe_constants(const Record& record, Solution& solution, const std::vec
     std::copy_n(&uncertainty.start_errors(0, w), record.states(), &result.initial_errors[window.run * record.states()]);
   }
   result.freedom = uncertainty.freedom;
-  result.converged = solution.converged;
+  result.converged = uncertainty.converged;
 }
 
 void describe_path(const Record& record, const Solution& solution, DynamicsFit& result) {
@@ -114,6 +115,7 @@ DynamicsFit fit_system(const Trajectories& data, const DynamicsOptions& options,
   const bool is_known = !options.rates.empty();
   record.order = options.order;
   record.from_first_row = is_known;
+  record.patience = std::max(1.0, options.effort) * (is_known ? kKnownPatience : 1);
   smooth(record);
   const Record sample = sample_of(record, kSearchedRecordRows);
   const HeldOutStretches held_out(sample, std::max(options.folds, 1));

@@ -5,8 +5,8 @@
 namespace termwise::dynamics {
 namespace {
 
-// In a single run each fold holds out two stretches, so that the rest still covers most of the states visited.
-constexpr int kStretchesPerFold = 2;
+// A run is cut into at least so many stretches, so that a fold's training rows cover most of the states visited.
+constexpr int kFewestStretches = 6;
 constexpr double kHorizon = 2;   // in time scales: one oscillation
 constexpr int kMostPieces = 24;  // in a fold
 
@@ -22,7 +22,7 @@ HeldOutStretches::HeldOutStretches(const Record& record, int folds)
   std::vector<double> durations;
   for (int run = 0; run < record.run_count(); ++run) {
     const std::int64_t begin = record.runs[run], rows = record.runs[run + 1] - begin;
-    const std::int64_t parts = by_run_ ? 1 : std::min<std::int64_t>(rows, std::int64_t{kStretchesPerFold} * folds);
+    const std::int64_t parts = by_run_ ? 1 : std::min<std::int64_t>(rows, round_up(kFewestStretches, folds));
     for (std::int64_t part = 0; part < parts; ++part) {
       const int first = static_cast<int>(begin + rows * part / parts),
                 last = static_cast<int>(begin + rows * (part + 1) / parts - 1);
@@ -38,6 +38,7 @@ Record HeldOutStretches::training(int fold) const {
   for (int i = fold; i < count(stretches_); i += folds_) {
     rest.values.middleCols(stretches_[i].first, stretches_[i].last - stretches_[i].first + 1).setConstant(kUnknown);
   }
+  rest.from_first_row = rest.from_first_row && !rest.initial.array().isNaN().all();
   smooth(rest);
   return rest;
 }

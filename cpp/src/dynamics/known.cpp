@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "dynamics/magnitudes.hpp"
+#include "dynamics/residuals.hpp"
 #include "dynamics/smoothing.hpp"
 
 namespace termwise::dynamics {
@@ -34,7 +35,7 @@ class Search {
       descend_from(best_draw(start));
       if (repeats_ >= kRepeats * options_.effort && !leaves_pattern(record_, best_[0])) break;
     }
-    if (!best_.empty() && record_.has_hidden_states()) try_exchanges(best_[0]);
+    if (!best_.empty() && (record_.has_hidden_states() || leaves_pattern(record_, best_[0]))) try_exchanges(best_[0]);
     const auto hidden_size = [&](const Solution& solution) {
       double size = 0;
       for (int state = 0; state < record_.states(); ++state) {
@@ -85,10 +86,11 @@ class Search {
     if (!solution.exists()) return;
     RefineOptions options;
     options.in_logarithms = true;
-    options.steps = 20;
+    options.steps = 30;
+    options.negligible = kSameDeviance / 20;
     refine(record_, solution, monitor_, options);
     options.in_logarithms = false;
-    options.negligible = kSameDeviance / 20;
+    options.steps = 12;
     refine(record_, solution, monitor_, options);
     lengthen(record_, solution, span_, monitor_, options);
     keep(std::move(solution));
@@ -106,7 +108,8 @@ class Search {
     best_.push_back(std::move(solution));
   }
 
-  // With hidden states, two constants of the same dimension can often change places and fit as well.
+  // Two constants of the same dimension, such as two rates or frequencies, can often change places and fit about as
+  // well.
   void try_exchanges(const Solution best) {
     constexpr double kSameMagnitude = 3;
     for (int i = 0, tried = 0; i < count(names_); ++i) {
@@ -170,7 +173,10 @@ void finish_constants(Record& record, Solution& solution, Monitor& monitor) {
   // The weights depend on the fit, so the two are found in turn.
   for (int turn = 0; turn < 2; ++turn) {
     const bool is_proportional = weigh(record, solution.path);
-    refine(record, solution, monitor, precise);
+    for (bool in_logarithms : {true, false}) {
+      precise.in_logarithms = in_logarithms;
+      refine(record, solution, monitor, precise);
+    }
     if (!is_proportional) break;
   }
 }

@@ -9,7 +9,7 @@ namespace {
 constexpr int kMostTerms = 320;  // beyond those of degree 2, which are all kept
 
 // The prior, in nats. Each mention of a variable also pays for choosing it among the others.
-constexpr double kTermPrice = 1, kMentionPrice = 0.7, kChoiceShare = 0.7;
+constexpr double kTermPrice = 1, kMentionPrice = 1.2, kChoiceShare = 0.7;
 constexpr double kBendPrice = 2;   // of a function, a root or a divisor
 constexpr double kTimePrice = 10;  // any one trajectory is a function of time, so time explains little
 
@@ -137,6 +137,14 @@ bool Library::is_polynomial(int index) const {
   return !any_factor(terms_[index], [](const Factor& factor) {
     return factor.column < 0 || factor.power < 0 || !is_whole(factor.power) || factor.free_power;
   });
+}
+
+Indices Library::linear_terms() const {
+  Indices linear;
+  for (int i = 0; i < size(); ++i) {
+    if (terms_[i].empty() || is_bare(terms_[i])) linear.push_back(i);
+  }
+  return linear;
 }
 
 int Library::add(Product term) {

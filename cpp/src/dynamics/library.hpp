@@ -27,13 +27,16 @@ class Library {
   // Minus the logarithm of the term's prior probability, without the values of its constants.
   double price(int index) const { return prices_[index]; }
   bool is_polynomial(int index) const;
+  // Of the terms that are 1 or a plain variable.
+  Indices linear_terms() const;
 
   // Searches with `fit` for the state's smoothed rate, adds the terms found, and returns the equations among them.
   std::vector<Model> extend(int state, bool with_time, Monitor& monitor);
+  // Returns the term's index.
+  int add(Product term);
 
  private:
   double price_of(const Product& term) const;
-  int add(Product term);
 
   const Record& record_;
   const DynamicsOptions& options_;

@@ -8,6 +8,28 @@ namespace {
 constexpr double kAmpleRowsPerTimeScale = 200;  // more add precision, but show nothing new
 constexpr double kSampledTimeScales = 16;       // the length of a sample's stretches: several oscillations
 
+// Shares of a state's size. The Selector resolves no finer differences than the first. An input that errs by more than
+// the second is noisy, and the residuals measure that.
+constexpr double kLeastNoise = 1e-7, kMostInputError = 1e-3;
+constexpr double kInputMargin = 10;  // so that explaining that error gains too little to pay for a term
+
+// The largest relative error, among the inputs, of a cubic between rows. It is 3/128 of the fourth difference.
+double interpolation_error(const Record& record) {
+  double largest = 0;
+  for (int input = 0; input < record.inputs.rows(); ++input) {
+    if (contains(record.stepped_inputs, input)) continue;
+    const auto u = record.inputs.row(input);
+    double squares = 0;
+    for (int run = 0; run < record.run_count(); ++run) {
+      for (int i = record.runs[run] + 2; i + 2 < record.runs[run + 1]; ++i) {
+        squares += std::pow(u[i - 2] - 4 * u[i - 1] + 6 * u[i] - 4 * u[i + 1] + u[i + 2], 2);
+      }
+    }
+    largest = std::fmax(largest, kInputMargin * 3. / 128 * std::sqrt(squares) / u.norm());
+  }
+  return largest;
+}
+
 Mat read_columns(const Table& table, int first, int size) {
   Mat result(size, table.rows);
   for (int j = 0; j < size; ++j) {
@@ -73,6 +95,7 @@ Record record_of(const Trajectories& data) {
     }
   }
   record.stepped_inputs = data.stepped_inputs;
+  record.least_variance = std::pow(std::clamp(interpolation_error(record), kLeastNoise, kMostInputError), 2);
   record.initial.setConstant(data.states, record.run_count(), kUnknown);
   if (!data.initial.empty()) {
     require_length(data.initial.size(), record.initial.size(), "initial", "states of all runs");
@@ -125,6 +148,8 @@ Record excerpt(const Record& record, const std::vector<Window>& windows, int str
   }
   part.supported = pick(record.supported, rows);
   part.stepped_inputs = record.stepped_inputs;
+  part.least_variance = record.least_variance;
+  part.patience = record.patience;
   part.order = record.order;
   part.from_first_row = record.from_first_row;
   part.sizes = record.sizes;

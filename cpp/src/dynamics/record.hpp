@@ -19,6 +19,9 @@ struct Record {
   int order = 1;
   bool from_first_row = false;  // whether a run is solved from its first row even if nothing is observed there
 
+  double patience = 1;        // a multiple of the usual limit on the steps of a solution
+  double least_variance = 0;  // of the weighted residuals: what the numerical method may itself contribute
+
   // What `smooth` adds.
   Mat smoothed, slopes;         // the states and their rates; 0 for a hidden state
   std::vector<char> supported;  // rows on which every observed state has observations close by

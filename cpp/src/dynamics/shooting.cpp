@@ -9,19 +9,18 @@
 namespace termwise::dynamics {
 namespace {
 
-// Residuals below this share of a state's size count as this: the Selector resolves no finer differences.
-constexpr double kLeastNoise = 1e-7;
-constexpr double kLeastVariance = kLeastNoise * kLeastNoise;
 constexpr double kToleranceShare = 1e-3, kLoosestTolerance = 1e-5;  // the first is a share of the noise
-// A solution that needs more steps moves far faster than the rows can show.
-constexpr int kStepsPerRow = 20, kSpareSteps = 1000;
+// At the loosest tolerance. A solution that needs more steps moves far faster than the rows can show.
+constexpr double kStepsPerRow = 4, kSpareSteps = 100;
 constexpr double kLeastDamping = 1e-13;  // keeps undetermined directions from dividing by rounding errors
 constexpr double kUndetermined = 1e10;   // a variance that collinearity has inflated so much is infinite
+constexpr double kConvergedGain = 0.05;
 constexpr double kLargestLogStep = 2;
 constexpr int kBlockRows = 256;
 
-std::int64_t most_steps(const Window& window) {
-  return std::int64_t{kStepsPerRow} * (window.last - window.first) + kSpareSteps;
+std::int64_t most_steps(const Record& record, const Window& window, double tolerance) {
+  const double steps = kStepsPerRow * (window.last - window.first) + kSpareSteps;
+  return static_cast<std::int64_t>(record.patience * steps * std::pow(kLoosestTolerance / tolerance, 0.2));
 }
 
 double tolerance_for(const Solution& solution) {
@@ -120,7 +119,6 @@ class Shooting {
     }
     step_ = DampedSolver(gram, size, added).solve(gram.col(size).head(size));
     const double gain = shared_(size, size) - gram(size, size) + step_.dot(gram.col(size).head(size));
-    solution_.converged = gain <= negligible();
     return gain;
   }
 
@@ -144,10 +142,11 @@ class Shooting {
   }
 
   Uncertainty uncertainty() {
+    const bool converged = propose(1 / kUndetermined) < kConvergedGain;
     const int size = constants_.size();
     const Mat gram = reduced(0);
     Uncertainty result{DampedSolver(gram, size, Vec::Zero(size)).solve(Mat::Identity(size, size)),
-                       Mat::Zero(states_, count(local_)), solution_.observations.sum() - size};
+                       Mat::Zero(states_, count(local_)), solution_.observations.sum() - size, converged};
     for (int w = 0; w < count(local_); ++w) {
       const Mat own = DampedSolver(local_[w], states_, Vec::Zero(states_)).solve(Mat::Identity(states_, states_));
       const std::vector<char> is_free = free_states(solution_.windows[w]);
@@ -186,7 +185,8 @@ class Shooting {
     steps_.clear(record_.time_column() + 1);
     Vec squares = Vec::Zero(states_), observations = squares;
     for (const Window& window : solution_.windows) {
-      if (integrator.solve(window, trial_path_, most_steps(window), &steps_) != Integrator::Outcome::solved)
+      if (integrator.solve(window, trial_path_, most_steps(record_, window, tolerance_), &steps_) !=
+          Integrator::Outcome::solved)
         return false;
       for (int row = window.first; row <= window.last; ++row) {
         for (int state = 0; state < states_; ++state) {
@@ -203,7 +203,7 @@ class Shooting {
     for (int state = 0; state < states_; ++state) {
       if (observations[state] == 0) continue;
       const Vec* known = options_.variances;
-      variances[state] = known ? (*known)[state] : squares[state] / observations[state] + kLeastVariance;
+      variances[state] = known ? (*known)[state] : squares[state] / observations[state] + record_.least_variance;
       deviance += known ? squares[state] / variances[state] : observations[state] * std::log(variances[state]);
     }
     if (!(deviance < solution_.deviance)) return false;
@@ -300,7 +300,7 @@ void carry_hidden_states(const Record& record, Solution& solution, Monitor& moni
     if (before.run != window.run) continue;
     const Window bridge{window.run, before.first, window.first};
     const Vec start = solution.path.col(window.first);
-    integrator.solve(bridge, solution.path, most_steps(bridge));
+    integrator.solve(bridge, solution.path, most_steps(record, bridge, kLoosestTolerance));
     for (int state = 0; state < record.states(); ++state) {
       if (!record.is_hidden(state)) solution.path(state, window.first) = start[state];
     }
@@ -341,26 +341,6 @@ Uncertainty uncertainty_of(const Record& record, Solution solution, Monitor& mon
   if (problem.linearise()) return problem.uncertainty();
   const int size = constants_of(solution.rates).size();
   return {Mat::Constant(size, size, kUnknown), Mat::Constant(record.states(), count(solution.windows), kUnknown), 0};
-}
-
-double residual_correlation(const Record& record, const Solution& solution) {
-  double products = 0;
-  for (int state = 0; state < record.states(); ++state) {
-    for (const Window& window : solution.windows) {
-      double before = 0;
-      for (int row = window.first; row <= window.last; ++row) {
-        if (record.weights(state, row) == 0) continue;
-        const double residual = record.weights(state, row) * (record.values(state, row) - solution.path(state, row));
-        products += std::exchange(before, residual) * residual / solution.variances[state];
-      }
-    }
-  }
-  return products / solution.observations.sum();
-}
-
-bool leaves_pattern(const Record& record, const Solution& solution) {
-  constexpr double kStandardErrors = 3;
-  return residual_correlation(record, solution) * std::sqrt(solution.observations.sum()) > kStandardErrors;
 }
 
 }  // namespace termwise::dynamics

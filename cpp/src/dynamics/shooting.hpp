@@ -18,7 +18,6 @@ struct Solution {
   double deviance = kInfinity;  // minus twice the log likelihood, less a constant; infinite if a window has no solution
   Vec observations, variances;  // of each state; the second is of its weighted residuals
   Vec information;              // on each free constant, with the others known
-  bool converged = false;
 
   bool exists() const { return deviance < kInfinity; }
 };
@@ -51,14 +50,9 @@ struct Uncertainty {
   Mat covariance;    // of the free constants
   Mat start_errors;  // a column for each window
   double freedom = 0;
+  bool converged = false;  // whether a minimum lies within a fraction of a standard error
 };
 Uncertainty uncertainty_of(const Record& record, Solution solution, Monitor& monitor);
-
-// The correlation of each weighted residual with the next of its state; 0 for a fit that is exact.
-double residual_correlation(const Record& record, const Solution& solution);
-
-// Whether that correlation is more than independent noise would give.
-bool leaves_pattern(const Record& record, const Solution& solution);
 
 FreeConstants constants_of(Form& rates);
 // The rates with no constant free, so that a fit moves only the starts.

@@ -10,15 +10,26 @@ class WeakForm {
  public:
   WeakForm(const Record& record, const Library& library);
 
-  // The Gram matrix of the integrated terms, and last of the state's integrated rate.
-  Mat gram(int state) const;
-  // How many independent observations the integrals are worth.
-  double observations() const { return observations_; }
+  struct Proposals {
+    std::vector<Model> models;      // whole systems, polynomial and not
+    std::vector<Indices> relevant;  // for each state, the terms of its best equations of every length
+  };
+  // Besides the models that the integrals favour, those in which every rate has 1, 2, ... `fixed_lengths` terms.
+  Proposals propose(int fixed_lengths) const;
+
+  // The sinusoid in time that best explains what these terms leave of the state's rate.
+  std::optional<Product> strongest_wave(int state, const Indices& terms) const;
 
  private:
+  // The integrals of these terms, and last of the state's rate, with the rows weighted.
+  Mat weighted_columns(int state, const Indices& terms) const;
+
+  const Library& library_;
   const Record& record_;
   Mat terms_, rates_, weights_;  // a row for each bump
-  double observations_ = 0;
+  Arr centres_;                  // the time of each
+  int bumps_ = 0;                // rows beyond these are zero
+  double observations_ = 0;      // how many independent ones the integrals are worth
 };
 
 }  // namespace termwise::dynamics

@@ -44,7 +44,9 @@ def add_options(parser: ArgumentParser, pair: Callable[[Callable[[str], Any], st
     add("--start", **pair(float, "NAME=X"), help="starting values of constants (default: found)")
 
     add = parser.add_argument_group("running").add_argument
-    add("--cv", "--folds", type=int, metavar="N", help="the number of folds; 0 for no validation (default: 3)")
+    add(
+        "--cv", "--folds", type=int, metavar="N", help="the number of folds; 0 for none (default: 3, or 6 for few rows)"
+    )
     add("--n-jobs", "--jobs", type=int, metavar="N", help="threads (default: every core); the result is the same")
     add("--effort", type=float, metavar="N", help="search about N times as long (default: 1)")
 

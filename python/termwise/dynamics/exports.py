@@ -8,24 +8,48 @@ from typing import TYPE_CHECKING, Any
 from ..equations.equation import Equation
 from ..equations.formula import readable_formula
 from ..support.extras import require
+from ..terms.layout import as_ratio
 from ..terms.rendering import TEXT
-from ..terms.tree import column
+from ..terms.tree import Term, column, constant, power, rewritten
 from .variables import velocity_of
 
 if TYPE_CHECKING:
     from .system import System
 
 
+_SHOWN_DIGITS = 6
+
+
+def rounded(term: Term, digits: int) -> Term:
+    """The term with its constants to so many digits. Whole numbers, such as an origin of time, stay as they are."""
+
+    def shorter(value: float) -> float:
+        return value if value.is_integer() or as_ratio(abs(value)) else float(f"{value:.{digits}g}")
+
+    def change(node: Term) -> Term:
+        if node.op == "pow":
+            return power(node.args[0], shorter(node.value))
+        return constant(shorter(node.value)) if node.op == "constant" else node
+
+    return rewritten(term, change)
+
+
+def for_reading(equation: Equation, name: str = "y") -> Equation:
+    """The equation under this name, with few enough digits inside its terms to read."""
+    return replace(equation, name=name, terms=tuple(rounded(term, _SHOWN_DIGITS) for term in equation.terms))
+
+
 def to_text(system: System) -> str:
     primes = "'" * system.variables.order
     return "\n".join(
-        f"{TEXT.column(state)}{primes} = {readable_formula(equation)}" for state, equation in system.equations.items()
+        f"{TEXT.column(state)}{primes} = {readable_formula(for_reading(equation))}"
+        for state, equation in system.equations.items()
     )
 
 
 def to_latex(system: System, unicode: bool) -> str:
     def right_side(equation: Equation) -> str:
-        return replace(equation, name="y").to_latex(unicode=unicode).removeprefix("y = ")
+        return for_reading(equation).to_latex(unicode=unicode).removeprefix("y = ")
 
     def symbol(name: str) -> str:
         return right_side(Equation(0, [column(name)], [1]))

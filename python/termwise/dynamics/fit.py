@@ -21,6 +21,7 @@ from ..terms.factors import Product
 from ..terms.leaves import Free
 from ..terms.simplify import simplify
 from ..terms.tree import Term
+from .exports import rounded
 from .forms import initial_values, inputs_of, read_forms, with_starts
 from .result import DynamicsResult, Forecasts
 from .rows import Rows, default_states, read_rows, with_columns, with_first_time
@@ -30,6 +31,9 @@ from .variables import Variables
 MAX_DISCOVERED_VARIABLES = 30  # The products of two already number 465.
 MAX_DEGREE = 8
 MIN_DISCOVERY_VALUES = 6  # Of each state.
+# A short record cannot spare a third of its rows, and more folds of it cost little.
+_FOLDS, _FOLDS_OF_FEW_ROWS, _FEW_ROWS = 3, 6, 100
+_DIGITS = 8  # Of a discovered constant: more than the fit resolves.
 _MEASURED_ROWS = 2000  # These are enough to tell how many digits to print.
 
 
@@ -47,7 +51,7 @@ def fit_dynamics(
     start: Mapping[str, float] | None = None,
     polynomial: bool = False,
     max_degree: int = 4,
-    cv: int = 3,
+    cv: int | None = None,
     effort: float = 1.0,
     n_jobs: int | None = 1,
     progress: Progress | None = None,
@@ -68,7 +72,7 @@ def fit_dynamics(
         start: With `forms`, starting values of constants. None are needed.
         polynomial: Try only polynomial terms, which is quicker.
         max_degree: The highest degree of a polynomial term.
-        cv: The number of folds, each of which repeats the search; 0 for no validation.
+        cv: The number of folds, each of which repeats the search; 0 for none. By default 3, or 6 for few rows.
         effort: Search about this many times as long.
         n_jobs: Threads for the folds; -1 for every processor. The result does not depend on it.
         progress: Called with the steps done and their total.
@@ -80,8 +84,7 @@ def fit_dynamics(
     if whole_number("max_degree", max_degree, 0) > MAX_DEGREE:
         raise ValueError(f"max_degree must be at most {MAX_DEGREE}, not {max_degree}")
     rows = read_rows(view, str(time), None if runs is None else str(runs))
-    if whole_number("cv", cv, 0) == 1 or cv > len(rows.times):
-        raise ValueError(f"cv must be 0, or from 2 to the number of rows, which is {len(rows.times)}; it is {cv}")
+    cv = _folds(cv, rows)
     named = _names(inputs)
     drivers = tuple(name for name in named if name != rows.time)
     search = _Search(polynomial, max_degree, rows.time in named, effort, n_jobs)
@@ -106,6 +109,16 @@ def fit_dynamics(
     if initial_time is not None:
         rows = with_first_time(rows, read_times([initial_time], rows.is_dated, "initial_time")[0], variables.inputs)
     return _fit_forms(rows, variables, *with_starts(forms, terms, start), known, search, cv)
+
+
+def _folds(cv: int | None, rows: Rows) -> int:
+    n_rows, n_runs = len(rows.times), len(rows.starts)
+    if cv is None:
+        folds = _FOLDS if n_rows > _FEW_ROWS else min(_FOLDS_OF_FEW_ROWS, n_rows)
+        return min(folds, n_runs) if n_runs >= _FOLDS else folds
+    if whole_number("cv", cv, 0) == 1 or cv > n_rows:
+        raise ValueError(f"cv must be 0, or from 2 to the number of rows, which is {n_rows}; it is {cv}")
+    return int(cv)
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:
@@ -167,6 +180,7 @@ def _discover(rows: Rows, variables: Variables, search: _Search, cv: int, progre
         raise ValueError("no system could be fitted: the values are too large or too small to square")
     layout = variables.layout(time=tree.days(rows.time, origin) if rows.is_dated else tree.column(rows.time) - origin)
     rates = [simplify(layout.to_term(rate)) for rate in found.rates[-len(variables.states) :]]
+    rates = [rounded(rate, _DIGITS) for rate in rates]
     return _result(rows, variables, found, rates, [], partial(Forecasts._make, _forecasts(found, variables)))
 
 

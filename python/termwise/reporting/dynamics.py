@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import os
-from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any
 
+from ..dynamics.exports import for_reading
 from ..dynamics.result import DynamicsResult, mean_score
 from ..dynamics.system_file import encode
 from ..support.files import write_atomically
@@ -123,7 +123,7 @@ def write_report(result: DynamicsResult, path: str | os.PathLike[str]) -> None:
     primes = "\N{PRIME}" * result.variables.order
     parts = [
         *(
-            f'<div class="equation">{replace(equation, name=state + primes).to_mathml()}</div>'
+            f'<div class="equation">{for_reading(equation, state + primes).to_mathml()}</div>'
             for state, equation in result.equations.items()
         ),
         f"<pre>{escape(summary_text(result))}</pre>",
