@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "dynamics/lengthening.hpp"
 #include "dynamics/prices.hpp"
 #include "dynamics/residuals.hpp"
 #include "dynamics/weak_form.hpp"
@@ -35,11 +36,11 @@ class Discovery {
         options_(options),
         monitor_(monitor),
         library_(record, options),
-        span_(record.time_scale),
         observations_((record.weights.array() > 0).cast<double>().sum()),
         relevant_(record.states()) {}
 
   Solution run() {
+    restart(record_.time_scale);
     try_model({}, nullptr);
     if (fitted_.empty()) return {};
     try_weak_form();
@@ -91,6 +92,16 @@ class Discovery {
   // Whether the states are best described as constants or as random walks.
   bool looks_like_noise() const {
     return best().model.empty() && serial_correlation(record_, best().solution).of_innovations == 0;
+  }
+
+  // Of one window's starting state.
+  double start_price(const Solution& solution) const {
+    double price = 0;
+    for (int state = 0; state < record_.states(); ++state) {
+      const double variance = solution.variances[state % (record_.states() / record_.order)];
+      price += constant_price(observations_ / count(solution.windows) / variance, 1);
+    }
+    return price;
   }
 
   void try_weak_form() {
@@ -149,16 +160,15 @@ class Discovery {
           fresh.deviance > best().solution.deviance + kRoughMargin * observations_)
         return;
       lengthen(record_, fresh, span_ / kSpanFactor, monitor_, rough);
-      fresh.span = span_;
-      fresh.windows = windows_of(record_, span_);
-      refine(record_, fresh, monitor_);
+      if (fresh.windows == windows_of(record_, span_)) refine(record_, fresh, monitor_);
+      lengthen(record_, fresh, span_, monitor_);
       if (fresh.deviance < solution.deviance) solution = std::move(fresh);
     }
     if (!solution.exists()) return;
     read_constants(model, solution.rates);
     const Vec constants = constants_of(solution.rates).values();
     if (solution.information.size() != constants.size()) return;  // its derivatives are undefined
-    double price = form_price(library_, model);
+    double price = form_price(library_, model) + (count(solution.windows) - usual_windows_) * start_price(solution);
     for (int i = 0; i < constants.size(); ++i) {
       price += constant_price(constants[i] * constants[i] * solution.information[i], observations_);
     }
@@ -282,12 +292,7 @@ class Discovery {
   bool lengthen_if_better(Solution& solution) const {
     const double share = effective_share(serial_correlation(record_, solution).of_residuals);
     const auto length_of = [&](const Solution& fit) {
-      double start_price = 0;
-      for (int state = 0; state < record_.states(); ++state) {
-        const double variance = fit.variances[state % (record_.states() / record_.order)];
-        start_price += constant_price(observations_ / count(fit.windows) / variance, 1);
-      }
-      return 0.5 * share * fit.deviance + count(fit.windows) * start_price;
+      return 0.5 * share * fit.deviance + count(fit.windows) * start_price(fit);
     };
     Solution longer = solution;
     RefineOptions brief;
@@ -312,6 +317,7 @@ class Discovery {
 
   void restart(double span) {
     span_ = span;
+    usual_windows_ = count(windows_of(record_, span));
     fitted_.clear(), tried_.clear(), explored_.clear();
   }
 
@@ -329,7 +335,8 @@ class Discovery {
   const DynamicsOptions& options_;
   Monitor& monitor_;
   Library library_;
-  double span_;  // of the windows in which models are compared
+  double span_ = 0;        // of the windows in which models are compared
+  int usual_windows_ = 0;  // at that span; a model pays for any more
   const double observations_;
   std::vector<Indices> relevant_;  // for each state, terms that some search has chosen
   std::set<Key> tried_, explored_;

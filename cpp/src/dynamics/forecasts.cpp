@@ -10,11 +10,6 @@ constexpr int kFewestStretches = 6;
 constexpr double kHorizon = 2;   // in time scales: one oscillation
 constexpr int kMostPieces = 24;  // in a fold
 
-double median_of(std::vector<double> values) {
-  std::nth_element(values.begin(), values.begin() + count(values) / 2, values.end());
-  return values[count(values) / 2];
-}
-
 }  // namespace
 
 HeldOutStretches::HeldOutStretches(const Record& record, int folds)

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "dynamics/lengthening.hpp"
 #include "dynamics/magnitudes.hpp"
 #include "dynamics/residuals.hpp"
 #include "dynamics/smoothing.hpp"
@@ -128,6 +129,11 @@ class Search {
         Form rates = std::exchange(exchanged.rates, frozen(exchanged.rates));
         refine(record_, exchanged, monitor_, starts_alone);
         exchanged.rates = std::move(rates);
+        if (!record_.has_hidden_states()) {
+          exchanged =
+              solution_from(record_, std::move(exchanged.rates), record_.smoothed, kShortestSpan * record_.time_scale);
+          refine(record_, exchanged, monitor_);
+        }
         descend_from(std::move(exchanged));
       }
     }

@@ -8,6 +8,12 @@ namespace termwise::dynamics {
 
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
+// The upper of the two, for an even number of values.
+inline double median_of(std::vector<double> values) {
+  std::nth_element(values.begin(), values.begin() + count(values) / 2, values.end());
+  return values[count(values) / 2];
+}
+
 // Matrices have a column for each row of the table.
 struct Record {
   Arr times;
@@ -41,6 +47,10 @@ struct Record {
   double longest_run() const;
   double rows_per_time_scale() const;
 };
+
+inline double weighted_residual(const Record& record, const Mat& path, int state, int row) {
+  return record.weights(state, row) * (record.values(state, row) - path(state, row));
+}
 
 // Checks the trajectories, and copies them.
 Record record_of(const Trajectories& data);

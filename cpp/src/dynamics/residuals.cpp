@@ -16,10 +16,9 @@ std::vector<double> residual_series(const Record& record, const Solution& soluti
   for (const Window& window : solution.windows) {
     double before = -kInfinity;
     for (int row = window.first; row <= window.last; ++row) {
-      const double weight = record.weights(state, row);
-      if (weight == 0) continue;
+      if (record.weights(state, row) == 0) continue;
       if (record.times[row] - before > longest) series.push_back(kUnknown);
-      series.push_back(weight * (record.values(state, row) - solution.path(state, row)));
+      series.push_back(weighted_residual(record, solution.path, state, row));
       before = record.times[row];
     }
   }

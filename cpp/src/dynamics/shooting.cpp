@@ -190,9 +190,8 @@ class Shooting {
         return false;
       for (int row = window.first; row <= window.last; ++row) {
         for (int state = 0; state < states_; ++state) {
-          const double weight = record_.weights(state, row);
-          if (weight == 0) continue;
-          const double residual = weight * (record_.values(state, row) - trial_path_(state, row));
+          if (record_.weights(state, row) == 0) continue;
+          const double residual = weighted_residual(record_, trial_path_, state, row);
           squares[state] += residual * residual;
           ++observations[state];
         }
@@ -318,16 +317,6 @@ void refine(const Record& record, Solution& solution, Monitor& monitor, const Re
     Shooting problem(record, solution, monitor, options);
     descend(problem, descent);
     tolerance = problem.tolerance();
-  }
-}
-
-void lengthen(const Record& record, Solution& solution, double span, Monitor& monitor, const RefineOptions& options) {
-  while (solution.exists() && solution.span < span) {
-    solution.span = std::min(span, kSpanFactor * solution.span);
-    std::vector<Window> windows = windows_of(record, solution.span);
-    if (windows == solution.windows) continue;
-    solution.windows = std::move(windows);
-    refine(record, solution, monitor, options);
   }
 }
 

@@ -38,10 +38,6 @@ struct RefineOptions {
 // Improves the constants and the starts by Levenberg and Marquardt's method. With no steps, it only scores them.
 void refine(const Record& record, Solution& solution, Monitor& monitor, const RefineOptions& options = {});
 
-// Refines the solution in ever longer windows, until they last `span`.
-void lengthen(const Record& record, Solution& solution, double span, Monitor& monitor,
-              const RefineOptions& options = {});
-
 // The linear regression that predicts the weighted residuals from weights added to these terms, with the starts free
 // to adapt: the Gram matrix of its columns, with the residuals last. A term that is undefined has NaN there.
 Mat linearised_gram(const Record& record, Solution solution, const std::vector<PlacedTerm>& terms, Monitor& monitor);

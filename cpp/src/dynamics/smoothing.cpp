@@ -45,8 +45,7 @@ class Smoother {
     }
     runs.push_back(count(rows));
     if (steps.empty()) return;
-    std::nth_element(steps.begin(), steps.begin() + count(steps) / 2, steps.end());
-    step = steps[count(steps) / 2];
+    step = median_of(std::move(steps));
     take_differences(record.times);
     if (differences_.empty()) return;
     double least = kInfinity;

@@ -93,9 +93,9 @@ class DynamicsResult(System):
 
     def confidence_intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
         """The lowest and highest value of each of `constants`, from its standard error and Student's t."""
-        from ..scoring.distributions import t_reach
+        from ..scoring.distributions import t_quantile
 
-        multiple = t_reach(level, self.freedom) if self.freedom >= 1 else math.nan
+        multiple = t_quantile(level, self.freedom) if self.freedom >= 1 else math.nan
         return {
             name: (value - multiple * error, value + multiple * error)
             for (name, value), error in zip(self.constants.items(), self.standard_errors.values())

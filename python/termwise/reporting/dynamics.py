@@ -13,9 +13,8 @@ from ..dynamics.result import DynamicsResult, mean_score
 from ..dynamics.system_file import encode
 from ..support.files import write_atomically
 from ..terms.rendering import TEXT, printable
-from .summary import aligned
-from .tables import Section
-from .wording import count, format_error, format_estimate, format_score, format_size
+from .tables import Section, aligned
+from .wording import count, finite, format_error, format_estimate, format_score, format_size
 
 _MOST_RUNS = 12  # Whose initial values are listed.
 
@@ -112,7 +111,7 @@ def _finite(value: Any) -> Any:
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return finite(value) if isinstance(value, float) else value
 
 
 def write_report(result: DynamicsResult, path: str | os.PathLike[str]) -> None:
