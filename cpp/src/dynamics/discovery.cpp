@@ -14,11 +14,11 @@ constexpr double kFewestRounds = 4, kMostRounds = 12;
 constexpr int kAddedPerRound = 3, kRunnersUp = 3;
 constexpr double kHopeless = 4;  // nats by which a proposal is expected to lose, beyond which it is not fitted
 // Budgets, in observed values: of all the fits of one round, and times the square of its number of candidate terms.
-constexpr double kFittingBudget = 6000, kRegressionBudget = 1e8;
+constexpr double kFittingBudget = 6000, kRegressionBudget = 5e7;
 constexpr double kRoundsPerWidth = 8, kMostWidth = 3;  // of the search: how many of the best models are explored
 constexpr double kRoughMargin = 0.05;  // in deviance for each observation: what a rough fit may still gain
 constexpr double kLargeGain = 30;      // nats; a round that gains so much does not count against the budget
-constexpr int kMostWaves = 3;
+constexpr int kMostWaves = 3, kCloseRivals = 2;
 constexpr int kRefitted = 8;  // of the best models, when the windows change
 constexpr int kFewestFits = 2, kMostFits = 24;
 constexpr int kPlainRateTerms = 3;  // a polynomial so short that fits leaves no room for a shorter description
@@ -48,8 +48,8 @@ class Discovery {
     if (options_.driven || !looks_like_noise()) {
       if (!options_.polynomial) add_waves();
       if (leaves_pattern(record_, best().solution)) consult_shorter_windows();
-      // Longer windows tell models apart better, which a small record needs and can afford.
-      if (observations_ < kFittingBudget) compare_in_longer_windows();
+      // Longer windows tell models apart better. A large record needs that only if it has left close rivals.
+      if (observations_ < kFittingBudget || has_close_rivals()) compare_in_longer_windows();
       if (!options_.polynomial && !best().model.empty()) extend();
     }
     Solution solution = best().solution;
@@ -104,6 +104,12 @@ class Discovery {
     return price;
   }
 
+  bool has_close_rivals() const {
+    const Indices first = ranking(kCloseRivals + 1);
+    return count(first) > kCloseRivals &&
+           description_length(fitted_[first.back()]) < description_length(best()) + kHopeless;
+  }
+
   void try_weak_form() {
     // Few rows make poor integrals, and cheap fits.
     const int fixed_lengths = observations_ * kMostFits < options_.effort * kFittingBudget ? kPlainRateTerms : 0;
@@ -149,18 +155,19 @@ class Discovery {
     }
     // Twice the variance of the like model is far more than any proposal expects.
     if (!like || !(solution.deviance < like->deviance + observations_ * std::log(2))) {
-      Solution fresh = solution_from(record_, rates, record_.smoothed, kShortestSpan * record_.time_scale);
+      Solution fresh =
+          solution_from(record_, rates, record_.smoothed, model.empty() ? span_ : kShortestSpan * record_.time_scale);
       RefineOptions rough;
       rough.steps = 4;
       rough.negligible = 0.01 * observations_;
       refine(record_, fresh, monitor_, rough);
       if (!fresh.exists() && !solution.exists()) return;
       // Longer windows can only fit worse, and a large record makes them dear to try.
-      if (observations_ > kFittingBudget && !fitted_.empty() &&
+      if (observations_ > kFittingBudget && !model.empty() && !fitted_.empty() &&
           fresh.deviance > best().solution.deviance + kRoughMargin * observations_)
         return;
       lengthen(record_, fresh, span_ / kSpanFactor, monitor_, rough);
-      if (fresh.windows == windows_of(record_, span_)) refine(record_, fresh, monitor_);
+      if (!model.empty() && fresh.windows == windows_of(record_, span_)) refine(record_, fresh, monitor_);
       lengthen(record_, fresh, span_, monitor_);
       if (fresh.deviance < solution.deviance) solution = std::move(fresh);
     }
@@ -268,11 +275,18 @@ class Discovery {
         const Candidate before = best();
         Model others;
         int size = 0;
+        bool is_quadratic = true;
         for (const Entry& entry : before.model) {
-          if (entry.state != state) others.push_back(entry);
-          if (entry.state == state) size += library_.is_polynomial(entry.index) ? 1 : kPlainRateTerms;
+          if (entry.state != state) {
+            others.push_back(entry);
+            continue;
+          }
+          const std::optional<int> degree = library_.degree(entry.index);
+          size += degree ? 1 : kPlainRateTerms;
+          is_quadratic = is_quadratic && degree && *degree <= 2;
         }
-        if (!is_misfit && size <= kPlainRateTerms) continue;
+        // A series that stands in for another function would need higher powers to fit a large record.
+        if (!is_misfit && (size <= kPlainRateTerms || (is_quadratic && observations_ > kFittingBudget))) continue;
         std::vector<Model> found = library_.extend(state, with_time, monitor_);
         for (const Model& model : found) {
           for (const Entry& entry : model) {
@@ -324,7 +338,8 @@ class Discovery {
   void compare_in_longer_windows() {
     Solution longer = leader().solution;
     if (!lengthen_if_better(longer) || longer.windows == leader().solution.windows) return;
-    const std::vector<Candidate> leaders = pick(fitted_, ranking(kRefitted));
+    const std::vector<Candidate> leaders =
+        pick(fitted_, ranking(observations_ < kFittingBudget ? kRefitted : kFewestFits));
     restart(longer.span);
     try_model({}, nullptr);
     for (const Candidate& earlier : leaders) try_model(earlier.model, &longer);

@@ -12,6 +12,7 @@ namespace {
 constexpr int kSearchedRecordRows = 6000;  // searches and folds see a sample of a longer record; the last fit sees all
 constexpr int kStartedRows = 1000;         // the same for the many descents of a given system
 constexpr double kKnownPatience = 6;       // a given system may well be faster than its rows
+constexpr int kMostOthers = 3;             // of the solutions that fit as well, to report
 constexpr double kSimulationTolerance = 1e-9;
 constexpr std::int64_t kSimulationSteps = 20'000'000, kSimulationStepsPerRow = 20;  // a few seconds
 
@@ -55,12 +56,15 @@ Solution extended(const Record& record, const Record& sample, const Solution& so
 
 // Fits a given system, and lists the constants of any other fit that is as good.
 Solution fit_known(Record& record, const DynamicsOptions& options, Monitor& monitor, std::vector<Vec>* others) {
-  const Record sample = sample_of(record, kStartedRows);
+  Record sample = sample_of(record, kStartedRows);
   std::vector<Solution> found = search_constants(sample, options, monitor);
   if (found.empty()) return {};
-  for (int i = 1; i < count(found) && others; ++i) others->push_back(constants_of(found[i].rates).values());
   Solution solution = extended(record, sample, found[0], found[0].span, monitor);
   if (solution.exists()) finish_constants(record, solution, monitor);
+  for (int i = 1; others && i < std::min(count(found), 1 + kMostOthers); ++i) {
+    finish_constants(sample, found[i], monitor);
+    others->push_back(constants_of(found[i].rates).values());
+  }
   return solution;
 }
 

@@ -233,10 +233,12 @@ Integrator::Outcome Integrator::solve(const Window& window, Mat& path, std::int6
 }
 
 int Integrator::fastest_state() const {
+  for (int i = 0; i < count(stages_); ++i) {
+    if (!std::isfinite(stages_[i])) return i % size_;
+  }
   int fastest = 0;
   double most = 0;
   for (int i = 0; i < size_; ++i) {
-    if (!std::isfinite(stages_[i])) return i;
     if (const double speed = std::abs(stages_[i]) / peaks_[i]; speed > most) most = speed, fastest = i;
   }
   return fastest;

@@ -15,8 +15,9 @@ constexpr int kMostStarts = 40, kDrawsPerStart = 6;
 constexpr int kRepeats = 3;  // a minimum that leaves no pattern is taken as the best once so many descents end in it
 // Starts lie within this many e-folds of the natural magnitudes, and further out as more of them fail.
 constexpr double kFirstSpread = 1.5, kSpreadGrowth = 0.1;
-constexpr int kPositiveStarts = 8;  // people write signs into their forms, so only later starts have random ones
+constexpr int kPositiveStarts = 8;  // only later starts have random signs, or depart from the given values
 constexpr double kSameDeviance = 0.05, kSameConstant = 0.05;  // the second is relative
+constexpr int kFewRows = 5000;    // on more, steps are dear, and a fit starts close to its minimum
 constexpr double kLostTrack = 8;  // longer windows that multiply the variance by more than this have met chaos
 
 class Search {
@@ -44,6 +45,7 @@ class Search {
       }
       return size;
     };
+    if (!options_.started.empty()) return std::move(best_);  // the first came from the starts
     std::stable_sort(best_.begin(), best_.end(),
                      [&](const Solution& a, const Solution& b) { return hidden_size(a) < hidden_size(b); });
     return std::move(best_);
@@ -66,7 +68,9 @@ class Search {
       };
       Vec values = given_;
       for (int i = 0; i < values.size(); ++i) {
-        if (!contains(options_.started, names_[i])) values[i] = around(natural_.constants[names_[i]]);
+        const bool is_started = contains(options_.started, names_[i]);
+        if (!is_started || start >= kPositiveStarts)
+          values[i] = around(is_started ? given_[i] : natural_.constants[names_[i]]);
       }
       constants_of(rates_).set(values);
       Mat path = record_.smoothed;
@@ -77,10 +81,19 @@ class Search {
       carry_hidden_states(record_, solution, monitor_);
       RefineOptions scoring;
       scoring.steps = 0;
-      refine(record_, solution, monitor_, scoring);
+      options_.started.empty() ? refine(record_, solution, monitor_, scoring) : fit_starts(solution);
       if (solution.deviance < best.deviance) best = std::move(solution);
     }
     return best;
+  }
+
+  // Adapts the windows' starts to constants that are not to be disturbed by poor ones.
+  void fit_starts(Solution& solution) {
+    RefineOptions brief;
+    brief.steps = 3;
+    Form rates = std::exchange(solution.rates, frozen(solution.rates));
+    refine(record_, solution, monitor_, brief);
+    solution.rates = std::move(rates);
   }
 
   void descend_from(Solution solution) {
@@ -124,11 +137,7 @@ class Search {
         Vec values = constants.values();
         std::swap(values[i], values[j]);
         constants.set(values);
-        RefineOptions starts_alone;
-        starts_alone.steps = 2;
-        Form rates = std::exchange(exchanged.rates, frozen(exchanged.rates));
-        refine(record_, exchanged, monitor_, starts_alone);
-        exchanged.rates = std::move(rates);
+        fit_starts(exchanged);
         if (!record_.has_hidden_states()) {
           exchanged =
               solution_from(record_, std::move(exchanged.rates), record_.smoothed, kShortestSpan * record_.time_scale);
@@ -167,15 +176,29 @@ std::vector<Solution> search_constants(const Record& record, const DynamicsOptio
 }
 
 void finish_constants(Record& record, Solution& solution, Monitor& monitor) {
-  while (solution.span < record.longest_run()) {
-    Solution longer = solution;
-    lengthen(record, longer, kSpanFactor * solution.span, monitor);
-    if (!(longer.deviance - solution.deviance < solution.observations.sum() * std::log(kLostTrack))) break;
+  RefineOptions patient;
+  patient.steps = record.rows() > kFewRows ? 8 : 40;
+  patient.negligible = kSameDeviance / 5;
+  const auto take_if_tracking = [&](Solution& longer) {
+    if (!(longer.deviance - solution.deviance < solution.observations.sum() * std::log(kLostTrack))) return false;
+    const auto converged = [&](const Solution& fit) { return uncertainty_of(record, fit, monitor).converged; };
+    if (!(longer.windows == solution.windows) && !converged(longer) && converged(solution)) return false;
     solution = std::move(longer);
+    return true;
+  };
+  for (bool is_tracking = true; is_tracking && count(solution.windows) > count(windows_of(record, kInfinity));) {
+    Solution longer = solution;
+    if (solution.span < record.longest_run()) {
+      lengthen(record, longer, kSpanFactor * solution.span, monitor, patient);
+    } else {  // some runs were left in parts
+      longer.windows = windows_of(record, kInfinity);
+      refine(record, longer, monitor, patient);
+    }
+    is_tracking = take_if_tracking(longer);
   }
   RefineOptions precise;
-  precise.steps = 50;
-  precise.negligible = 1e-5;
+  precise.steps = patient.steps;
+  precise.negligible = record.rows() > kFewRows ? patient.negligible : 1e-5;
   // The weights depend on the fit, so the two are found in turn.
   for (int turn = 0; turn < 2; ++turn) {
     const bool is_proportional = weigh(record, solution.path);

@@ -133,10 +133,13 @@ double Library::price_of(const Product& term) const {
   return price;
 }
 
-bool Library::is_polynomial(int index) const {
-  return !any_factor(terms_[index], [](const Factor& factor) {
-    return factor.column < 0 || factor.power < 0 || !is_whole(factor.power) || factor.free_power;
-  });
+std::optional<int> Library::degree(int index) const {
+  int degree = 0;
+  for (const Factor& factor : terms_[index]) {
+    if (factor.column < 0 || factor.power < 0 || !is_whole(factor.power) || factor.free_power) return {};
+    degree += static_cast<int>(factor.power);
+  }
+  return degree;
 }
 
 Indices Library::linear_terms() const {

@@ -26,7 +26,8 @@ class Library {
   const Product& operator[](int index) const { return terms_[index]; }
   // Minus the logarithm of the term's prior probability, without the values of its constants.
   double price(int index) const { return prices_[index]; }
-  bool is_polynomial(int index) const;
+  // Empty for a term that is no monomial.
+  std::optional<int> degree(int index) const;
   // Of the terms that are 1 or a plain variable.
   Indices linear_terms() const;
 

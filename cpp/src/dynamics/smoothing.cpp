@@ -213,7 +213,7 @@ bool weigh(Record& record, const Mat& path) {
       double squares = 0, observed = 0;
       for (int row = 0; row < record.rows(); ++row) {
         const double residual = record.values(state, row) - path(state, row);
-        if (std::isnan(residual)) continue;
+        if (std::isnan(residual) || residual == 0) continue;  // a known initial value says nothing of the noise
         determinant.add(variance(row, floor));
         squares += residual * residual / variance(row, floor);
         ++observed;

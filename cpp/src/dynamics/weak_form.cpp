@@ -91,7 +91,8 @@ Mat WeakForm::weighted_columns(int state, const Indices& terms) const {
 WeakForm::Proposals WeakForm::propose(int fixed_lengths) const {
   const Indices all = iota(terms_.cols());
   std::vector<Indices> pools(1);
-  std::copy_if(all.begin(), all.end(), std::back_inserter(pools[0]), [&](int j) { return library_.is_polynomial(j); });
+  std::copy_if(all.begin(), all.end(), std::back_inserter(pools[0]),
+               [&](int j) { return library_.degree(j).has_value(); });
   if (pools[0] != all) pools.push_back(all);
   const int most = static_cast<int>(std::clamp(observations_ / kObservationsPerTerm, kFewestRateTerms, kMostRateTerms));
 

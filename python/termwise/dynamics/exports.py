@@ -17,26 +17,32 @@ if TYPE_CHECKING:
     from .system import System
 
 
-_SHOWN_DIGITS = 6
+_SHOWN_DIGITS = 6  # Of a constant whose effect was not measured.
+_COARSER = 100  # A rate is known less well than a measured target, so its weights are rounded more.
+
+
+def _shorter(value: float, digits: int) -> float:
+    return value if value.is_integer() or as_ratio(abs(value)) else float(f"{value:.{digits}g}")
 
 
 def rounded(term: Term, digits: int) -> Term:
     """The term with its constants to so many digits. Whole numbers, such as an origin of time, stay as they are."""
 
-    def shorter(value: float) -> float:
-        return value if value.is_integer() or as_ratio(abs(value)) else float(f"{value:.{digits}g}")
-
     def change(node: Term) -> Term:
         if node.op == "pow":
-            return power(node.args[0], shorter(node.value))
-        return constant(shorter(node.value)) if node.op == "constant" else node
+            return power(node.args[0], _shorter(node.value, digits))
+        return constant(_shorter(node.value, digits)) if node.op == "constant" else node
 
     return rewritten(term, change)
 
 
 def for_reading(equation: Equation, name: str = "y") -> Equation:
-    """The equation under this name, with few enough digits inside its terms to read."""
-    return replace(equation, name=name, terms=tuple(rounded(term, _SHOWN_DIGITS) for term in equation.terms))
+    """The equation under this name, with few enough digits to read."""
+    terms = tuple(rounded(term, _SHOWN_DIGITS) for term in equation.terms)
+    if equation.scale is not None:
+        return replace(equation, name=name, terms=terms, scale=_COARSER * equation.scale)
+    intercept, *weights = (_shorter(value, _SHOWN_DIGITS) for value in (equation.intercept, *equation.weights.tolist()))
+    return Equation(intercept, terms, weights, name=name)
 
 
 def to_text(system: System) -> str:
@@ -56,7 +62,7 @@ def to_latex(system: System, unicode: bool) -> str:
 
     square, time = "^{2}" * (system.variables.order == 2), symbol(system.variables.time)
     lines = [
-        rf"\frac{{d{square}\,{symbol(state)}}}{{d\,{{{time}}}{square}}} &= {right_side(equation)}"
+        rf"\frac{{d{square} {symbol(state)}}}{{d {{{time}}}{square}}} &= {right_side(equation)}"
         for state, equation in system.equations.items()
     ]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"

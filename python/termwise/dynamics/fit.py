@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ from .forms import initial_values, inputs_of, read_forms, with_starts
 from .result import DynamicsResult, Forecasts
 from .rows import Rows, default_states, read_rows, with_columns, with_first_time
 from .simulation import read_times
+from .system import equations_of
 from .variables import Variables
 
 MAX_DISCOVERED_VARIABLES = 30  # The products of two already number 465.
@@ -180,8 +181,8 @@ def _discover(rows: Rows, variables: Variables, search: _Search, cv: int, progre
         raise ValueError("no system could be fitted: the values are too large or too small to square")
     layout = variables.layout(time=tree.days(rows.time, origin) if rows.is_dated else tree.column(rows.time) - origin)
     rates = [simplify(layout.to_term(rate)) for rate in found.rates[-len(variables.states) :]]
-    rates = [rounded(rate, _DIGITS) for rate in rates]
-    return _result(rows, variables, found, rates, [], partial(Forecasts._make, _forecasts(found, variables)))
+    equations = _measured(equations_of(variables, [rounded(rate, _DIGITS) for rate in rates]), rows, variables, found)
+    return _result(rows, variables, found, equations, [], partial(Forecasts._make, _forecasts(found, variables)))
 
 
 def _fit_forms(
@@ -202,7 +203,9 @@ def _fit_forms(
         )
     names = [constant.name for constant in free]
     rates = [bind(term, dict(zip(names, found.constants))) for term in terms]
-    return _result(rows, variables, found, rates, names, partial(_validate, search, rows, variables, cv))
+    return _result(
+        rows, variables, found, equations_of(variables, rates), names, partial(_validate, search, rows, variables, cv)
+    )
 
 
 def _validate(search: _Search, rows: Rows, variables: Variables, cv: int) -> Forecasts:
@@ -218,34 +221,40 @@ def _forecasts(found: _Found, variables: Variables) -> Forecasts:
     return Forecasts(_by_state(found.r2, variables), _by_state(found.persistence_r2, variables), horizon, found.by_run)
 
 
-def _equation(state: str, rate: Term, order: int, columns: Mapping[str, Floats]) -> Equation:
-    weighted = list(map(tree.split_coefficient, rate.args if rate.op == "add" else (rate,)))
-    terms = [(term, weight) for weight, term in weighted if term.op != "constant"]
-    intercept = sum(weight for weight, term in weighted if term.op == "constant")
-    equation = Equation(intercept, [term for term, _ in terms], [w for _, w in terms], name=f"{state}_{'d' * order}ot")
-    values = rate.evaluate(columns)
-    return measured(equation, columns, values, None) if terms and np.isfinite(values).all() else equation
+def _measured(
+    equations: Mapping[str, Equation], rows: Rows, variables: Variables, found: _Found
+) -> dict[str, Equation]:
+    """The equations with what they need to rank their terms, print them and warn of extrapolation."""
+    path = found.path.reshape(len(rows.times), -1)
+    solved = np.flatnonzero(~np.isnan(path[:, 0]))
+    sample = solved[:: len(solved) // _MEASURED_ROWS + 1]
+    whole = {**rows.columns, **dict(zip(variables.solved, path.T)), rows.time: rows.times}
+    columns = {name: values[sample] for name, values in whole.items()}
+    return {
+        state: measured(equation, columns, equation.formula.evaluate(columns), None) if equation.terms else equation
+        for state, equation in equations.items()
+    }
 
 
 def _result(
-    rows: Rows, variables: Variables, found: _Found, rates: list[Term], names: list[str], validate: Any
+    rows: Rows,
+    variables: Variables,
+    found: _Found,
+    equations: dict[str, Equation],
+    names: list[str],
+    validate: Callable[[], Forecasts],
 ) -> DynamicsResult:
     path = found.path.reshape(len(rows.times), -1)
     fitted = dict(zip(variables.solved, path.T))
-    solved = np.flatnonzero(~np.isnan(path[:, 0]))
-    sample = solved[:: len(solved) // _MEASURED_ROWS + 1]
-    columns = {name: values[sample] for name, values in {**rows.columns, **fitted, rows.time: rows.times}.items()}
 
     def by_run(values: Floats) -> dict[Any, dict[str, float]]:
         return {label: dict(zip(variables.solved, row)) for label, row in zip(rows.labels, values.tolist())}
 
-    hidden = {state: float(fitted[state][solved[0]]) for state in variables.states if state not in rows.columns}
+    hidden = {state: float(fitted[state][found.windows[0]]) for state in variables.states if state not in rows.columns}
     return DynamicsResult(
-        equations={
-            state: _equation(state, rate, variables.order, columns) for state, rate in zip(variables.states, rates)
-        },
+        equations=equations,
         variables=variables,
-        defaults=hidden | dict.fromkeys(variables.solved[len(variables.states) :], 0.0),
+        defaults=hidden | variables.at_rest,
         rows=rows,
         fitted=fitted,
         windows=tuple(slice(first, last + 1) for first, last in zip(found.windows[::2], found.windows[1::2])),

@@ -104,6 +104,10 @@ def default_states(table: Table, rows: Rows, taken: Iterable[str | None]) -> tup
             notes.append(f"column {name!r}: it is empty")
         else:
             states.append(name)
+    if not states:
+        raise ValueError(
+            f"the table has no other column of numbers than the time{''.join(f'; {note}' for note in notes[:5])}"
+        )
     return states, replace(rows, left_out=(*rows.left_out, *notes))
 
 

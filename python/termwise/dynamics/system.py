@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,8 @@ from ..equations.equation import Equation
 from ..support.arrays import Floats
 from ..support.files import write_atomically
 from ..terms.factors import Product
+from ..terms.parsing import as_term
+from ..terms.tree import Term, split_coefficient
 from .simulation import solve
 from .variables import Variables
 
@@ -30,6 +32,17 @@ class System:
     equations: Mapping[str, Equation]
     variables: Variables
     defaults: Mapping[str, float]
+
+    @staticmethod
+    def of(rates: Mapping[str, str | Term], time: str = "t", inputs: Iterable[str] = (), order: int = 1) -> System:
+        """The system in which each state has this rate, or at order 2 this second derivative."""
+        variables = Variables(tuple(rates), tuple(inputs), time, order, is_dated=False)
+        return System(equations_of(variables, map(as_term, rates.values())), variables, variables.at_rest)
+
+    def __post_init__(self) -> None:
+        for state, equation in self.equations.items():
+            for name in {name for term in equation.terms for name in term.features} - set(self.variables.names):
+                raise ValueError(f"the equation of {state!r} reads {name!r}, which is no state, input or time")
 
     def simulate(self, initial: Mapping[str, float], times: Any, inputs: Any = None) -> dict[str, Floats]:
         """Each state at each of the times, and at order 2 each velocity. Stiff systems need no setting.
@@ -99,3 +112,16 @@ class System:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.to_text()!r})"
+
+
+def equations_of(variables: Variables, rates: Iterable[Term]) -> dict[str, Equation]:
+    """Each state's rate as an equation, with a term for each addend."""
+    return {state: _equation(state, rate, variables.order) for state, rate in zip(variables.states, rates)}
+
+
+def _equation(state: str, rate: Term, order: int) -> Equation:
+    addends = list(map(split_coefficient, rate.args if rate.op == "add" else (rate,)))
+    intercept = sum(weight for weight, term in addends if term.op == "constant")
+    weights = [weight for weight, term in addends if term.op != "constant"]
+    terms = [term for _, term in addends if term.op != "constant"]
+    return Equation(intercept, terms, weights, name=f"{state}_{'d' * order}ot")

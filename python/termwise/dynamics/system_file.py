@@ -47,7 +47,4 @@ def decode(document: Any) -> tuple[dict[str, Equation], Variables, dict[str, flo
     variables = Variables(states, inputs, document["time"], document["order"], document["dates"])
     variables.require_solved(document["defaults"], '"defaults"')
     equations = {state: Equation.from_dict(equation) for state, equation in document["equations"].items()}
-    for state, equation in equations.items():
-        for name in sorted(set(equation.features) - set(variables.names)):
-            raise ValueError(f"the equation of {state!r} reads {name!r}, which is no state, input or time")
     return equations, variables, document["defaults"]

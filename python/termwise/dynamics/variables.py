@@ -53,6 +53,11 @@ class Variables:
         """In the order of the core's columns."""
         return (*self.solved, *self.inputs, self.time)
 
+    @property
+    def at_rest(self) -> dict[str, float]:
+        """Zero for each velocity."""
+        return dict.fromkeys(self.solved[len(self.states) :], 0.0)
+
     def require_solved(self, names: Iterable[str], role: str) -> None:
         """Raise an error if one of the names is no state."""
         for name in names:
