@@ -32,6 +32,17 @@ Arr value_of(Arguments arguments) {
 // A derivative that is undefined only because a base is exactly zero is taken as zero, its limit.
 Arr zero_at_zero(const Arr& base, const Arr& slope) { return (base == 0).select(0, slope); }
 
+bool has_free(const Product& product) {
+  for (const Factor& factor : product) {
+    if (factor.free_power || factor.free_offset) return true;
+    for (const Addend& addend : factor.addends) {
+      if (addend.free || has_free(addend.product)) return true;
+    }
+    if (!factor.second.empty() && has_free(factor.second)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Arr raised(Arr base, double power) {
@@ -159,7 +170,7 @@ Arr Columns::sensitivity(const Product& product, int position) const {
 }
 
 void Columns::differentiate(const Product& product, const Arr& scale, std::vector<Arr>& out) const {
-  if (count_free_constants(product) == 0) return;
+  if (!has_free(product)) return;
   Arr whole;
   for (const Factor& factor : product) {
     if (factor.free_power) {
@@ -167,9 +178,9 @@ void Columns::differentiate(const Product& product, const Arr& scale, std::vecto
       out.push_back(whole * (factor.column >= 0 ? logarithm(factor.column) : Arr(base(factor).log())));
       if (out.back().hasNaN()) out.back() = zero_at_zero(whole, out.back());
     }
-    const auto is_free = [](const Addend& addend) { return addend.free || count_free_constants(addend.product) > 0; };
+    const auto is_free = [](const Addend& addend) { return addend.free || has_free(addend.product); };
     const bool first_is_free = factor.free_offset || std::any_of(factor.addends.begin(), factor.addends.end(), is_free);
-    const bool second_is_free = count_free_constants(factor.second) > 0;
+    const bool second_is_free = has_free(factor.second);
     if (!first_is_free && !second_is_free) continue;
 
     // The chain rule, from the outside in.
@@ -192,7 +203,7 @@ void Columns::differentiate(const Product& product, const Arr& scale, std::vecto
       if (factor.free_offset) out.push_back(slope);
       for (const Addend& addend : factor.addends) {
         if (addend.free) out.push_back(slope * evaluate(addend.product));
-        if (count_free_constants(addend.product) > 0) differentiate(addend.product, slope * addend.coefficient, out);
+        if (has_free(addend.product)) differentiate(addend.product, slope * addend.coefficient, out);
       }
     }
     if (second_is_free) differentiate(factor.second, by_argument(1), out);
