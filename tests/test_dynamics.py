@@ -162,6 +162,13 @@ def test_noise_gets_no_dynamics(walks):
     assert system.cv_r2 < (np.mean(list(system.forecasts.persistence_r2.values())) + 0.1 if walks else 0.05)
 
 
+def test_a_short_noisy_curve_is_not_taken_for_a_random_walk():
+    times = np.linspace(0, 40, 20)
+    for seed in range(5):
+        counts = np.random.default_rng(seed).poisson(200 / (1 + 99 * np.exp(-times / 4)))
+        assert_weights(tw.fit_dynamics({"t": times, "n": counts}, cv=0), {"n": {"n": 0.25, "n^2": -0.25 / 200}}, 0.3)
+
+
 def test_the_score_comes_from_runs_that_the_search_did_not_see():
     """The rate differs by run, which three constant columns could explain in the runs that were seen."""
     rng, times = np.random.default_rng(0), np.linspace(0, 3, 40)
@@ -279,6 +286,7 @@ DECAY = {"t": np.arange(10.0), "x": np.exp(-np.arange(10) / 3)}
         ({"t": [0, 1, 2, 3, 4, 0, 2, 1, 3, 4], "r": list("aaaaabbbbb")}, {"runs": "r"}, "backward .* in run 'b'"),
         ({}, {"time": "time"}, "'time'"),
         ({"x": [1, 2, np.inf, *range(7)]}, {}, "data row 3"),
+        ({"x": 1e-200 * DECAY["x"]}, {}, "change its units"),
         ({"x": [1, 2, *[np.nan] * 8]}, {}, "too few rows"),
         ({"x": list("abababab") + ["a", "b"]}, {}, "no other column of numbers"),
         ({"u": np.full(10, np.nan)}, {"inputs": ["u"]}, "'u' has no value"),

@@ -1,8 +1,7 @@
-// Differential equations: sensitivities against finite differences, and planted systems through the engine.
+// Differential equations: sensitivities against finite differences, and planted systems.
+#include "dynamics/dynamics.hpp"
 #include "dynamics/sensitivities.hpp"
-#include "dynamics/shooting.hpp"
 #include "support.hpp"
-#include "termwise/termwise.hpp"
 
 using namespace termwise;
 using namespace termwise::dynamics;
@@ -83,7 +82,8 @@ void sensitivities_match_differences(double speed) {
 
 void planted_systems_are_recovered() {
   Orbit orbit;
-  std::vector<double> path = engine().simulate(predation(1.1, 0.4, 0.7), orbit.data).path;
+  Monitor monitor{Control{}};
+  std::vector<double> path = simulate(predation(1.1, 0.4, 0.7), orbit.data, monitor).path;
   std::mt19937 random(1);
   for (double& value : path) value += 0.02 * (random() / 4294967296.0 - 0.5);
   path[7] = kUnknown;
@@ -92,17 +92,17 @@ void planted_systems_are_recovered() {
 
   DynamicsOptions options;
   options.polynomial = true;
-  const DynamicsFit found = engine().fit_dynamics(orbit.data, options);
+  const DynamicsFit found = fit_system(orbit.data, options, monitor);
   CHECK(count(found.rates[0][0].addends) == 2 && count(found.rates[1][0].addends) == 2);
   CHECK(std::abs(found.rates[0][0].addends[0].coefficient - 1.1) < 0.02 && found.forecasts.r2[1] > 0.95);
 
   orbit.data.table.columns[1] = {};
   options.rates = predation(1, 1, 1);
-  const DynamicsFit known = engine().fit_dynamics(orbit.data, options);
+  const DynamicsFit known = fit_system(orbit.data, options, monitor);
   CHECK(known.converged && std::abs(known.constants[2] - 0.7) < 4 * std::sqrt(known.covariance[8]));
 
   orbit.times[5] = orbit.times[4];
-  CHECK(raises<std::invalid_argument>([&] { engine().fit_dynamics(orbit.data, options); }));
+  CHECK(raises<std::invalid_argument>([&] { fit_system(orbit.data, options, monitor); }));
 }
 
 }  // namespace

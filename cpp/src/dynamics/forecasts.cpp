@@ -39,19 +39,24 @@ Record HeldOutStretches::training(int fold) const {
 }
 
 std::vector<HeldOutStretches::Piece> HeldOutStretches::pieces_of(int fold, double history) const {
-  constexpr double kWarmUp = 0.25;  // the share of a horizon that is seen before a run's first forecast
+  constexpr double kWarmUp = 0.25;   // the share of a horizon that is seen before a run's first forecast
+  constexpr double kLongestGap = 4;  // in horizons; no forecast is made across a longer one
+  constexpr int kShortRun = 3;       // rows
   constexpr double kRounding = 1 + 1e-9;
   const Arr& times = record_.times;
-  const int least = least_observations(record_);
   std::vector<Piece> all, kept;
   for (int i = fold; i < count(stretches_); i += folds_) {
     const Window& stretch = stretches_[i];
     const int begin = record_.runs[stretch.run];
+    // A run too short for the usual history still gives a forecast, from as many values as there are states.
+    const bool is_short = record_.runs[stretch.run + 1] - begin <= kShortRun;
+    const int least = is_short ? record_.states() : least_observations(record_);
     for (int unseen = std::max(stretch.first, begin + 1); unseen <= stretch.last;) {
       int first = unseen, seen = 0, last = unseen;
       while (first > begin && (seen < least || times[unseen - 1] - times[first - 1] <= history))
         seen += record_.observed_in(--first);
-      if (seen >= least && times[unseen - 1] - times[begin] >= kWarmUp * horizon_) {
+      const bool is_warm = seen >= least && (is_short || times[unseen - 1] - times[begin] >= kWarmUp * horizon_);
+      if (is_warm && times[unseen] - times[first] <= history + kLongestGap * horizon_) {
         while (last < stretch.last && times[last + 1] - times[unseen - 1] <= kRounding * horizon_) ++last;
         all.push_back({{stretch.run, first, last}, unseen});
       }

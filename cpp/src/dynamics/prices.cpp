@@ -5,7 +5,7 @@ namespace termwise::dynamics {
 double form_price(const Library& library, const Model& model) {
   constexpr double kSharedTermShare = 0.5;  // of the price of a term met before: what leaves one state enters another
   // Of having any terms. Of all the solutions of all systems, some follow a short random walk by chance.
-  constexpr double kDynamicsPrice = 6;
+  constexpr double kDynamicsPrice = 3;
   Indices seen;
   double price = model.empty() ? 0 : kDynamicsPrice;
   for (const Entry& entry : model) {

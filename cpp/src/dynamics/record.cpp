@@ -8,6 +8,8 @@ namespace {
 constexpr double kAmpleRowsPerTimeScale = 200;  // more add precision, but show nothing new
 constexpr double kSampledTimeScales = 16;       // the length of a sample's stretches: several oscillations
 
+constexpr double kLargestState = 1e70;  // so that its fourth power is a number
+
 // Shares of a state's size. The Selector resolves no finer differences than the first. An input that errs by more than
 // the second is noisy, and the residuals measure that.
 constexpr double kLeastNoise = 1e-7, kMostInputError = 1e-3;
@@ -86,7 +88,12 @@ Record record_of(const Trajectories& data) {
   record.inputs = read_columns(table, data.states, inputs);
   record.times = Eigen::Map<const Arr>(read_columns(table, data.states + inputs, 1).data(), table.rows);
   require(record.times.allFinite() && record.inputs.allFinite(), "times and inputs must be finite");
-  require(!record.values.array().isInf().any(), "states must not be infinite");
+  for (int state = 0; state < data.states; ++state) {
+    double largest = 0;
+    for (Index row = 0; row < table.rows; ++row) largest = std::fmax(largest, std::abs(record.values(state, row)));
+    require(largest == 0 || (largest < kLargestState && largest > 1 / kLargestState),
+            "the size of a state must lie between 1e-70 and 1e70; change its units");
+  }
   record.runs = data.runs;
   record.runs.push_back(record.rows());
   for (int run = 0; run < record.run_count(); ++run) {

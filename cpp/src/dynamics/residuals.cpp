@@ -5,6 +5,8 @@ namespace {
 
 constexpr double kStandardErrors = 3;  // that make a correlation significant
 
+// Nats, besides the price of its constant. Without it, a short noisy curve would pass for a random walk.
+constexpr double kDisturbancePrice = 6;
 constexpr double kNeighbourGap = 3;  // in mean steps; residuals further apart are not neighbours
 
 // A state's weighted residuals, with NaN between windows and in gaps.
@@ -51,7 +53,8 @@ SerialCorrelation serial_correlation(const Record& record, const Solution& solut
     const PairSums innovations(series);
     const double squares = residuals.later - memory * (2 * residuals.products - memory * residuals.earlier);
     const double innovation_variance = std::max(squares, 0.0) / residuals.pairs + record.least_variance;
-    const double saving = observations * std::log(variance / innovation_variance) - std::log(observations);
+    const double saving =
+        observations * std::log(variance / innovation_variance) - std::log(observations) - 2 * kDisturbancePrice;
     const bool is_serial = memory > 0 && saving > 0;
     result.deviance += observations * std::log(variance) - (is_serial ? saving : 0);
     result.of_residuals += residuals.products / variance;

@@ -28,6 +28,13 @@ class LogSum {
   double sum_ = 0, product_ = 1;
 };
 
+// The mean without the longest twentieth, which may be gaps. The median would be tiny where readings come in bursts.
+double typical_step(std::vector<double> steps) {
+  const int kept = count(steps) - (count(steps) + 18) / 20;
+  std::nth_element(steps.begin(), steps.begin() + kept - 1, steps.end());
+  return std::accumulate(steps.begin(), steps.begin() + kept, 0.0) / kept;
+}
+
 // Whittaker's smoother for one state, in Reinsch's form. With D for divided differences within runs, D y has the
 // covariance D D' + P / reach^6 in units of the noise, where P is diagonal. The reach maximises that likelihood.
 class Smoother {
@@ -45,7 +52,7 @@ class Smoother {
     }
     runs.push_back(count(rows));
     if (steps.empty()) return;
-    step = median_of(std::move(steps));
+    step = typical_step(std::move(steps));
     take_differences(record.times);
     if (differences_.empty()) return;
     double least = kInfinity;
