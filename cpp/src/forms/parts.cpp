@@ -118,6 +118,13 @@ Estimate fit_after(const Curve& curve, FormTuner& tuner, const Exchange& exchang
       held.lowest[index] = held.highest[index] = constants[index];
     }
   }
+  Estimate found = tuner.within(held).from(constants, kFull);
+  if (found.converged && !found.degenerate) return found;
+  // A step that helps most levels may have carried another across a pole at zero.
+  for (int index : tuner.tuned()) {
+    if (constants[index] > 0) held.lowest[index] = std::max(held.lowest[index], 0.0);
+    if (constants[index] < 0) held.highest[index] = std::min(held.highest[index], 0.0);
+  }
   return tuner.within(held).from(std::move(constants), kFull);
 }
 

@@ -156,10 +156,6 @@ class Result:
 
         return ratios(self._errors.fits[0], self._errors.by_level(), base or {}, per or {}, level)
 
-    def to_latex(self, terms_per_line: int | None = None, unicode: bool = False) -> str:
-        """`rounded_equation` as LaTeX; see `Equation.to_latex`."""
-        return self.rounded_equation.to_latex(terms_per_line, unicode)
-
     @property
     def rounded_equation(self) -> Equation:
         """The equation with only the digits that the data support. One that was discovered has no others."""
@@ -233,6 +229,12 @@ class Result:
         from ..reporting.plots import plot
 
         return plot(self, kind, ax)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the equation's model file, with what `termwise predict` needs to add intervals."""
+        from .saved import save
+
+        save(self, path)
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained HTML page with the equation, its scores and every plot."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..support.arrays import Floats, Mask
+from ..support.extras import require
 from ..terms.rendering import printable
 from .scales import Scale
 from .wording import shortened
@@ -15,13 +16,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.legend import Legend
 
-BLUE, ORANGE, GREY, RED = "#2f6690", "#d1622b", "#8a8f98", "#c1121f"
+BLUE, ORANGE, GREY, RED, BLACK = "#2f6690", "#d1622b", "#8a8f98", "#c1121f", "#1d232b"
 COLOURS = (BLUE, ORANGE, "#2a9d6f", "#8e5ea2", "#c9a227", "#4d4d4d")
 # Names come from the user's table, so a dollar sign in them must not start mathematics.
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_POINTS, _MANY_POINTS, _FEW_POINTS = 5000, 1000, 150  # the more, the fainter, so that a curve shows through
 _LONGEST_NAME = 24
 _MOST_TICKS = {"x": 5, "y": 7}
+
+
+def shades(number: int) -> list[str]:
+    """Colours for more curves than `COLOURS` has."""
+    to_hex, ramp = require("matplotlib.colors", "plot").to_hex, require("matplotlib", "plot").colormaps["viridis"]
+    return [to_hex(ramp(place)) for place in np.linspace(0, 0.9, number)]
 
 
 def column_label(name: str) -> str:

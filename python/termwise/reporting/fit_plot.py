@@ -1,9 +1,10 @@
-"""The data with the fitted curve: one panel for each feature."""
+"""The data with the fitted curve: one panel for each feature, or for each of many levels."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from ..support.arrays import Floats
 from ..support.extras import require
 from .drawing import (
     AS_TEXT,
+    BLACK,
     COLOURS,
     GREY,
     ORANGE,
@@ -23,8 +25,9 @@ from .drawing import (
     scatter,
     set_axis,
     set_title,
+    shades,
 )
-from .profiles import Profile, Profiler, Trace
+from .profiles import MOST_COLOURS, Profile, Profiler, Trace
 from .scales import Scale
 from .wording import outcome, shortened
 
@@ -34,7 +37,10 @@ if TYPE_CHECKING:
 
 
 _MOST_PANELS, _PANELS_ACROSS = 8, 4
+_LEVEL_PANEL = (2.1, 1.7)  # inches
+_MOST_BANDS = 2  # in one panel; more hide each other
 _LONGEST_LEVEL = 16
+_MOST_SLANTED = 8  # levels whose names fit at a slant
 _LEVEL_KEY = " "  # starts the keys of levels; Matplotlib would drop one that starts with an underscore
 _LEVEL_PADDING = 3  # pixels around a level's name; if names then touch, they are turned upright
 _LEVEL_WIDTH = 0.3  # to each side of a level's place
@@ -48,22 +54,33 @@ class FitPlot:
     def __init__(self, result: Result) -> None:
         self._result, self._profiler = result, Profiler(result)
         self._features = self._profiler.features[:_MOST_PANELS]
-        number = max(len(self._features), 1)
-        self._down = math.ceil(number / _PANELS_ACROSS)
+        self._profiles = list(map(self._profiler.profile, self._features))
+        self._by_level = len(self._profiles) == 1 and len(self._profiles[0].traces) > MOST_COLOURS
+        self._panels = self._profiles
+        if self._by_level:
+            self._panels = [replace(self._profiles[0], traces=[trace]) for trace in self._profiles[0].traces]
+        number = max(len(self._panels), 1)
+        self._down = math.ceil(number / max(_PANELS_ACROSS, math.ceil(math.sqrt(number))))
         self._across = math.ceil(number / self._down)
 
     @property
     def size(self) -> tuple[float, float]:
         """The inches that suit it."""
+        if self._by_level:
+            return 1.0 + _LEVEL_PANEL[0] * self._across, 1.2 + _LEVEL_PANEL[1] * self._down
         return (7.5, 4.6) if self._across == 1 else (4.5 + 2.0 * self._across, 1.0 + 2.9 * self._down)
 
     def draw(self, figure: Figure | SubFigure) -> None:
         """Draw every panel, with one legend beneath."""
         axes = figure.subplots(self._down, self._across, squeeze=False, sharey=True).ravel().tolist()
-        while len(axes) > max(len(self._features), 1):
+        while len(axes) > max(len(self._panels), 1):
             axes.pop().remove()
-        self._draw_panels(axes)
-        figure.suptitle(self._title(len(axes)), x=0.01, ha="left", fontsize=11)
+        self._draw_panels(axes, self._panels)
+        for index, (ax, panel) in enumerate(zip(axes, self._panels if self._by_level else ())):
+            ax.set_title(self._level_name(panel.traces[0]), fontsize=9, **AS_TEXT)
+            if index + self._across < len(axes):
+                ax.set_xlabel("")
+        figure.suptitle(self._title(len(self._profiles)), x=0.01, ha="left", fontsize=11, **AS_TEXT)
         keys = {label: key for ax in axes for key, label in zip(*ax.get_legend_handles_labels())}
         keys = dict(sorted(keys.items(), key=lambda pair: not pair[0].startswith(_LEVEL_KEY)))
         if keys:
@@ -72,24 +89,31 @@ class FitPlot:
 
     def draw_strongest(self, ax: Axes) -> None:
         """Draw the first panel alone."""
-        self._draw_panels([ax])
+        self._draw_panels([ax], self._profiles[:1])
         set_title(ax, self._title(1))
         if ax.get_legend_handles_labels()[0]:
             keep_as_text(ax.legend(frameon=False, fontsize=9))
 
     def _title(self, shown: int) -> str:
         total = len(self._profiler.features)
+        drawn = max((len(profile.traces) for profile in self._profiles), default=0)
+        levels = ""
+        if drawn > MOST_COLOURS:
+            some = f" ({drawn} of {self._profiler.n_levels:,})" * (drawn < self._profiler.n_levels)
+            levels = f", for each {column_label(str(self._profiler.by))}{some}"
         if total <= 1:
-            return "The data and the equation"
+            return f"The data and the equation{levels}"
         which = "Each feature" if shown == total else f"The strongest {shown if shown > 1 else 'feature'} of {total}"
-        return f"{which}, with the others held typical"
+        return f"{which}, with the others held typical{levels}"
 
-    def _draw_panels(self, axes: Sequence[Axes]) -> None:
+    def _level_name(self, trace: Trace) -> str:
+        return f"{column_label(str(self._profiler.by))}: {shortened(trace.label, _LONGEST_LEVEL)}"
+
+    def _draw_panels(self, axes: Sequence[Axes], profiles: Sequence[Profile]) -> None:
         if not self._features:
             axes[0].text(0.5, 0.5, "the equation has no terms", transform=axes[0].transAxes, ha="center", color=GREY)
             axes[0].set_axis_off()
             return
-        profiles = [self._profiler.profile(feature) for feature in self._features[: len(axes)]]
         set_axis(axes[0], "y", *self._vertical([trace for profile in profiles for trace in profile.traces]))
         for index, (ax, profile) in enumerate(zip(axes, profiles)):
             name = column_label(profile.feature)
@@ -129,14 +153,18 @@ class FitPlot:
             ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
         else:
             set_axis(ax, "x", profile.scale, (low, high))
-        colours = COLOURS if self._profiler.by is None or profile.traces[0].label else [GREY]
-        for trace, colour in zip(profile.traces, colours):
-            x, ink, label = trace.x + shift, self._ink(colour), "equation"
-            if trace.label and self._profiler.by is not None:
-                label = f"{_LEVEL_KEY}{column_label(self._profiler.by)}: {shortened(trace.label, _LONGEST_LEVEL)}"
+        traces = profile.traces
+        is_keyed = 1 < len(traces) <= MOST_COLOURS or (
+            bool(traces[0].label) and self._profiler.n_levels <= MOST_COLOURS
+        )
+        colours = COLOURS if self._profiler.by is None or traces[0].label else [GREY]
+        for trace, colour in zip(traces, colours if len(traces) <= MOST_COLOURS else shades(len(traces))):
+            x, label = trace.x + shift, _LEVEL_KEY + self._level_name(trace) if is_keyed else "equation"
+            ink = ORANGE if self._by_level and len(traces) == 1 else self._ink(colour)
+            label = label if is_keyed or trace is traces[0] else "_"
             ax.plot(x, np.where(trace.inside, trace.y, np.nan), color=ink, linewidth=1.6, label=label, zorder=3)
             ax.plot(x, trace.y, color=ink, linewidth=1.1, linestyle=(0, (3, 2)), zorder=3)
-            if trace.band is not None:
+            if trace.band is not None and len(traces) <= _MOST_BANDS:
                 key = self._profiler.band_label if colour == COLOURS[0] else None
                 ax.fill_between(x, *trace.band, color=colour, alpha=0.13, linewidth=0, label=key)
             self._draw_points(ax, trace, shift, colour)
@@ -148,7 +176,9 @@ class FitPlot:
         ax.set_xlim(-0.6, len(names) - 0.4)
         boxes = [label.get_window_extent().padded(_LEVEL_PADDING) for label in ax.get_xticklabels()]
         if any(left.overlaps(right) for left, right in pairwise(boxes)):
-            ax.tick_params(axis="x", labelrotation=90)
+            slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+            for label in ax.get_xticklabels():
+                label.set(**slanted if len(names) <= _MOST_SLANTED else {"rotation": 90})
         starts, ends = trace.x - _LEVEL_WIDTH, trace.x + _LEVEL_WIDTH
         ax.hlines(trace.y, starts, ends, color=self._ink(colour), linewidth=1.6, zorder=3)
         if trace.band is not None:
@@ -159,7 +189,7 @@ class FitPlot:
 
     def _ink(self, colour: str) -> str:
         """The colour of a curve whose points have this one. It stands out from them, unless colours tell levels."""
-        return ORANGE if self._profiler.by is None else colour
+        return ORANGE if self._profiler.by is None else BLACK if colour == GREY else colour
 
     def _draw_points(self, ax: Axes, trace: Trace, shift: Floats | float, colour: str) -> None:
         points = trace.points

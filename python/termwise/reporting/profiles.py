@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..discovery.base import Result
+from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..support.arrays import Column, Floats, Mask
 from ..terms.rendering import level_text, printable
@@ -23,7 +24,8 @@ from .rows import Rows, values_of
 from .scales import Scale
 
 _ROWS_LEVEL, _CURVE_LEVEL = 0.9, 0.95
-_MOST_CURVES = 6  # that colours tell apart
+MOST_COLOURS = 6  # curves that colours tell apart
+_MOST_CURVES = 30  # for the levels of a constant; each then needs a panel, or a shade
 _MOST_LEVELS = 14  # whose names fit under one panel
 _BEYOND = 0.1  # of the data's range, at each end
 _STEPS, _DATE_STEPS = 300, 1500  # dates need more, for their seasons
@@ -78,6 +80,7 @@ class Profiler:
     Attributes:
         features: Those that get a profile, strongest first.
         by: The categorical feature whose levels get a curve each, if any.
+        n_levels: How many levels that has. Of very many, only the commonest are drawn.
         is_pooled: Whether points are means of rows, as outcomes and small counts must be to show anything.
         band_label: What the band around a curve is.
     """
@@ -97,7 +100,12 @@ class Profiler:
 
         axes = [name for name in ranked if name not in self._levels]
         self.by, self._divided = self._division(axes)
-        self.features = [name for name in ranked if name != self.by or len(axes) > 1]
+        # A column that the level settles, such as a subject's dose, has its own value in each level's curve.
+        self._settled = [name for name in axes if self._is_settled(name)]
+        self._settled = self._settled if len(self._settled) < len(axes) else []
+        has_own_panel = len(axes) - len(self._settled) > 1
+        self.features = [name for name in ranked if name not in self._settled and (name != self.by or has_own_panel)]
+        self.n_levels = 0 if self.by is None else len(self._levels[self.by])
         is_sparse = result.loss == "poisson" and np.median(rows.actual) < _SMALL_COUNT
         self.is_pooled = result.loss == "logistic" or bool(is_sparse)
         # New rows have no one interval where exposures differ, and of a given form it is the curve that is wanted.
@@ -132,13 +140,32 @@ class Profiler:
         if by is None or feature not in self._divided:
             return [("", {}, np.ones(len(self._rows.actual), bool))]
         alike: dict[bytes, list[Any]] = {}
-        for level in sorted(self._levels[by], key=lambda level: (level is None, level)):
-            curve = values_of(self._equation, self._table({by: level, feature: grid}, len(grid)), len(grid))
+        for level in sorted(self._levels[by][:_MOST_CURVES], key=lambda level: (level is None, level)):
+            curve = values_of(
+                self._equation, self._table({**self._held_at(level), feature: grid}, len(grid)), len(grid)
+            )
             alike.setdefault(curve.tobytes(), []).append(level)
         return [
-            (", ".join(map(_label, levels)), {by: levels[0]}, np.any([self._is_at(by, level) for level in levels], 0))
+            (
+                ", ".join(map(_label, levels)),
+                self._held_at(levels[0]),
+                np.any([self._is_at(by, own) for own in levels], 0),
+            )
             for levels in alike.values()
         ]
+
+    def _held_at(self, level: Any) -> dict[str, Any]:
+        assert self.by is not None
+        row = int(self._is_at(self.by, level).argmax())
+        return {self.by: level, **{name: self._rows.columns[name][row] for name in self._settled}}
+
+    def _is_settled(self, name: str) -> bool:
+        """Whether a column has one value within each level of `by`."""
+        codes = self._result.sample.codes.get(self.by or "")
+        if codes is None:
+            return False
+        _, firsts, which = np.unique(codes, return_index=True, return_inverse=True)
+        return bool(np.array_equal(self._rows.columns[name], self._rows.columns[name][firsts[which]]))
 
     def _levels_of(self, name: str) -> list[Any]:
         """The levels of a feature that has no axis of its own, commonest first and with None for a gap."""
@@ -159,11 +186,14 @@ class Profiler:
         return np.nanquantile(np.asarray(self._rows.columns[name], np.float64), 0.5, method="nearest")
 
     def _division(self, axes: list[str]) -> tuple[str | None, set[str]]:
-        """A feature with few levels, and those to draw by level: a lone one, or those that share a term with it."""
+        """A feature with few levels or with a constant for each, and the features to draw by its levels.
+
+        Those are a lone one, or those that share a term with it.
+        """
         for name, levels in self._levels.items():
             partners = {other for term in self._equation.terms if name in term.features for other in term.features}
             divided = {axis for axis in axes if len(axes) == 1 or axis in partners}
-            if divided and len(levels) <= _MOST_CURVES:
+            if divided and (len(levels) <= MOST_COLOURS or isinstance(self._result, FormResult)):
                 return name, divided
         return None, set()
 
@@ -221,24 +251,33 @@ class Profiler:
         held = values_of(self._equation, self._table(given, len(x)), len(x))
         if bins is not None:
             weights = rows.weights[chosen] * ~discounted
+            variances = [bin_means(bins, chance * (1 - chance), weights) for chance in (held, predicted)]
             x, actual, predicted, held = (bin_means(bins, values, weights) for values in (x, actual, predicted, held))
             discounted = np.zeros(len(x), bool)
+            if self._result.loss == "logistic":
+                return Points(x, _moved_shares(actual, predicted, held, *variances), discounted, None)
         sigma = self._result.sigma
         errors = None if sigma is None else (sigma / rows.exposure)[chosen]
         return Points(x, self._moved(actual, predicted, held), discounted, errors)
 
     def _moved(self, actual: Floats, predicted: Floats, held: Floats) -> Floats:
-        """What `actual` becomes when its prediction moves to `held`: the same odds ratio, ratio or difference."""
+        """What `actual` becomes when its prediction moves to `held`: the same ratio or difference."""
         loss = self._result.loss
         with np.errstate(all="ignore"):
             moved = actual + (held - predicted)
-            if loss == "logistic":
-                yes, no = held * actual * (1 - predicted), (1 - held) * (1 - actual) * predicted
-                return np.where(yes + no > 0, yes / (yes + no), moved)
             is_relative = loss == "relative" and (self._rows.predicted > 0).all()
             if is_relative or loss == "poisson" or self._equation.exposure is not None:
                 return np.where(predicted > 0, actual * (held / predicted), moved)
         return np.where(np.isnan(predicted) & (len(self._typical) == 1), actual, moved)
+
+
+def _moved_shares(actual: Floats, predicted: Floats, held: Floats, held_variance: Floats, variance: Floats) -> Floats:
+    """Shares of yes that are as many standard errors from `held` as they were from `predicted`.
+
+    An odds ratio would not do: rows that are all yes, as they were predicted to be, have an infinite one.
+    """
+    factors = np.sqrt(np.divide(held_variance, variance, out=np.ones(len(held)), where=variance > 0))
+    return np.asarray(np.clip(held + (actual - predicted) * factors, 0, 1))
 
 
 def equal_bins(values: Floats) -> Column:

@@ -46,6 +46,7 @@ _FRAGMENT_STYLE = """
   border-bottom: 1px solid #8884 }
 .termwise th:last-child, .termwise td:last-child { text-align: left; white-space: normal; overflow-wrap: anywhere }
 .termwise h2 { font-size: 1.05em; margin: 1.6em 0 .4em }
+.termwise h2 small { font-weight: normal }
 .termwise .chosen { font-weight: bold; background: #d1622b22 }
 """
 _PAGE_STYLE = """
@@ -153,7 +154,9 @@ def _table(section: Section) -> str:
         ('<tr class="chosen">' if index == section.marked else "<tr>") + _elements("td", row) + "</tr>"
         for index, row in enumerate(section.rows)
     ]
-    return f"<h2>{escape(section.title)}</h2><table><tr>{_elements('th', section.header)}</tr>{''.join(rows)}</table>"
+    heading, bracket, caption = section.title.partition(" (")
+    title = f"<h2>{escape(heading)}{f' <small>({escape(caption)}</small>' if bracket else ''}</h2>"
+    return f"{title}<table><tr>{_elements('th', section.header)}</tr>{''.join(rows)}</table>"
 
 
 def _images(result: Result, kinds: Iterable[str]) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..discovery.base import Result
+from ..discovery.forms.derived import Estimate
 from ..discovery.forms.ratios import Ratios
 from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
@@ -107,6 +109,20 @@ def _inner_constants(result: FitResult) -> dict[str, str]:
         for label in result.estimates
         if label.rstrip("'").endswith(ending)
     }
+
+
+def estimates_section(title: str, subject: str, estimates: Sequence[tuple[str | float, Estimate | str]]) -> Section:
+    """Estimates by what they are of. A text in place of one says why there is none."""
+    rows: list[tuple[str, ...]] = []
+    level = CONFIDENCE
+    for name, own in estimates:
+        if isinstance(own, str):
+            rows.append(("", "", "", printable(own)))
+            continue
+        error, level = own.standard_error, own.level
+        figures = format_estimate(own.value, error), format_error(error), format_interval(own.low, own.high, error)
+        rows.append((*figures, _level(name)))
+    return Section(printable(title), ("value", "error", f"{100 * level:g}% interval", subject), rows)
 
 
 def ratios_section(ratios: Ratios) -> Section:

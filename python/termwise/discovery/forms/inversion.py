@@ -28,6 +28,10 @@ _SLOPE_STEP = 1e-6
 _MOST_SHOWN = 4
 
 
+class NoSolution(ValueError):
+    """A curve never gives a reading, or gives it more than once."""
+
+
 class Calibration:
     """A fitted curve along one column, with the others held at given values."""
 
@@ -53,7 +57,7 @@ class Calibration:
         self._cells = cells[self._known]
         self._held = self._errors.read({**{name: [at[name]] for name in needed}, column: self._cells[:1]})[0]
         for name, levels in fitted.problem.numbered.levels.items():
-            if name in needed and self._held[name][0] not in levels:
+            if name in needed and name in self._held and self._held[name][0] not in levels:
                 raise ValueError(
                     f"{at[name]!r} is no level of {name!r}; those are {list_names(list(map(str, levels)))}"
                 )
@@ -171,13 +175,13 @@ class Calibration:
         roots = inside or roots
         if len(roots) > 1:
             shown = ", ".join(f"{x:.4g}" for x in roots[:_MOST_SHOWN]) + ", ..." * (len(roots) > _MOST_SHOWN)
-            raise ValueError(
+            raise NoSolution(
                 f"{name} = {reading:g} has {'two' if len(roots) == 2 else 'several'} solutions, "
                 f"{self.column} = {shown}; choose one with within=(low, high)"
             )
         if not roots:
             means = (gaps + target)[(grid >= low) & (grid <= high)] * self._exposure
-            raise ValueError(
+            raise NoSolution(
                 f"{name} = {reading:g} is beyond the curve{' in that range' * (within is not None)}: no {self.column} "
                 f"gives it. Over the data the curve runs from {np.nanmin(means):.4g} to {np.nanmax(means):.4g}"
             )

@@ -129,6 +129,7 @@ class _Contrasts:
         if not math.isfinite(logs[0]):
             return math.nan, math.nan, math.nan, False
         is_known = np.isfinite(logs) & (not self._is_odds or (np.minimum(means, 1 - means) > _CERTAIN).all(axis=0))
+        is_known &= before == before  # A step does not move a missing cell.
         typical = {column: np.concatenate([table[column][:1] for table in tables]) for column in self._rows}
         for fitted in self._fits:  # Offsets for two columns, of which one lies within the other, cannot be told apart.
             error, margin = fitted.error_along(

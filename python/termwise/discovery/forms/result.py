@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +44,20 @@ def form_folds(rows: Dataset, cv: Any, random_state: int | None) -> Folds:
     if isinstance(folds, Folds):
         return folds
     return make_folds(rows, min(folds or _FOLDS, len(rows.target)), random_state)
+
+
+class _FittedEquation(Equation):
+    """An equation that is typeset with the digits that its data support. A copy is typeset in full, as any other."""
+
+    def _typeset(self) -> Equation:
+        shorten = vars(self).get("_shorten")
+        return self if shorten is None else shorten()
+
+    def to_latex(self, terms_per_line: int | None = None, unicode: bool = False) -> str:
+        return Equation.to_latex(self._typeset(), terms_per_line, unicode)
+
+    def to_mathml(self) -> str:
+        return Equation.to_mathml(self._typeset())
 
 
 @dataclass(eq=False, repr=False)
@@ -155,7 +169,7 @@ class FormResult(Result):
         rows, formula = self.sample, self._fitted.formula
         addends = formula.args if formula.op == "add" else (formula,)
         pairs = [split_coefficient(addend) for addend in addends if addend.op != "constant"]
-        equation = Equation(
+        equation: Equation = _FittedEquation(
             sum(addend.value for addend in addends if addend.op == "constant"),
             [term for _, term in pairs],
             [weight for weight, _ in pairs],
@@ -165,7 +179,9 @@ class FormResult(Result):
             exposure=rows.exposure_name,
             loss=self.loss,
         )
-        return measured(equation, rows.columns, rows.target, rows.weights)
+        equation = measured(equation, rows.columns, rows.target, rows.weights)
+        vars(equation)["_shorten"] = partial(getattr, self, "rounded_equation")
+        return equation
 
     @cached_property
     def rounded_equation(self) -> Equation:
