@@ -17,6 +17,9 @@ struct ConstantBounds {
     return {Vec::Constant(size, -kInfinity), Vec::Constant(size, kInfinity)};
   }
   bool is_fixed(int index) const { return lowest[index] == highest[index]; }
+  bool holds(const Vec& values) const {
+    return (values.array() >= lowest.array() && values.array() <= highest.array()).all();
+  }
   double clamp(int index, double value) const { return std::clamp(value, lowest[index], highest[index]); }
 };
 

@@ -104,13 +104,9 @@ Vec exchanged(const Curve& curve, const Exchange& exchange, const Vec& constants
   return result;
 }
 
-bool is_allowed(const ConstantBounds& bounds, const Vec& constants) {
-  return (constants.array() >= bounds.lowest.array() && constants.array() <= bounds.highest.array()).all();
-}
-
 // The best fit in which the exchanged constants are as given.
 Estimate fit_after(const Curve& curve, FormTuner& tuner, const Exchange& exchange, Vec constants) {
-  if (!is_allowed(tuner.bounds(), constants)) return {};
+  if (!tuner.bounds().holds(constants)) return {};
   if (!exchange.is_coupled) return tuner.at(std::move(constants));
   ConstantBounds held = tuner.bounds();
   for (int index = 0; index < curve.size(); ++index) {
@@ -130,7 +126,7 @@ Estimate fit_after(const Curve& curve, FormTuner& tuner, const Exchange& exchang
 
 // Takes the other constants if they lie within the bounds and fit as well.
 void take_if_same(FormTuner& tuner, Vec other, Estimate& estimate) {
-  if (!is_allowed(tuner.bounds(), other)) return;
+  if (!tuner.bounds().holds(other)) return;
   Estimate found = tuner.at(std::move(other));
   if (!tuner.is_better(estimate, found)) estimate.constants = std::move(found.constants);
 }

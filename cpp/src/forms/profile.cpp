@@ -17,6 +17,7 @@ constexpr double kPenaltyStiffness = 10;  // in square root, as a multiple of th
 constexpr double kCloseEnough = 3e-3;     // of the root of the rise; a last Newton step then leaves about its square
 constexpr double kMostGrowth = 5;         // of the distance from the estimate, in one step
 constexpr double kEndless = 1e4;          // times the estimate and its margin together
+constexpr double kRunOff = 100;           // times its estimate, for a constant that follows the quantity there
 constexpr double kLeastProgress = 0.01;   // of a step; a quantity that moves less has met a bound or a limit
 constexpr int kTrustedBisections = 3;     // a far point may be a poor local minimum, so it is then visited again
 
@@ -39,10 +40,28 @@ class Profile {
         margin_(margin),
         tangent_(std::move(tangent)) {}
 
+  FormInterval interval() {
+    const double low = end(-1);
+    // Data that bend the wrong way put a half-saturation constant on a negative branch, which joins the positive one
+    // at infinity. If they accept both, an upper limit would exclude the values that were meant.
+    if (low == -kInfinity && estimate_ < 0 && accepts_mirror_of(farthest_)) return {low, kInfinity};
+    return {low, end(1)};
+  }
+
+ private:
+  bool accepts_mirror_of(const Vec& far) {
+    const auto ran_off = far.array().abs() > kRunOff * best_.constants.array().abs();
+    const Vec mirror = ran_off.select(-far, far);
+    if (!tuner_.bounds().holds(mirror) || !(quantity_.value(mirror) > 0)) return false;
+    tuner_.set_penalty(0, 0);
+    return tuner_.at(mirror).loss < best_.loss + rise_;
+  }
+
   // `side` is 1 or -1.
   double end(double side) {
     ProfilePoint inside{best_.constants, 0, 0, 1 / margin_}, last = inside;
     Vec direction = side * tangent_;
+    farthest_ = best_.constants;
     double outside = kInfinity;
     // Forms often have a pole where a constant is zero, with another branch beyond it that is not to be jumped to.
     double zero = -side * estimate_ > 0 ? -side * estimate_ : kInfinity;
@@ -69,7 +88,10 @@ class Profile {
       const double progress = last.distance - inside.distance;
       stalls = progress < kLeastProgress * step ? stalls + 1 : 0;  // The first may be from a misjudged slope.
       if (stalls == 2) return estimate_ + side * std::max(last.distance, inside.distance);
-      if (last.distance > kEndless * (std::abs(estimate_) + margin_)) return side * kInfinity;
+      if (last.distance > kEndless * (std::abs(estimate_) + margin_)) {
+        farthest_ = std::move(last.constants);
+        return side * kInfinity;
+      }
       if (wanted == zero) zero = kInfinity;
       if (!(progress > 0)) continue;
       direction = (last.constants - inside.constants) / progress;
@@ -79,7 +101,6 @@ class Profile {
     return estimate_ + side * outside;
   }
 
- private:
   // The point of the profile near this distance, where its slope is expected to be about `slope`.
   ProfilePoint visit(double side, double distance, double slope, const ProfilePoint& from, const Vec& direction) {
     const double stiffness = kPenaltyStiffness * std::max(slope, 1 / distance),
@@ -109,6 +130,7 @@ class Profile {
   const Estimate& best_;
   double estimate_, rise_, margin_;
   Vec tangent_;
+  Vec farthest_;  // the last constants of a walk that found no end
 };
 
 }  // namespace
@@ -143,7 +165,7 @@ std::vector<FormInterval> profile_intervals(Curve& curve, const FormRows& rows, 
     if (!(rise < kInfinity && is_resolved && given_loss - best.loss < rise)) continue;
     FormTuner tuner = tuner_for(&quantity);
     Profile profile(tuner, quantity, best, rise, margin, root * (coordinates / length) / length);
-    intervals[k] = {profile.end(-1), profile.end(1)};
+    intervals[k] = profile.interval();
   }
   return intervals;
 }

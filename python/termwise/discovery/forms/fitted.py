@@ -32,6 +32,9 @@ _DOUBTFUL = 0.25  # A constant whose standard error is less than this share of i
 _FAR = 100  # times its size and its error together
 _MOST_DOUBTFUL = 30  # each costs a profile
 _UNDETERMINED_LEVEL = 0.95
+_DECADES = 40  # fits that walk a constant back from infinity, by tens and then by bisection
+_RAY_ACCURACY = 1e-4
+_NO_SEARCH = 1e-9  # an effort
 _ESTIMABLE = 1e-6  # the share of a gradient that may lie along a direction which the data leave open
 _PROFILE_WORK = 1e8  # constants profiled times the multiplications in one step of a fit; about a second
 
@@ -184,7 +187,12 @@ class FittedForm:
         numbered, size = self.problem.numbered, len(self.labels)
         work = len(self.problem.rows.target) * len(numbered.form.constants) ** 2 + size**3
         chosen = self._by_doubt[: int(_PROFILE_WORK / work)] if method == "profile" else []
-        profiles, intervals = self._profiles(chosen, level), {}
+        profiles, intervals = dict(self._profiles(chosen, level)), {}
+        if method == "profile" and (not self.outcome.converged or math.inf in self.outcome.standard_errors):
+            runaways = [
+                at for at, label in enumerate(self.labels) if label in self.undetermined and not profiles.get(at)
+            ]
+            profiles |= {at: self._ray(at, level) for at in runaways[: int(_PROFILE_WORK / work / _DECADES)]}
         for index, (value, (_, lowest, highest)) in enumerate(zip(self.outcome.constants, self.problem.limits)):
             margin = self._margin(index, level)
             low, high = profiles.get(index) or (value - margin, value + margin)
@@ -209,6 +217,26 @@ class FittedForm:
             for index, label in enumerate(labels)
             if label in names and (errors[index] == math.inf or index in runaways)
         )
+
+    def _ray(self, index: int, level: float) -> Interval | None:
+        """For a constant whose best value is infinite: from the least size that the data accept, if there is one."""
+        outcome, (_, lowest, highest) = self.outcome, self.problem.limits[index]
+        if outcome.noise not in ("residuals", "sigma", "counts") or not outcome.constants[index]:
+            return None
+        dispersion = outcome.dispersion if outcome.noise == "residuals" else 1
+        allowed = outcome.deviance + t_quantile(level, outcome.error_freedoms[index]) ** 2 * dispersion
+        accepted, factor = outcome.constants, 0.1
+        for _ in range(_DECADES):
+            value = min(max(accepted[index] * factor, lowest), highest)
+            problem = self.problem.started_at(accepted)._replace(effort=_NO_SEARCH)
+            problem.limits[index] = (value, value, value)
+            held = problem.solve()
+            is_accepted = bool(held.constants) and held.deviance <= allowed
+            accepted = held.constants if is_accepted else accepted
+            factor = factor if is_accepted and factor == 0.1 else math.sqrt(factor)
+            if factor > 1 - _RAY_ACCURACY:
+                return (accepted[index], math.inf) if accepted[index] > 0 else (-math.inf, accepted[index])
+        return None
 
     @cached_property
     def _by_doubt(self) -> list[int]:

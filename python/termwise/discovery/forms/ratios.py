@@ -17,6 +17,7 @@ from .fitted import FittedForm
 
 _CHECKED_ROWS = 200  # on which a ratio must be the same to hold for every row
 _SAME_RATIO = 1e-6  # in its logarithm
+_ROUNDING = 1e-9  # derivatives that differ by less are equal, and the constant has no part in the ratio
 _CERTAIN = 1e-7  # A probability closer than this to 0 or 1 has too few digits for its odds.
 
 
@@ -132,9 +133,9 @@ class _Contrasts:
         is_known &= before == before  # A step does not move a missing cell.
         typical = {column: np.concatenate([table[column][:1] for table in tables]) for column in self._rows}
         for fitted in self._fits:  # Offsets for two columns, of which one lies within the other, cannot be told apart.
-            error, margin = fitted.error_along(
-                (slopes * [-1, 1]) @ fitted.curve_errors().jacobian(typical, 2), self._level
-            )
+            first, second = slopes[:, None] * fitted.curve_errors().jacobian(typical, 2)
+            gradient = np.where(np.isclose(first, second, _ROUNDING, 0), 0, second - first)
+            error, margin = fitted.error_along(gradient, self._level)
             if error < math.inf:
                 break
         with np.errstate(over="ignore"):
