@@ -73,7 +73,7 @@ def test_a_constant_whose_best_value_is_infinite_has_a_lower_limit():
 
 
 def test_a_negative_branch_that_joins_the_positive_one_sets_no_upper_limit():
-    result = tw.fit_form(SATURATION, {"x": X}, 2 * X + 0.02 * X**2 + 0.6 * NOISE)
+    result = tw.fit_form(SATURATION, {"x": X}, 2 * X + 0.02 * X**2 + 0.6 * NOISE, start={"K": -100})
     assert result.constants["K"] < 0 and result.confidence_intervals()["K"] == (-np.inf, np.inf)
 
 

@@ -113,7 +113,7 @@ class Questions:
             found.append(Answer("ratios", str(ratios), [_as_json(ratio._asdict()) for ratio in ratios]))
         if arguments.compare is not None:
             shared = signature(termwise.fit_form).parameters.keys() & settings.keys() - {"bounds", "start"}
-            own = {name: settings[name] for name in shared} | {"loss": result.loss}
+            own: dict[str, Any] = {name: settings[name] for name in shared} | {"loss": result.loss}
             comparison = termwise.compare(
                 result, termwise.fit_form(arguments.compare, columns, result.equation.name, **own)
             )

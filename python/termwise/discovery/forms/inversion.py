@@ -197,9 +197,10 @@ class Calibration:
 
 def _end(excess: Callable[[Floats], Floats], path: Floats) -> float | None:
     """Where the excess first turns positive along a path. A path that ends at zero ends the interval there."""
-    outside = np.flatnonzero(excess(path[1:]) > 0) if len(path) > 1 else ()
+    outside = np.flatnonzero(excess(path)[1:] > 0)
     if len(outside):
-        return _crossing(excess, path[outside[0]], path[outside[0] + 1])
+        at = int(outside[0])
+        return _crossing(excess, float(path[at]), float(path[at + 1]))
     return 0.0 if path[-1] == 0 else None
 
 
