@@ -13,6 +13,7 @@ import termwise
 from ..tables.dates import is_date
 from . import dynamics
 from .guided import add_guiding_options
+from .inference import add_inference_options, add_interval_options
 from .terminal import tell
 
 FORMATS = ("text", "latex", "python", "c", "sql", "excel")
@@ -146,8 +147,12 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("a form of your own", "With --form, only its constants are fitted.").add_argument
     add("--form", metavar="FORMULA", help="such as '{Vmax}*conc/({K} + conc)', or a name from termwise curves")
     add("--sigma", metavar="COLUMN|X", help="the standard deviation of each row's noise")
+    add("--trials", metavar="COLUMN|N", help="how many trials the target counts the successes of")
+    add("--x-sigma", **_pair(str, "COLUMN=ERRORS"), help="the standard deviations of a column: a column, or a number")
     add("--bounds", **_pair(_span, "NAME=LOW:HIGH"), help="limits on constants; an end may be left open, as in K=0:")
     add("--start", **_pair(float, "NAME=X"), help="starting values of constants (default: found)")
+
+    add_inference_options(parser, _pair, _span)
 
     add = parser.add_argument_group("running").add_argument
     add("--cv", "--folds", type=int, metavar="N", help="the number of cross-validation folds")
@@ -162,6 +167,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json", help=_MODEL_HELP)
     parser.add_argument("data", metavar="DATA", help=_DATA_HELP)
     parser.add_argument("-o", "--output", metavar="FILE", help="a CSV or TSV file to write (default: standard output)")
+    add_interval_options(parser)
 
 
 def _export_options(parser: argparse.ArgumentParser) -> None:

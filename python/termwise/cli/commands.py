@@ -19,6 +19,7 @@ from ..support.files import write_atomically
 from ..tables.reading.table import ReadOptions, TableFile, open_table
 from .dynamics import dynamics_arguments, write_dynamics
 from .guided import path_for
+from .inference import Answer, Questions, interval_columns
 from .settings import given_settings, needed_columns
 from .terminal import progress_bar, tell
 
@@ -44,7 +45,7 @@ def fit(arguments: Namespace) -> None:
     with _open(arguments) as file:
         targets = list(map(file.find, given))
         settings = {"n_jobs": _EVERY_CORE, **given_settings(arguments, file)}
-        columns = needed_columns(arguments, file, targets, settings)
+        columns, questions = needed_columns(arguments, file, targets, settings), Questions(arguments, file)
         _tell_notes(file)
         if arguments.form is not None:
             found = termwise.fit_form(arguments.form, columns, targets[0], **settings)
@@ -57,18 +58,24 @@ def fit(arguments: Namespace) -> None:
         dataclasses.replace(result, left_out_rows={**file.left_out_rows, **result.left_out_rows})
         for result in (found.values() if len(targets) > 1 else [found])
     ]
+    answers: list[list[Answer]] = [[] for _ in results]
     try:
-        for name, result in zip(given, results):
+        for name, result, own in zip(given, results, answers):
             if arguments.save:
-                result.equation.save(paths["save", name])
+                result.save(paths["save", name])
             if arguments.report:
                 result.save_report(paths["report", name])
+            own += questions.answers(result, columns, settings)
     finally:
         if arguments.json:
-            documents = {name: result.to_dict() for name, result in zip(targets, results)}
+            documents = {
+                name: result.to_dict() | {answer.key: answer.data for answer in own}
+                for name, result, own in zip(targets, results, answers)
+            }
             print(json.dumps(documents if len(targets) > 1 else documents[targets[0]], indent=2))
         else:
-            print(*results, sep="\n\n\n")
+            texts = ([str(result), *(answer.text for answer in own)] for result, own in zip(results, answers))
+            print(*map("\n\n".join, texts), sep="\n\n\n")
 
 
 def dynamics(arguments: Namespace) -> None:
@@ -88,14 +95,16 @@ def curves(_: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
+    from ..discovery.saved import SavedResult
     from ..equations.file_predictions import predict_blocks
-    from ..tables.reading.annotate import with_column
+    from ..tables.reading.annotate import with_columns
 
     output = None if arguments.output == "-" else arguments.output
     _check_outputs([arguments.data, arguments.model], {"--output": output})
-    equation = Equation.load(arguments.model)
+    saved = SavedResult(arguments.model)
+    equation, (names, intervals) = saved.equation, interval_columns(arguments, saved)
     with _open(arguments) as file:
-        content = with_column(file, f"predicted_{equation.name}", predict_blocks(equation, file), output or "")
+        content = with_columns(file, names, predict_blocks(equation, file, intervals), output or "")
         if output is None:
             _write_bytes(content)
         else:
@@ -108,7 +117,10 @@ def predict(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    equation = Equation.load(arguments.model)
+    from ..discovery.saved import SavedResult
+
+    saved = SavedResult(arguments.model)
+    equation = saved.rounded_equation if arguments.format == "latex" else saved.equation
     if arguments.format == "excel":
         text = _excel_formula(equation, arguments)
     elif arguments.data is not None:

@@ -17,7 +17,7 @@ _PLAIN = (
     *("n_terms", "max_terms", "max_term_size", "vocabulary", "operators", "include", "extra_terms", "transform"),
     *("penalty", "cv", "n_jobs", "random_state", "time_limit", "loss", "intercept", "effort"),
 )
-_ONE_COLUMN = ("sample_weight", "exposure", "time", "sigma")
+_ONE_COLUMN = ("sample_weight", "exposure", "time", "sigma", "trials")
 _BY_COLUMN = ("units", "monotone", "domain")
 _BY_CONSTANT = ("bounds", "start")
 
@@ -31,6 +31,8 @@ def given_settings(arguments: Namespace, file: TableFile) -> dict[str, Any]:
     settings |= guiding_settings(arguments, file)
     for option in given.keys() & _BY_COLUMN:
         settings[option] = {file.find(name): value for name, value in given[option]}
+    if "x_sigma" in given:
+        settings["x_sigma"] = {file.find(name): _column("sigma", errors, file) for name, errors in given["x_sigma"]}
     if groups := list(map(file.find, arguments.groups)):
         settings["groups"] = groups[0] if len(groups) == 1 else groups
 
@@ -49,10 +51,10 @@ def given_settings(arguments: Namespace, file: TableFile) -> dict[str, Any]:
 
 
 def _column(option: str, value: str | bool, file: TableFile) -> str | float | bool:
-    """The column that an option names, unless it is turned off or, for `sigma`, is one number for every row."""
+    """The column that an option names, unless it is turned off or, for `sigma` or `trials`, is a number."""
     if isinstance(value, bool):
         return value
-    number = read_number(value) if option == "sigma" and value not in file.names else None
+    number = read_number(value) if option in ("sigma", "trials") and value not in file.names else None
     return file.find(value) if number is None else number
 
 
@@ -62,6 +64,7 @@ def needed_columns(
     """The file's columns, less those that are ignored or only label its rows."""
     categorical = set(map(file.find, arguments.categorical))
     named = {*targets, *map(settings.get, (*_ONE_COLUMN, "by")), *map(file.find, arguments.groups), *categorical}
+    named |= {*settings.get("x_sigma", {}).values()}
     ignored = set(map(file.find, arguments.ignore)) - named
     for name in sorted(set(file.source.row_labels) - named - ignored) if arguments.form is None else ():
         file.notes.append(f"left out {name!r}, the index of the frame that was saved")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,13 @@ from ..tables.reading.table import Block, TableFile
 from .equation import Equation
 
 
-def predict_blocks(equation: Equation, file: TableFile) -> Iterator[tuple[Block, Floats]]:
-    """Each block of `file` with its predictions. What `predict` would warn of is one warning at the end."""
+def predict_blocks(
+    equation: Equation, file: TableFile, intervals: Sequence[Callable[[Any, Floats], tuple[Floats, Floats]]] = ()
+) -> Iterator[tuple[Block, Floats]]:
+    """Each block of `file` with a column of predictions. What `predict` would warn of is one warning at the end.
+
+    Each of `intervals` takes a table with its predictions, and gives two more columns.
+    """
     names = {feature: file.find(feature) for feature in equation.features}
     n_rows = n_undefined = n_warned = 0
     first_warning, first_rows = "", range(0)
@@ -31,7 +36,12 @@ def predict_blocks(equation: Equation, file: TableFile) -> Iterator[tuple[Block,
             first_warning, first_rows = str(caught[0].message), rows
         n_rows, n_warned = rows.stop, n_warned + bool(caught)
         n_undefined += int(np.isnan(predictions).sum())
-        yield block, predictions
+        ends = (
+            [end for interval in intervals for end in interval(table or np.empty((len(rows), 0)), predictions)]
+            if rows
+            else [predictions] * 2 * len(intervals)
+        )
+        yield block, np.column_stack([predictions, *ends])
     if n_warned and len(first_rows) < n_rows:
         total = f"{n_undefined} of {n_rows} predictions are empty; " if n_undefined else ""
         more = "; later rows have such faults too" if n_warned > 1 else ""

@@ -71,6 +71,8 @@ _FIELDS: dict[str, tuple[str, _Check]] = {
     "loss": _STRING,
     "ranges": ("an object of lists of two numbers", _object_of(_pair_of(_is_number))),
 }
+INFERENCE = "inference"  # what a result adds about its errors; an equation passes over it
+_NO_FIELDS = ("format", "version", INFERENCE)
 _REQUIRED = ("intercept", "terms", "weights")
 
 
@@ -97,7 +99,7 @@ def decode(document: Any) -> dict[str, Any]:
         raise ValueError(
             f"its format version {version} is newer than this termwise reads ({VERSION}); upgrade termwise"
         )
-    state = {key: value for key, value in document.items() if value is not None and key not in ("format", "version")}
+    state = {key: value for key, value in document.items() if value is not None and key not in _NO_FIELDS}
     for key in (*_REQUIRED, *state):
         if key not in _FIELDS:
             raise ValueError(f"it has an unknown field {key!r:.60}")

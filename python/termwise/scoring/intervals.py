@@ -46,31 +46,31 @@ class ErrorScale:
     """The scale on which a loss takes errors to be of one size."""
 
     def __init__(self, loss: str, actual: Floats, predicted: Floats) -> None:
-        self._loss, self._floor = loss, 1.0
+        self._loss, self.floor = loss, 1.0
         if loss == "relative" and actual.any():
             sizes = np.abs(actual[actual != 0])
             keeps_sign = (actual * np.sign(predicted) > 0).all() and np.ptp(np.sign(actual)) == 0
-            self._floor = _NEGLIGIBLE * sizes.min() if keeps_sign else float(np.quantile(sizes, _ABSOLUTE_SHARE))
+            self.floor = _NEGLIGIBLE * sizes.min() if keeps_sign else float(np.quantile(sizes, _ABSOLUTE_SHARE))
 
     def forward(self, values: Floats) -> Floats:
         if self._loss == "relative":
-            return np.arcsinh(values / self._floor)
+            return np.arcsinh(values / self.floor)
         return np.sqrt(np.maximum(values, 0)) if self._loss == "poisson" else values
 
     def back(self, values: Floats) -> Floats:
         if self._loss == "relative":
-            return np.asarray(self._floor * np.sinh(values))
+            return np.asarray(self.floor * np.sinh(values))
         return np.maximum(values, 0) ** 2 if self._loss == "poisson" else values
 
     def size(self, predicted: Floats) -> Floats:
         """Of the errors at these predictions, up to a factor."""
         if self._loss == "relative":
-            return np.hypot(predicted, self._floor)
+            return np.hypot(predicted, self.floor)
         variances = {"poisson": predicted, "logistic": predicted * (1 - predicted)}
         return np.asarray(np.sqrt(np.maximum(variances.get(self._loss, np.ones(len(predicted))), _NEGLIGIBLE)))
 
 
-class _Curve(NamedTuple):
+class SizeCurve(NamedTuple):
     """A factor on the size of the errors, straight between its knots."""
 
     knots: Floats
@@ -91,23 +91,23 @@ class Intervals:
     """Bounds for new rows, from the out-of-fold predictions, their errors, and numeric columns on the same rows."""
 
     def __init__(self, loss: str, held: HeldErrors, columns: Mapping[str, Floats]) -> None:
-        self._held, self._scale = held, ErrorScale(loss, held.actual, held.predicted)
-        predicted, n_rows = self._scale.forward(held.predicted), held.n_rows
-        self._sizes = np.abs(self._scale.forward(held.actual) - predicted)
-        self._curves: dict[str | None, _Curve] = {}
+        self._held, self.scale = held, ErrorScale(loss, held.actual, held.predicted)
+        predicted, n_rows = self.scale.forward(held.predicted), held.n_rows
+        self._sizes = np.abs(self.scale.forward(held.actual) - predicted)
+        self.curves: dict[str | None, SizeCurve] = {}
         drivers: dict[str | None, Floats] = {_PREDICTION: predicted}
         drivers.update({name: np.asarray(values, float) for name, values in columns.items()})
         n_knots = min(_MOST_KNOTS, n_rows // _ROWS_PER_KNOT, round(n_rows ** (1 / 3)))
-        while drivers and n_knots >= 2 and len(self._curves) < _MOST_CURVES:
+        while drivers and n_knots >= 2 and len(self.curves) < _MOST_CURVES:
             trials = {name: self._fit(values, n_knots) for name, values in drivers.items()}
             name = max(trials, key=lambda name: trials[name][0])
             gain, curve = trials[name]
             if curve is None or gain <= _CURVE_COST + 2 * len(curve.knots):
                 break
-            self._curves[name] = curve
+            self.curves[name] = curve
             self._sizes = self._sizes / curve(drivers.pop(name))
 
-    def _fit(self, values: Floats, n_knots: int) -> tuple[float, _Curve | None]:
+    def _fit(self, values: Floats, n_knots: int) -> tuple[float, SizeCurve | None]:
         """The mean size in each of equal stretches of `values`, and what that gains in likelihood."""
         known = np.isfinite(values) & self._held.ordinary
         values, sizes, shares = values[known], self._sizes[known], self._held.shares[known]
@@ -119,12 +119,27 @@ class Intervals:
         totals = np.bincount(stretch, shares)
         factors = np.maximum(np.bincount(stretch, shares * sizes) / totals / usual, np.finfo(float).eps)
         gain = -2 * self._held.n_rows * float(np.dot(totals, np.log(factors)))  # as for Laplace's distribution
-        return gain, _Curve(np.bincount(stretch, shares * values) / totals, factors)
+        return gain, SizeCurve(np.bincount(stretch, shares * values) / totals, factors)
 
     def bounds(self, predicted: Floats, columns: Mapping[str, Floats], level: float) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold a new row's target with probability about `level`."""
-        predicted = self._scale.forward(predicted)
-        reach = np.full(len(predicted), conformal_bound(self._sizes, self._held.shares, self._held.n_rows, level))
-        for name, curve in self._curves.items():
-            reach *= curve(predicted if name is None else columns[name])
-        return self._scale.back(predicted - reach), self._scale.back(predicted + reach)
+        return bounds_around(predicted, columns, self.scale, self.curves, self.margin(level))
+
+    def margin(self, level: float) -> float:
+        """Half the width of an interval on the loss's scale, where every curve is 1."""
+        return conformal_bound(self._sizes, self._held.shares, self._held.n_rows, level)
+
+
+def bounds_around(
+    predicted: Floats,
+    columns: Mapping[str, Floats],
+    scale: ErrorScale,
+    curves: Mapping[str | None, SizeCurve],
+    margin: float,
+) -> tuple[Floats, Floats]:
+    """The bounds that these parts of an `Intervals` give."""
+    predicted = scale.forward(predicted)
+    margins = np.full(len(predicted), margin)
+    for name, curve in curves.items():
+        margins *= curve(predicted if name is None else columns[name])
+    return scale.back(predicted - margins), scale.back(predicted + margins)

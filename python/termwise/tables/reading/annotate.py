@@ -1,4 +1,4 @@
-"""A file's own rows again, with one more column."""
+"""A file's own rows again, with more columns."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import codecs
 import io
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -22,11 +22,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _PLAIN_SIZES = (1e-4, 1e9)
 
 
-def with_column(file: TableFile, name: str, values: Iterable[tuple[Block, Floats]], output: str) -> Iterator[bytes]:
-    """Every record of `file` with its value appended, as a text table in the file's own conventions, block by block.
+def with_columns(
+    file: TableFile, names: Sequence[str], values: Iterable[tuple[Block, Floats]], output: str
+) -> Iterator[bytes]:
+    """Every record of `file` with its values appended, as a text table in the file's own conventions, block by block.
 
-    Records that are no data, and rows whose value is NaN, get an empty cell. The name of the `output` can ask for tabs
-    or commas.
+    A block's values have a column for each of `names`. Records that are no data, and values that are NaN, get an empty
+    cell. The name of the `output` can ask for tabs or commas.
     """
     extension = os.path.splitext(output)[1].lower()
     if extension in _NOT_TEXT:
@@ -34,9 +36,9 @@ def with_column(file: TableFile, name: str, values: Iterable[tuple[Block, Floats
     separator = "\t" if extension == ".tsv" else file.source.separator or ","
     if extension == ".csv" and separator in "\t ":
         separator = ","
-    while name in file.names:
-        name += "_new"
-    pieces = (_in_bulk(file, *pair, separator) or _by_record(file, *pair, separator, name) for pair in values)
+    while not set(names).isdisjoint(file.names):
+        names = [f"{name}_new" for name in names]
+    pieces = (_in_bulk(file, *pair, separator) or _by_record(file, *pair, separator, names) for pair in values)
     if file.source.encoding == "utf-8":
         return pieces
     return codecs.iterencode(map(bytes.decode, pieces), file.source.encoding, "replace")
@@ -50,10 +52,12 @@ def _in_bulk(file: TableFile, block: Block, values: Floats, separator: str) -> b
         return None
     template = lines.replace(b"%", b"%%")
     length = len(template)
-    template = template.replace(ending, f"{separator}%b".encode() + ending)
+    slots = f"{separator}%b".encode() * values.shape[1]
+    template = template.replace(ending, slots + ending)
     alike = ending == b"\n" or lines.count(b"\r") == lines.count(b"\n") == len(values)
-    if not alike or len(template) - length != len(values) * len(f"{separator}%b".encode()):
+    if not alike or len(template) - length != len(values) * len(slots):
         return None
+    values = values.ravel()
 
     import pyarrow as arrow
     from pyarrow import csv
@@ -68,9 +72,9 @@ def _in_bulk(file: TableFile, block: Block, values: Floats, separator: str) -> b
     return template % tuple(cells)
 
 
-def _by_record(file: TableFile, block: Block, values: Floats, separator: str, name: str) -> bytes:
-    added = {index: _spelled(value, file.decimal) for index, value in zip(block.records.tolist(), values.tolist())}
-    added[file.header.index] = name
+def _by_record(file: TableFile, block: Block, values: Floats, separator: str, names: Sequence[str]) -> bytes:
+    spelled = ([_spelled(value, file.decimal) for value in row] for row in values.tolist())
+    added = {**dict(zip(block.records.tolist(), spelled)), file.header.index: list(names)}
     width = len(file.names)
     lines = []
     for index, (record, original) in enumerate(block.part.records(), block.part.start):
@@ -78,14 +82,15 @@ def _by_record(file: TableFile, block: Block, values: Floats, separator: str, na
         ending = original[len(text) :] or "\n"
         is_row = index >= file.header.index and is_filled(record)
         if index == file.header.index and separator == file.source.separator and file.header.is_comment(record):
-            lines.append(text.rstrip(" " + separator) + separator + _quoted(name, separator) + ending)
+            headings = (_quoted(name, separator) for name in names)
+            lines.append(separator.join([text.rstrip(" " + separator), *headings]) + ending)
             continue
         if index == file.header.index and file.header.is_comment(record):
             record = file.names
         elif isinstance(record, Comment) or (is_row and index not in added and file.header.is_comment(record)):
             lines.append(text + ending)
             continue
-        extra = [*[""] * (width - len(record)), added.get(index, "")] if is_row else []
+        extra = [*[""] * (width - len(record)), *added.get(index, [""] * len(names))] if is_row else []
         if separator != file.source.separator or (is_row and len(record) > width):
             cells = record if file.source.separator else [_inert(cell, file.decimal) for cell in record]
             text = separator.join(_quoted(cell, separator) for cell in (cells[:width] if is_row else cells))
