@@ -98,7 +98,8 @@ endif()
 # Templates compiled for different instruction sets share symbol names, so each variant is a shared library of its own
 # that exports nothing but its entry point.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(REMOVE_ITEM sources ${shared_sources})
+set(small_blocks ${CMAKE_CURRENT_SOURCE_DIR}/src/runtime/small_blocks.cpp)
+list(REMOVE_ITEM sources ${shared_sources} ${small_blocks})
 foreach(source ${sources})
   # One unit for each folder, so names in anonymous namespaces need only be unique within their folder.
   cmake_path(GET source PARENT_PATH folder)
@@ -125,6 +126,12 @@ foreach(variant ${termwise_variants})
     target_link_options(${target} PRIVATE LINKER:-exported_symbol,_termwise_entry_${variant})
   elseif(NOT WIN32) # a DLL exports only what is marked
     target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/runtime/exports.map)
+  endif()
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT TERMWISE_SANITIZE)
+    target_sources(${target} PRIVATE ${small_blocks})
+    target_compile_options(${target} PRIVATE -O2)
+    target_link_options(${target} PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)
+    set_target_properties(${target} ${target}_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF) # it evades --wrap
   endif()
   target_link_libraries(${target} PRIVATE Threads::Threads)
   target_link_libraries(termwise PRIVATE ${target})
