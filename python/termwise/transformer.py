@@ -39,7 +39,8 @@ class EquationTransformer(TransformerMixin, _EquationEstimator):  # type: ignore
         self.estimator_ = self._classifier() if has_labels else EquationRegressor(**self.get_params(deep=False))
         self.estimator_.fit(X, y, sample_weight, groups)
         self._table(X, reset=True)
-        found = list(self.estimator_.equations_.values()) if has_labels else self.estimator_.equation_
+        fitted: Any = self.estimator_
+        found = list(fitted.equations_.values()) if has_labels else fitted.equation_
         equations = found if isinstance(found, list) else [found]
         self.terms_ = tuple(dict.fromkeys(term for one in equations for term in one.terms)) or (constant(1),)
         self._levels = {name: seen for one in equations for name, seen in (one.levels or {}).items()}

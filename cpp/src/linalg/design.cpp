@@ -35,18 +35,23 @@ Scale standardise(const Sample& sample, const double* values, double* out) {
   Eigen::Map<Arr> z(out, sample.size());
   // Measuring from the first value keeps a large offset from costing digits.
   const double origin = x[0];
-  double shift;
+  double shift, squares;
   if (sample.weighted) {
     shift = ((x - origin) * sample.weights.array()).sum() / sample.total;
-    z = (x - origin - shift) * sample.roots.array();
+    squares = ((x - origin - shift) * sample.roots.array()).square().sum();
   } else {
     shift = (x - origin).sum() / sample.total;
-    z = x - origin - shift;
+    squares = (x - origin - shift).square().sum();
   }
-  const double variance = z.matrix().dot(z.matrix()) / sample.total;
+  const double variance = squares / sample.total;
   const bool constant = std::isfinite(variance) && is_constant(origin + shift, variance);
   const Scale scale{origin + shift, constant ? 0.0 : std::sqrt(variance)};
-  z *= constant ? 0.0 : 1 / scale.spread;
+  const double unit = constant ? 0.0 : 1 / scale.spread;
+  if (sample.weighted) {
+    z = (x - origin - shift) * sample.roots.array() * unit;
+  } else {
+    z = (x - origin - shift) * unit;
+  }
   return scale;
 }
 

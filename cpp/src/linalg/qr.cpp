@@ -34,6 +34,47 @@ class Reflection {
   Vec normal_;
 };
 
+// Folds up to `Rows` rows into R by Householder reflections. They are few enough to stay in the cache, and a reflector
+// in the registers.
+template <int Rows>
+void fold_rows(const Matrix& values, Index first, Mat& triangle) {
+  constexpr int kCount = Rows / kLanes;
+  const Index size = values.columns, rows = std::min<Index>(Rows, values.rows - first);
+  Buffer block(Rows * size);
+  for (Index j = 0; j < size; ++j) {
+    double* column = block.data() + j * Rows;
+    if (values.row_stride == 1) {
+      std::copy_n(&values(first, j), rows, column);
+    } else {
+      for (Index i = 0; i < rows; ++i) column[i] = values(first + i, j);
+    }
+    std::fill(column + rows, column + Rows, 0.0);
+  }
+  for (Index j = 0; j < size; ++j) {
+    Pack below[kCount];
+#pragma GCC unroll 16
+    for (int p = 0; p < kCount; ++p) below[p] = load(block.data() + j * Rows + p * kLanes);
+    const auto dot = [&](const double* column) {
+      Pack parts[4] = {};
+#pragma GCC unroll 16
+      for (int p = 0; p < kCount; ++p) parts[p % 4] += below[p] * load(column + p * kLanes);
+      return sum((parts[0] + parts[1]) + (parts[2] + parts[3]));
+    };
+    const double squares = dot(block.data() + j * Rows), head = triangle(j, j);
+    if (squares < std::numeric_limits<double>::min()) continue;
+    triangle(j, j) = -std::copysign(std::sqrt(head * head + squares), head);
+    const double tau = 1 - head / triangle(j, j), scale = 1 / (head - triangle(j, j));
+    for (Index k = j + 1; k < size; ++k) {
+      double* column = block.data() + k * Rows;
+      const double change = tau * (triangle(j, k) + scale * dot(column));
+      triangle(j, k) -= change;
+      const Pack times = change * scale;
+#pragma GCC unroll 16
+      for (int p = 0; p < kCount; ++p) store(column + p * kLanes, load(column + p * kLanes) - times * below[p]);
+    }
+  }
+}
+
 }  // namespace
 
 // A complete orthogonal decomposition: QR with column pivoting finds the rank, and a second QR, of the transpose of the
@@ -66,30 +107,15 @@ Vec solve_least_norm(Mat system, Vec target, double tolerance) {
   return result;
 }
 
-// Folds blocks of rows into R by Householder reflections, each block small enough to stay in the cache.
 Mat qr_triangle(const Matrix& values) {
-  constexpr Index kBlock = 128;
-  const Index size = values.columns;
-  Mat triangle = Mat::Zero(size, size);
-  Eigen::Matrix<double, kBlock, Eigen::Dynamic> block(kBlock, size);
-  for (Index first = 0; first < values.rows; first += kBlock) {
-    const Index rows = std::min(kBlock, values.rows - first);
-    if (rows < kBlock) block.setZero();
-    for (Index j = 0; j < size; ++j) {
-      for (Index i = 0; i < rows; ++i) block(i, j) = values(first + i, j);
-    }
-    for (Index j = 0; j < size; ++j) {
-      const double below = block.col(j).squaredNorm(), head = triangle(j, j);
-      if (below < std::numeric_limits<double>::min()) continue;
-      triangle(j, j) = -std::copysign(std::sqrt(head * head + below), head);
-      const double tau = 1 - head / triangle(j, j);
-      const Eigen::Matrix<double, kBlock, 1> reflector = block.col(j) * (1 / (head - triangle(j, j)));
-      for (Index k = j + 1; k < size; ++k) {
-        const double change = tau * (triangle(j, k) + reflector.dot(block.col(k)));
-        triangle(j, k) -= change;
-        block.col(k) -= change * reflector;
-      }
-    }
+  constexpr int kLong = 128, kShort = 32;
+  Mat triangle = Mat::Zero(values.columns, values.columns);
+  Index first = 0;
+  for (; values.rows - first > 2 * kShort; first += kLong) fold_rows<kLong>(values, first, triangle);
+  if (values.rows - first > kShort) {
+    fold_rows<2 * kShort>(values, first, triangle);
+  } else if (values.rows > first) {
+    fold_rows<kShort>(values, first, triangle);
   }
   return triangle;
 }

@@ -49,6 +49,7 @@ struct Store {
   Block* take(int bucket) {
     Block* block = buckets[bucket];
     buckets[bucket] = block->next, bytes -= bucket_bytes(bucket);
+    prefetch(reinterpret_cast<const double*>(block->next));
     return block;
   }
   void shrink_to(std::size_t most) {

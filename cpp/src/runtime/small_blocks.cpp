@@ -61,6 +61,7 @@ extern "C" void* __wrap__Znwm(std::size_t bytes) {
   Block* block = own.by_size[bytes / kStep];
   if (block == nullptr) return __real__Znwm(bytes);
   own.by_size[bytes / kStep] = block->next;
+  __builtin_prefetch(block->next, 1);  // it may have left the cache long ago
   own.room += bytes;
   return block;
 }

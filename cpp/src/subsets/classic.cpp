@@ -73,14 +73,13 @@ class ClassicSearch {
     for (int term : here) in_parent_[term] = true;
     for (int other = 0; other < parent; ++other) {
       const Indices& there = beam[other]->members();
-      int foreign = 0, only_there = -1;
-      for (int term : there) {
-        foreign += !in_parent_[term];
-        only_there = in_parent_[term] ? only_there : term;
-      }
-      for (int c = starts[other]; foreign <= 1 && c < starts[other + 1]; ++c) {
+      int foreign = 0;
+      for (int term : there) foreign += !in_parent_[term];
+      if (foreign > 1) continue;
+      const auto only_there = std::find_if(there.begin(), there.end(), [&](int term) { return !in_parent_[term]; });
+      for (int c = starts[other]; c < starts[other + 1]; ++c) {
         const int term = children_[c].term;
-        if (foreign == 0 || in_parent_[term]) strengths_.exclude(foreign == 0 ? term : only_there);
+        if (foreign == 0 || in_parent_[term]) strengths_.exclude(foreign == 0 ? term : *only_there);
       }
     }
     for (int term : here) in_parent_[term] = false;
@@ -100,8 +99,11 @@ class ClassicSearch {
       for (int wanted = options_.candidates; wanted > 0;) {
         const Indices& terms = strengths_.shortlist(wanted);
         if (terms.empty()) break;
+        int first = -1;  // of the pack of terms whose rss is at hand
+        double pack[kLanes] = {};
         for (int term : terms) {
-          const double rss = state.rss_after({-1, term});
+          if (term / kLanes * kLanes != first) store(pack, state.rss_after_adding(first = term / kLanes * kLanes));
+          const double rss = pack[term - first];
           if (rss < kInfinity && keeps_signs(state, {-1, term})) {
             children_.push_back({parent, term, rss, strengths_[term]});
             --wanted;

@@ -1,5 +1,7 @@
 #include "subsets/pricing.hpp"
 
+#include <bitset>
+
 #include "linalg/ridge.hpp"
 #include "subsets/search.hpp"
 
@@ -9,6 +11,19 @@ namespace {
 constexpr double kWrongSignFactor = 10 / kLeastImprovement;
 constexpr int kMostWrongSigns = 8;  // more count as this many, which keeps the score finite
 constexpr double kAnyGoal = 1e20;   // every move meets it, and a float holds it
+constexpr int kRoundings = 16;      // more than lie between two ways of working out one price
+
+// `yes` in each lane whose bit is set, and `no` in the others.
+template <class Real>
+Lanes<Real> where_set(std::uint64_t bits, Lanes<Real> yes, Real no) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return select(typename Lanes<Real>::Mask{static_cast<decltype(Lanes<Real>::Mask::lanes)>(bits)}, yes, no);
+#else
+  Real flags[Lanes<Real>::kCount];
+  for (int lane = 0; lane < Lanes<Real>::kCount; ++lane) flags[lane] = bits >> lane & 1 ? 1 : 0;
+  return select(load(flags) > Lanes<Real>{}, yes, no);
+#endif
+}
 
 }  // namespace
 
@@ -56,6 +71,34 @@ std::vector<PricedMove> Pricing<Real>::removals(const State<Real>& state, int fi
     return std::pair(a.score, a.move.slot) < std::pair(b.score, b.move.slot);
   });
   return moves;
+}
+
+// A score that `keep` additions beat, unless some are banned or of the wrong sign. It is the keep-th least among each
+// lane's best. With it, a scan looks closely at a few terms, and not at every one that is the best so far.
+template <class Real>
+double Pricing<Real>::likely_bar(const State<Real>& state, int keep) const {
+  using Values = Lanes<Real>;
+  constexpr int kStep = Values::kCount, kWidth = kPanel<Real>;
+  constexpr Real kNever = std::numeric_limits<Real>::infinity();
+  if (keep > kStep || !signs_.empty()) return kInfinity;
+  const auto start = static_cast<Real>(state.objective() + floor_), least_pivot = static_cast<Real>(least_pivot_);
+  Values least = kNever;
+  for (int index = 0, end = state.panels(); index < end; ++index) {
+    const Real* panel = state.panel(index);
+    const std::uint64_t allowed = state.allowed_from({-1, index * kWidth});
+    for (int j = 0; j < kWidth; j += kStep) {
+      const Values moment = load(panel + j), pivot = load(panel + kWidth + j);
+      const Values price = (start * pivot - moment * moment) / (pivot * load(&discounts_[index * kWidth + j]));
+      least = smaller(least, select(pivot > least_pivot, where_set<Real>(allowed >> j, price, kNever), kNever));
+    }
+  }
+  Real lanes[kStep], bar = kNever;
+  store(lanes, least);
+  for (Real price : lanes) {
+    const auto ahead = std::bitset<kStep>(lane_bits(least <= price)).count();
+    bar = std::min(bar, static_cast<int>(ahead) >= keep ? price : kNever);
+  }
+  return (bar + kRoundings * std::numeric_limits<Real>::epsilon() * start) / discount_of(state);
 }
 
 template <class Real>

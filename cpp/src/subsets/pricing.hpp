@@ -27,7 +27,10 @@ class Pricing {
   // The first two give up to `keep` moves that score below `bar` and that the masks allow, best first, in the table's
   // precision. The members in the first `fixed` slots stay.
   std::vector<PricedMove> additions(const State<Real>& state, int keep) const {
-    return scan(state, -1, 0, keep, kInfinity);
+    const double bar = likely_bar(state, keep);
+    std::vector<PricedMove> moves = scan(state, -1, 0, keep, bar);
+    if (count(moves) < keep && bar < kInfinity) moves = scan(state, -1, 0, keep, kInfinity);
+    return moves;
   }
   std::vector<PricedMove> swaps(const State<Real>& state, int fixed, int keep, double bar) const {
     return scan(state, fixed, state.size(), keep, bar);
@@ -39,6 +42,7 @@ class Pricing {
 
  private:
   std::vector<PricedMove> scan(const State<Real>& state, int first_slot, int end_slot, int keep, double bar) const;
+  double likely_bar(const State<Real>& state, int keep) const;
   double discount_of(const State<Real>& state) const;
   double score(const State<Real>& state, Move move, double objective, double discount) const;
 

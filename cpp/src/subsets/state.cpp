@@ -157,6 +157,19 @@ double State<Real>::rss_after(Move move) const {
   return objective - gram_->penalty * squares;
 }
 
+template <>
+Pack State<double>::rss_after_adding(int first) const {
+  const double* row = cell(first);
+  const Pack moment = load(row), pivot = load(row + kWidth), weight = moment / pivot;
+  Pack squares = weight * weight;
+  for (int m = 0; gram_->penalty > 0 && m < size(); ++m) {
+    const Pack changed = weights_[m] - load(row + mix_offset(m)) * weight;
+    squares += changed * changed;
+  }
+  const Pack rss = objective_ - moment * weight - gram_->penalty * squares;
+  return select(pivot > kNegligiblePivot * gram_->total, rss, kInfinity);
+}
+
 template <class Real>
 int State<Real>::wrong_signs_after(Move move, const Indices& signs) const {
   if (signs.empty()) return 0;
@@ -248,16 +261,18 @@ void State<Real>::update_inverse(const State& from, Move move, double pivot) {
 
 template <class Real>
 void State<Real>::update_masks() {
-  const std::size_t words = masked_.words.size();
+  std::fill(masked_.words.begin(), masked_.words.end(), 0);
+  masked_twice_ = masked_;
+  for (const ColumnPtr<Real>& member : columns_) add_mask(member->mask);
+}
+
+template <class Real>
+inline void State<Real>::add_mask(const Bitset& mask) {
   std::uint64_t *once = masked_.words.data(), *twice = masked_twice_.words.data();
-  std::fill_n(once, words, 0);
-  std::fill_n(twice, words, 0);
-  for (const ColumnPtr<Real>& member : columns_) {
-    const std::uint64_t* mask = member->mask.words.data();
-    for (std::size_t i = 0; i < words; ++i) {
-      twice[i] |= once[i] & mask[i];
-      once[i] |= mask[i];
-    }
+  const std::uint64_t* added = mask.words.data();
+  for (std::size_t i = 0, words = masked_.words.size(); i < words; ++i) {
+    twice[i] |= once[i] & added[i];
+    once[i] |= added[i];
   }
 }
 
@@ -307,7 +322,9 @@ void State<Real>::update(const State& from, Move move, ColumnPtr<Real> column) {
     weights_[slot] = weights_[after];
     weights_[after] = 0;
   }
-  update_masks();
+  if (drops) return update_masks();
+  masked_ = from.masked_, masked_twice_ = from.masked_twice_;
+  add_mask(columns_[home]->mask);
 }
 
 // A member's residual moment equals penalty * weight, so any difference is accumulated error.

@@ -59,6 +59,8 @@ class State {
   // Infinite where the added term's pivot is negligible.
   double objective_after(Move move) const;
   double rss_after(Move move) const;
+  // The same for adding each term of the pack that starts with this one. The table must hold doubles.
+  Pack rss_after_adding(int first) const;
   // How many weights would lack their sign. `signs` is empty, or has -1, 0 (either) or 1 for each term of the pool.
   int wrong_signs_after(Move move, const Indices& signs) const;
 
@@ -95,6 +97,7 @@ class State {
   void update_table(const State& from, Move move, const Real* column, const Outcome& after);
   void update_inverse(const State& from, Move move, double pivot);
   void update_masks();
+  void add_mask(const Bitset& mask);
   void update(const State& from, Move move, ColumnPtr<Real> column);
   bool has_drifted() const;
 
@@ -112,6 +115,9 @@ class State {
   Bitset masked_, masked_twice_;
   int updates_ = 0;
 };
+
+template <>
+Pack State<double>::rss_after_adding(int first) const;
 
 // Lends out states and takes them back, since allocating one costs more than updating it.
 template <class Real>

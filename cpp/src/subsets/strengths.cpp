@@ -41,7 +41,8 @@ const Indices& Strengths::shortlist(int keep) {
   // Bisect for a bar that exactly `keep` terms pass: counting is branch-free, where selection is not.
   constexpr int kBisections = 12;
   double low = -0.5, high = strength_.maxCoeff();
-  for (int step = 0; step < kBisections; ++step) {
+  const bool all_pass = count(strength_) / kLanes <= keep && count_above(low) <= keep;  // as is usual in a small pool
+  for (int step = 0; step < kBisections && !all_pass; ++step) {
     const double bar = (std::max(low, 0.0) + high) / 2;
     const int passed = count_above(bar);
     (passed >= keep ? low : high) = bar;
