@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ..equations.equation import Equation
 from ..support.arrays import Floats
 from ..terms.leaves import Level
 from ..terms.tree import Term
-from .least_squares import Block, LeastSquares, Solution
+from .least_squares import Block, LeastSquares, Solutions
 
 _BLOCK_ROWS = 8192
 
@@ -39,18 +37,20 @@ class FormFitter:
             rows = slice(first, first + _BLOCK_ROWS)
             yield values[rows], target.values[rows], None if target.weights is None else target.weights[rows]
 
-    def build(self, forms: Sequence[Sequence[int]], solutions: Sequence[Solution]) -> list[Equation]:
+    def build(self, forms: Sequence[Sequence[int]], solutions: Solutions) -> list[Equation]:
         """The equations that these solutions stand for. A form lists positions in `terms`."""
-        target, magnitudes = self._target, self.system.magnitudes.tolist()
-        if not np.isfinite(np.concatenate([[s.intercept for s in solutions], *(s.weights for s in solutions)])).all():
-            raise ValueError("a weight is too large for a number; rescale the target or the columns")
+        target, term, magnitude = self._target, self._terms.__getitem__, self.system.magnitudes.tolist().__getitem__
         # What the equations share is checked once.
         empty = Equation(0, (), (), name=target.name, scale=float(self.system.spreads[-1]), amplification=1)
         equations = []
-        for form, solution in zip(forms, solutions):
-            terms = tuple([self._terms[j] for j in form])
-            levels = {
-                name: tuple(seen) for name, seen in target.levels.items() if any(name in t.features for t in terms)
-            }
-            equations.append(empty._with_fit(terms, *solution[:3], tuple([magnitudes[j] for j in form]), levels))
+        for form, intercept, weights, standardized in zip(forms, *solutions[:3]):
+            terms = tuple(map(term, form))
+            levels = self._levels_of(terms) if target.levels else {}
+            equations.append(
+                empty._with_fit(terms, intercept, weights, standardized, tuple(map(magnitude, form)), levels)
+            )
         return equations
+
+    def _levels_of(self, terms: Sequence[Term]) -> dict[str, tuple[Level, ...]]:
+        read = set[str]().union(*(term.features for term in terms))
+        return {name: tuple(seen) for name, seen in self._target.levels.items() if name in read}

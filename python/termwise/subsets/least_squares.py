@@ -15,11 +15,13 @@ Block = tuple[Floats, Floats, Floats | None]
 """Some rows' term values, targets and weights."""
 
 
-class Solution(NamedTuple):
-    intercept: float
-    weights: Floats
-    standardized: Floats
-    rss: float
+class Solutions(NamedTuple):
+    """Each field has an entry for each form."""
+
+    intercepts: Sequence[float]
+    weights: Sequence[Floats]
+    standardized: Sequence[Floats]
+    rss: Sequence[float]
 
 
 class LeastSquares:
@@ -34,14 +36,15 @@ class LeastSquares:
     def __init__(self, blocks: Iterable[Block]) -> None:
         triangle = None
         for values, target, weights in blocks:
-            block = np.empty((len(target), values.shape[1] + 2), order="F")
-            block[:, 0], block[:, 1:-1], block[:, -1] = 1, values, target
-            largest = np.maximum(block[:, 1:-1].max(axis=0), -block[:, 1:-1].min(axis=0))
+            largest = np.maximum(values.max(axis=0), -values.min(axis=0))
             if triangle is None:
                 # Measuring from a typical row keeps a large offset from costing digits.
-                origin, self.magnitudes = block[0 if weights is None else weights.argmax(), 1:].copy(), largest
+                typical = 0 if weights is None else weights.argmax()
+                origin, self.magnitudes = np.concatenate([values[typical], target[typical, None]]), largest
             self.magnitudes = np.maximum(self.magnitudes, largest)
-            block[:, 1:] -= origin
+            block = np.empty((len(target), values.shape[1] + 2), order="F")
+            block[:, 0], block[:, -1] = 1, target - origin[-1]
+            np.subtract(values, origin[:-1], out=block[:, 1:-1])
             if weights is not None:
                 block *= np.sqrt(weights)[:, None]
             reduced = _core.triangle(block)
@@ -54,19 +57,17 @@ class LeastSquares:
         centred = triangle[1:, 1:]
         self.spreads: Floats = np.sqrt(np.einsum("ij,ij->j", centred, centred) / self.total)
         self.spreads[self.spreads <= 1e-14 * np.abs(self._means)] = 0
-        self._units = np.divide(1, self.spreads, out=np.zeros_like(self.spreads), where=self.spreads > 0)
+        self._units = np.divide(1, self.spreads, out=np.zeros(len(origin)), where=self.spreads > 0)
         self._units[-1] = 1
         self._system = centred * self._units
 
-    def solve(self, forms: Sequence[Sequence[int]], penalty: float) -> list[Solution]:
-        """The ridge solution of each form."""
-        fits = _core.fit_forms(self._system, forms, penalty)
-        columns = np.fromiter(chain.from_iterable(forms), np.intp)
-        standardized = np.fromiter(chain.from_iterable(fit.weights for fit in fits), np.float64)
-        weights = standardized * self._units[columns]
-        shifts, level = (weights * self._means[columns]).tolist(), float(self._means[-1])
-        parts = map(slice, accumulate(map(len, forms), initial=0), accumulate(map(len, forms)))
-        return [
-            Solution(level - sum(shifts[part]), weights[part], standardized[part], fit.rss)
-            for part, fit in zip(parts, fits)
-        ]
+    def solve(self, forms: Sequence[Sequence[int]], penalty: float) -> Solutions:
+        """The ridge solution of each form. There is at least one, and none is empty."""
+        _, fitted, rss = zip(*_core.fit_forms(self._system, forms, penalty))
+        ends = list(accumulate(map(len, forms)))
+        starts, columns = [0, *ends[:-1]], np.fromiter(chain.from_iterable(forms), np.intp, ends[-1])
+        weights = np.concatenate(fitted) * self._units[columns]
+        intercepts = self._means[-1] - np.add.reduceat(weights * self._means[columns], starts)
+        if not (np.isfinite(weights).all() and np.isfinite(intercepts).all()):
+            raise ValueError("a weight is too large for a number; rescale the target or the columns")
+        return Solutions(intercepts.tolist(), [weights[start:end] for start, end in zip(starts, ends)], fitted, rss)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,8 @@ class SearchProblem:
                 self.signs,
             ),
         )
-        require_independent([self.terms[j] for j in required], self.matrix[:, required])
+        if required:
+            require_independent([self.terms[j] for j in required], self.matrix[:, required])
 
     def _position(self, term: Term) -> int:
         if term not in self.terms:
@@ -198,20 +200,17 @@ def run_search(problem: SearchProblem, target: Target, penalty: float, run: _cor
     found, pool_size = _core.search(problem.data(target.values, target.weights), problem.plan, run)
     require_signs_met(found, problem.signs)
     n_best = len(best := found.best)
-    forms = [subset.indices for subset in best] + [subset.indices for others in found.runners_up for subset in others]
-    used = sorted({j for form in forms for j in form})
-    position = {j: at for at, j in enumerate(used)}
-    forms = [[position[j] for j in form] for form in forms]
+    subsets = [indices for indices, _, _ in chain(best, *found.runners_up)]
+    used = sorted(set().union(*subsets))
+    position = dict(zip(used, range(len(used)))).__getitem__
+    forms = [tuple(map(position, indices)) for indices in subsets]
     fitter = FormFitter([problem.terms[j] for j in used], problem.matrix.T[used].T, target)
     solutions = fitter.system.solve(forms, penalty)
-    fits = list(zip(fitter.build(forms, solutions), [solution.rss for solution in solutions]))
-    runners_up: dict[int, list[tuple[Equation, float]]] = {equation.n_terms: [] for equation, _ in fits[:n_best]}
-    for equation, rss in fits[n_best:]:
+    equations, errors = fitter.build(forms, solutions), solutions.rss
+    lengths = list(map(len, forms[:n_best]))
+    runners_up: dict[int, list[tuple[Equation, float]]] = {length: [] for length in lengths}
+    for equation, rss in zip(equations[n_best:], errors[n_best:]):
         runners_up[equation.n_terms].append((equation, rss))
     return SearchResult(
-        {equation.n_terms: equation for equation, _ in fits[:n_best]},
-        pool_size,
-        {equation.n_terms: rss for equation, rss in fits[:n_best]},
-        runners_up,
-        found.stopped_early,
+        dict(zip(lengths, equations)), pool_size, dict(zip(lengths, errors)), runners_up, found.stopped_early
     )

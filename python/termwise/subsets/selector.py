@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..support.control import Progress, control, whole_number
 
 MEMORY_BYTES = 256 << 20
 MAX_CORRELATION = 0.95
+_STRATEGIES = _core.Strategy.__members__
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Selector:
 
     def evaluate(self, indices: Iterable[int]) -> Subset:
         """The ridge fit of these columns; the minimum-norm fit if they are singular."""
-        return _subset(self._core.evaluate(_integers("indices", indices)))
+        return Subset(*self._core.evaluate(_integers("indices", indices)))
 
     def search(
         self,
@@ -109,8 +111,8 @@ class Selector:
         )
         found = self._core.search(_integers("pool", pool), options, control(n_jobs, time_limit, progress))
         require_signs_met(found, wanted)
-        result = Subsets({len(subset.indices): subset for subset in map(_subset, found.best)})
-        result.runners_up = {size: list(map(_subset, others)) for size, others in zip(result, found.runners_up)}
+        result = Subsets({len(fields[0]): Subset(*fields) for fields in found.best})
+        result.runners_up = {size: list(starmap(Subset, others)) for size, others in zip(result, found.runners_up)}
         result.stopped_early = found.stopped_early
         return result
 
@@ -139,10 +141,10 @@ def search_options(
     signs: list[int],
 ) -> _core.SearchOptions:
     """The core's form of a search's settings."""
-    if strategy not in _core.Strategy.__members__:
+    if strategy not in _STRATEGIES:
         raise ValueError(f"strategy must be 'classic' or 'thorough', not {strategy!r}")
     return _core.SearchOptions(
-        _core.Strategy.__members__[strategy],
+        _STRATEGIES[strategy],
         whole_number("max_terms", max_terms, 1),
         whole_number("beam_width", beam_width, 1),
         whole_number("candidates", candidates, 1),
@@ -175,10 +177,6 @@ def require_signs_met(found: _core.SearchResult, signs: list[int]) -> None:
         )
 
 
-def _subset(found: _core.Subset) -> Subset:
-    return Subset(tuple(found.indices), np.array(found.weights), found.rss)
-
-
 def _reals(name: str, values: ArrayLike) -> Floats:
     try:
         return np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
@@ -191,10 +189,11 @@ def _integer_array(name: str, values: ArrayLike) -> Any:
     if array.size and array.dtype.kind not in "iu":
         raise TypeError(f"{name} must hold integers, not {array.dtype}")
     narrow = array.astype(np.int32)
-    if (narrow != array).any():
+    if np.count_nonzero(narrow != array):
         raise IndexError(f"{name}: index {array[narrow != array][0]} is out of range")
     return narrow
 
 
 def _integers(name: str, values: Iterable[int]) -> list[int]:
-    return list(_integer_array(name, values if isinstance(values, np.ndarray) else list(values)).ravel().tolist())
+    listed = values if isinstance(values, np.ndarray) else list(values)
+    return _integer_array(name, listed).ravel().tolist() if len(listed) else []
