@@ -1,5 +1,18 @@
 #include "bindings.hpp"
 
+// A subset crosses as a tuple of its indices, weights and rss, which costs a fraction of what a bound object does.
+template <>
+struct pybind11::detail::type_caster<termwise::Subset> {
+  static constexpr auto name = const_name("tuple");
+  static handle cast(const termwise::Subset& subset, return_value_policy, handle) {
+    tuple indices(subset.indices.size());
+    array_t<double> weights(static_cast<ssize_t>(subset.weights.size()));
+    for (std::size_t j = 0; j < subset.indices.size(); ++j) indices[j] = int_(subset.indices[j]);
+    std::copy(subset.weights.begin(), subset.weights.end(), weights.mutable_data());
+    return pybind11::make_tuple(std::move(indices), std::move(weights), subset.rss).release();
+  }
+};
+
 namespace termwise::bindings {
 namespace {
 
@@ -24,10 +37,6 @@ std::unique_ptr<Selector> unpickled(const py::tuple& state) {
 
 void bind_selection(py::module_& module) {
   using Indices = std::vector<int>;
-  py::class_<Subset>(module, "Subset")
-      .def_readonly("indices", &Subset::indices)
-      .def_readonly("weights", &Subset::weights)
-      .def_readonly("rss", &Subset::rss);
   py::class_<SearchResult>(module, "SearchResult")
       .def_readonly("best", &SearchResult::best)
       .def_readonly("runners_up", &SearchResult::runners_up)

@@ -19,10 +19,7 @@ class Evaluator:
     def __init__(self, terms: Sequence[tuple[Any, ...]], usual: Sequence[tuple[float, float]], /) -> None: ...
     def run(self, columns: list[Floats], rows: int, /) -> tuple[Floats, int, int]: ...
 
-class Subset:
-    indices: list[int]
-    weights: list[float]
-    rss: float
+Subset = tuple[tuple[int, ...], Floats, float]  # indices, weights and rss
 
 class SearchResult:
     best: list[Subset]
