@@ -73,8 +73,13 @@ def test_a_constant_whose_best_value_is_infinite_has_a_lower_limit():
 
 
 def test_a_negative_branch_that_joins_the_positive_one_sets_no_upper_limit():
-    result = tw.fit_form(SATURATION, {"x": X}, 2 * X + 0.02 * X**2 + 0.6 * NOISE, start={"K": -100})
+    result = tw.fit_form(SATURATION, {"x": X}, 2 * X + 0.003 * X**2 + 0.6 * NOISE, start={"K": -100})
     assert result.constants["K"] < 0 and result.confidence_intervals()["K"] == (-np.inf, np.inf)
+
+
+def test_separated_outcomes_set_no_upper_limit_on_a_slope():
+    result = tw.fit_form(LOGISTIC, {"x": X}, 1.0 * (X > 5.2), loss="logistic")
+    assert result.confidence_intervals()["b"][1] == np.inf and result.undetermined == ("a", "b")
 
 
 def test_a_profile_ends_at_a_bound():

@@ -107,6 +107,37 @@ void constants_by_level_are_found(Monitor& monitor) {
       [&] { fit_given_form({named(0), column_factor(2)}, data.observations(), {}, monitor); }));
 }
 
+// For a line, the profile is a parabola and the cluster sandwich of a mean is the standard error of the groups' means.
+void errors_and_profiles_are_those_of_the_plain_formulas(Monitor& monitor) {
+  const Decays data;
+  FormOptions options;
+  options.groups = data.values.col(1).data();
+  const Product mean{named(0)};
+  const FormFit fit = fit_given_form(mean, data.observations(), options, monitor);
+  const Arr means = data.target.reshaped(3, kRows / 3).rowwise().mean();
+  const double error = std::sqrt((means - means.mean()).square().sum() / 6);
+  CHECK(fit.noise == NoiseModel::groups && std::abs(fit.error_freedoms[0] - 2) < 1e-9);
+  CHECK(std::abs(fit.standard_errors[0] / error - 1) < 1e-6);
+  options.constants = {{fit.constants[0]}};
+  const FormInterval interval = profile_given_form(mean, data.observations(), options, {{mean, error}}, monitor)[0];
+  CHECK(std::abs(interval.high - means.mean() - error) < 1e-6 && std::abs(interval.low - means.mean() + error) < 1e-6);
+  CHECK(raises<std::invalid_argument>(
+      [&] { profile_given_form(mean, data.observations(), options, {{{named(1)}, 1}}, monitor); }));
+}
+
+void errors_in_a_column_leave_an_exact_curve_exact(Monitor& monitor) {
+  const Decays data;
+  const Arr sigma = Arr::Constant(kRows, 0.05);
+  FormOptions options;
+  options.sigma = sigma.data();
+  options.column_errors = {{0, sigma.data()}};
+  const Product form{named(0), decay(by_level(1, 1, 3))};
+  const FormFit fit = fit_given_form(form, data.observations(), options, monitor);
+  CHECK(fit.converged && as_vector(fit.constants).isApprox(Eigen::Vector4d(5, 0.2, 0.5, 0.8), 1e-7));
+  const std::vector<double> jacobian = form_jacobian(form, fit.constants, data.observations().table);
+  CHECK((5 * as_vector(jacobian).head(kRows)).isApprox(data.target.matrix(), 1e-6));
+}
+
 void starts_are_found_beside_other_terms(Monitor& monitor) {
   const Decays data;
   const Arr x = data.values.col(0);
@@ -124,5 +155,7 @@ int main() {
   the_spectrum_is_that_of_the_plain_sums();
   slopes_match_differences();
   constants_by_level_are_found(monitor);
+  errors_and_profiles_are_those_of_the_plain_formulas(monitor);
+  errors_in_a_column_leave_an_exact_curve_exact(monitor);
   starts_are_found_beside_other_terms(monitor);
 }

@@ -6,15 +6,18 @@ namespace {
 constexpr int kProjectionSteps = 60;
 constexpr double kProjectionGain = 1e-15;  // the share of the distances that is not worth another step
 constexpr double kCellStep = 1e-4;         // of a cell's standard deviation, for a central difference
-constexpr double kGoodStep = 0.25;         // the share of its promised gain below which a row's step is halved
+constexpr double kSmallAngle = 1e-8;
+constexpr double kGoodStep = 0.25;  // the share of its promised gain below which a row's step is halved
 
 // Twice the integral of (y - t) / (t^2 + scale^2) from the mean to y: the gamma deviance, if the scale is small.
 Arr relative_deviance(const Arr& y, const Arr& mean, double scale) {
-  return y.binaryExpr(mean, [scale](double actual, double predicted) {
-    const double a = actual / scale, m = predicted / scale, change = (a - m) * (a + m) / (m * m + 1);
-    const double log_ratio = std::abs(change) < 0.5 ? std::log1p(change) : std::log((a * a + 1) / (m * m + 1));
-    return 2 * a * std::atan2(a - m, 1 + a * m) - log_ratio;
-  });
+  const Arr a = y / scale, m = mean / scale, change = (a - m) * (a + m) / (m.square() + 1);
+  const Arr log_ratio =
+      change.minCoeff() > -0.5 ? Arr(change.log1p()) : Arr(((a.square() + 1) / (m.square() + 1)).log());
+  const Arr across = 1 + a * m, tangent = (a - m) / across;
+  // For a target of one sign the angles are so small that they equal their tangents.
+  if (across.minCoeff() > 0 && tangent.abs().maxCoeff() < kSmallAngle) return 2 * a * tangent - log_ratio;
+  return 2 * a * (a - m).binaryExpr(across, [](double up, double along) { return std::atan2(up, along); }) - log_ratio;
 }
 
 }  // namespace

@@ -61,7 +61,13 @@ struct Exchange {
 std::vector<Exchange> exchanges_of(const Curve& curve, const NameSet& names, bool coupled_only) {
   std::vector<Part> all, varying, fixed;
   collect_parts(curve.form(), names, all);
-  for (const Part& part : all) (part.varies ? varying : fixed).push_back(part);
+  const auto couples = [](const Part& part) {
+    return !part.varies && std::count(part.names.begin(), part.names.end(), true) > 1;
+  };
+  const bool has_coupling = std::any_of(all.begin(), all.end(), couples);
+  if (has_coupling) {
+    for (const Part& part : all) (part.varies ? varying : fixed).push_back(part);
+  }
   std::vector<Exchange> exchanges;
   const auto add_pairs = [&](const std::vector<NameSet>& parts, bool coupled) {
     for (auto one = parts.begin(); one != parts.end(); ++one) {

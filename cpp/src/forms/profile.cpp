@@ -12,12 +12,11 @@ namespace {
 constexpr int kMostFits = 50;  // for one end
 constexpr int kStepsPerFit = 100;
 constexpr double kFitAccuracy = 1e-6;     // of the allowed rise
-constexpr double kFirstDamping = 1e-7;    // since each fit starts near its minimum
 constexpr double kPenaltyStiffness = 10;  // in square root, as a multiple of the profile's own curvature
 constexpr double kCloseEnough = 3e-3;     // of the root of the rise; a last Newton step then leaves about its square
 constexpr double kMostGrowth = 5;         // of the distance from the estimate, in one step
 constexpr double kEndless = 1e4;          // times the estimate and its margin together
-constexpr double kRunOff = 100;           // times its estimate, for a constant that follows the quantity there
+constexpr double kRunOff = 100;           // times its estimate, at which a constant or a margin is as good as infinite
 constexpr double kLeastProgress = 0.01;   // of a step; a quantity that moves less has met a bound or a limit
 constexpr int kTrustedBisections = 3;     // a far point may be a poor local minimum, so it is then visited again
 
@@ -87,6 +86,8 @@ class Profile {
       }
       const double progress = last.distance - inside.distance;
       stalls = progress < kLeastProgress * step ? stalls + 1 : 0;  // The first may be from a misjudged slope.
+      // Where outcomes are separated, the margin is vast, and what stops the quantity is rounding.
+      if (stalls == 2 && margin_ > kRunOff * std::abs(estimate_)) return side * kInfinity;
       if (stalls == 2) return estimate_ + side * std::max(last.distance, inside.distance);
       if (last.distance > kEndless * (std::abs(estimate_) + margin_)) {
         farthest_ = std::move(last.constants);
@@ -114,7 +115,7 @@ class Profile {
     for (int index = 0; index < start.size(); ++index) start[index] = tuner_.bounds().clamp(index, start[index]);
     const double staying =
         best_.loss + rise_ * (square(from.root) + square(stiffness * (distance + allowance - from.distance)));
-    const Precision precision{kStepsPerFit, kFitAccuracy * rise_ / (best_.loss + rise_), kFirstDamping};
+    const Precision precision{kStepsPerFit, kFitAccuracy * rise_ / (best_.loss + rise_), kNearbyDamping};
     if (!(tuner_.at(start).loss < staying)) start = from.constants;
     Estimate found = tuner_.from(std::move(start), precision);
     const double slack = side * (aim - quantity_.value(found.constants));

@@ -11,6 +11,9 @@ constexpr int kSquarings = 7, kSeriesTerms = 1 << kSquarings;
 constexpr double kNegligibleTerm = 1e-9;
 constexpr double kHighLeverage = 0.9;  // below this, that share is under 1e-5
 constexpr double kRootRidge = 1e-13;   // of the trace; few groups leave the matrix singular
+// Degrees of freedom are exact up to so many groups, and multiplications in one pass; beyond, they matter less.
+constexpr int kFewGroups = 50;
+constexpr double kExactWork = 1e7;
 constexpr int kBlendHalvings = 12;
 
 // Sums over rows or groups, for each contrast.
@@ -22,7 +25,7 @@ struct FreedomSums {
     return inverse.inverse().max(1.0).min((unseen > 0.5).select(Arr::Constant(unseen.size(), kInfinity), most));
   }
 
-  Arr squares;  // of the shares of its variance, each over 1 - leverage
+  Arr squares;  // the variance of its variance estimate, over twice the square of its mean
   Arr unseen;   // the share for which the stand-in is used
 };
 
@@ -43,15 +46,16 @@ Mat rows_of_basis(const StripBasis& basis, const Indices& rows, Indices& columns
   return block;
 }
 
-// (I - B'B)^(-1/2) times the score.
-Vec corrected_score(const Mat& block, Vec score) {
-  Vec term = score;
-  const double negligible = kNegligibleTerm * score.norm();
+// (I - B'B)^(-1/2) times some columns.
+Mat corrected(const Mat& block, Mat columns) {
+  Mat term = columns;
+  const double negligible = kNegligibleTerm * columns.norm();
   for (int order = 1; order < kSeriesTerms && term.norm() > negligible; ++order) {
-    term = (1 - 0.5 / order) * (block.transpose() * (block * term));
-    score += term;
+    const Mat on_rows = block.lazyProduct(term);
+    term = (1 - 0.5 / order) * block.transpose().lazyProduct(on_rows);
+    columns += term;
   }
-  return score;
+  return columns;
 }
 
 // The projection on the directions that the group alone determines; empty if there are none.
@@ -122,10 +126,15 @@ Sandwich sandwich_by_row(const SandwichInput& input, const Arr& repeats) {
 Sandwich sandwich_by_group(const SandwichInput& input, const std::vector<Indices>& members) {
   Mat covariance = Mat::Zero(input.basis.rank(), input.basis.rank());
   FreedomSums sums(input.contrasts.cols());
+  const double pairs =
+      count(members) * static_cast<double>(count(members)) + static_cast<double>(input.residual.size());
+  const bool is_exact =
+      count(members) <= kFewGroups && pairs * static_cast<double>(input.contrasts.size()) < kExactWork;
+  std::vector<Mat> earlier;  // for each group, how the fit follows its residuals in each contrast
   Indices columns;
   for (const Indices& rows : members) {
     const Mat block = rows_of_basis(input.basis, rows, columns);
-    const Vec residual = input.residual(rows), score = corrected_score(block, block.transpose() * residual);
+    const Vec residual = input.residual(rows), score = corrected(block, block.transpose().lazyProduct(residual));
     covariance(columns, columns) += score.lazyProduct(score.transpose());
     Mat contrasts = input.contrasts(columns, Eigen::placeholders::all);
     if (const Mat own = own_directions(block); own.size() > 0) {
@@ -134,11 +143,21 @@ Sandwich sandwich_by_group(const SandwichInput& input, const std::vector<Indices
       sums.unseen += (unseen.array() * contrasts.array()).colwise().sum().transpose();
       contrasts -= unseen;
     }
-    const Mat influence = block.lazyProduct(contrasts);
+    const Mat influence = block.lazyProduct(is_exact ? corrected(block, std::move(contrasts)) : contrasts);
+    const Mat fitted = block.transpose().lazyProduct(influence);
     const Arr shares = influence.colwise().squaredNorm().transpose();
-    const Arr leveraged = block.transpose().lazyProduct(influence).eval().colwise().squaredNorm().transpose();
-    sums.squares +=
-        shares.cube() / (shares - leveraged).max(shares / kSeriesTerms).max(kNegligibleTerm * kNegligibleTerm);
+    const Arr left = shares - fitted.colwise().squaredNorm().transpose().array();
+    if (!is_exact) {  // as if every group that shares in a contrast were like this one
+      sums.squares += shares.cube() / left.max(shares / kSeriesTerms).max(kNegligibleTerm * kNegligibleTerm);
+      continue;
+    }
+    sums.squares += left.square();
+    for (const Mat& other : earlier) {
+      const Arr covariances = fitted.cwiseProduct(other(columns, Eigen::placeholders::all)).colwise().sum().transpose();
+      sums.squares += 2 * covariances.square();
+    }
+    earlier.emplace_back(Mat::Zero(input.contrasts.rows(), input.contrasts.cols()))(columns, Eigen::placeholders::all) =
+        fitted;
   }
   return {std::move(covariance), sums.freedoms(input.freedom, count(members) - 1)};
 }

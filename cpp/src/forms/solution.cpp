@@ -7,6 +7,7 @@
 namespace termwise {
 namespace {
 
+constexpr Precision kFromNearby{kFull.steps, kFull.gain, kNearbyDamping, kFull.corners};
 constexpr double kEdgeMargin = 1e-12;  // of a constant; far more than rounding, and far less than any error
 constexpr int kRescalings = 5;         // of the robust loss, whose scale follows from the fit
 
@@ -67,7 +68,7 @@ class Solver {
   Estimate searched(FormTuner& tuner, const Targets& targets, const Vec& starts) {
     Estimate best;
     for (Vec& start : search_constants(curve_, rows_, targets, bounds_, starts, effort_, monitor_)) {
-      Estimate found = tuner.from(std::move(start), kFull);
+      Estimate found = tuner.from(std::move(start), kFromNearby);
       if (found.loss < best.loss) best = std::move(found);
     }
     return best;
@@ -100,7 +101,7 @@ class Solver {
       curve_.set(found.estimate.constants);
       if (is_robust) found.likelihood = FormLikelihood(curve_, rows_, Loss::robust);
       FormTuner tuner(curve_, found.likelihood, bounds_, monitor_);
-      found.estimate = tuner.from(found.estimate.constants, kFull);
+      found.estimate = tuner.from(found.estimate.constants, round > 0 ? kFromNearby : kFull);
       if (!found.estimate.is_defined()) return;
       scan_thresholds(curve_, rows_.columns, tuner, found.estimate);
     }

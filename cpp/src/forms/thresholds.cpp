@@ -7,12 +7,14 @@ constexpr int kGapsAtOnce = 64;  // of more, so many are tried, evenly spread, a
 constexpr int kMostSweeps = 5;
 constexpr double kArgumentStep = 1e-4;  // of the constant, for the slope of the function's argument
 
+bool jumps(const Factor& factor) { return factor.function == Function::step || factor.function == Function::sign; }
+
 // The outermost `step` or `sign` that holds the name; null if there is none.
 const Factor* jump_with(const Curve& curve, int name) {
   const Factor* found = nullptr;
   for_each_factor(curve.form(), [&](const Factor& factor) {
-    const bool jumps = factor.function == Function::step || factor.function == Function::sign;
-    if (jumps && !found && any_factor(factor.addends, [&](const Factor& inner) { return inner.name == name; })) {
+    if (jumps(factor) && !found &&
+        any_factor(factor.addends, [&](const Factor& inner) { return inner.name == name; })) {
       found = &factor;
     }
   });
@@ -56,7 +58,7 @@ Estimate best_gap(FormTuner& tuner, Vec constants, int index, const std::vector<
 bool is_threshold(const Curve& curve, int name) { return jump_with(curve, name) != nullptr; }
 
 void scan_thresholds(Curve& curve, const Columns& columns, FormTuner& tuner, Estimate& estimate) {
-  bool gained = true;
+  bool gained = any_factor(curve.form(), jumps);
   for (int sweep = 0; sweep < kMostSweeps && gained; ++sweep) {
     gained = false;
     for (int index : tuner.tuned()) {

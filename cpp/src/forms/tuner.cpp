@@ -42,13 +42,11 @@ class FormTuner::Descent {
     const Strip residual{point_.estimate.residual};
     const double penalty_residual = tuner_.penalty_residual(point_.estimate.constants);
     moving_.clear();
-    downhill_.setZero(count(tuned));
     descent_.resize(count(tuned));
     for (int i = 0; i < count(tuned); ++i) {
       if (slopes[i].values.size() == 0) continue;
       const double pull = slopes[i].dot(residual) + penalty_slopes_[i] * penalty_residual,
                    value = point_.estimate.constants[tuned[i]];
-      downhill_[i] = pull * scales_[i];
       if (value == (pull > 0 ? tuner_.bounds_.highest : tuner_.bounds_.lowest)[tuned[i]]) continue;
       descent_[count(moving_)] = pull;
       moving_.push_back(i);
@@ -90,8 +88,8 @@ class FormTuner::Descent {
     if (!beyond.point_.estimate.is_defined()) return false;
     beyond.linearise();
     const Vec change = (beyond.point_.estimate.constants - point_.estimate.constants)(tuner_.tuned_);
-    if (!(beyond.downhill_.dot(change) < 0)) return false;
-    corners_.push_back(downhill_ - beyond.downhill_);
+    if (!(beyond.downhill().dot(change) < 0)) return false;
+    corners_.push_back(downhill() - beyond.downhill());
     return true;
   }
 
@@ -104,6 +102,13 @@ class FormTuner::Descent {
   }
 
  private:
+  // Half the negative gradient, by each tuned constant that can move.
+  Vec downhill() const {
+    Vec result = Vec::Zero(scales_.size());
+    for (int i = 0; i < count(moving_); ++i) result[moving_[i]] = descent_[i] * scales_[moving_[i]];
+    return result;
+  }
+
   Point stepped() {
     Vec constants = point_.estimate.constants;
     for (int i = 0; i < count(moving_); ++i) {
@@ -188,9 +193,9 @@ class FormTuner::Descent {
   Indices moving_;  // positions in `tuned_`
   Mat curvature_, factor_;
   Vec descent_, step_;
-  Vec penalty_slopes_, downhill_;  // by each tuned constant; `downhill_` is half the negative gradient, unscaled
-  std::vector<Vec> corners_;       // the jumps in it across those that steps keep to
-  double deviance_rounding_ = 0;   // of a deviance that is a difference of logarithms
+  Vec penalty_slopes_;            // by each tuned constant, scaled as the Jacobian is
+  std::vector<Vec> corners_;      // the jumps in the gradient across those that steps keep to
+  double deviance_rounding_ = 0;  // of a deviance that is a difference of logarithms
   double promised_ = kInfinity, pivot_ = 1;
   bool degenerate_ = false;
 };

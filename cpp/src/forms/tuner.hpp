@@ -27,6 +27,7 @@ struct Precision {
   int corners = 0;  // how many times to go on along a corner of the loss at which the steps have stalled
 };
 
+constexpr double kNearbyDamping = 1e-7;  // for a start that is near its minimum
 // The constants are then within about a millionth of a standard error for each degree of freedom.
 constexpr Precision kFull{400, 1e-12, DescentOptions{}.first_damping, 12};
 

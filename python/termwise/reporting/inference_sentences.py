@@ -8,6 +8,7 @@ from ..discovery.base import Result
 from ..discovery.forms.observed import observed
 from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
+from ..scoring.distributions import chi_squared_tail
 from ..tables.columns import list_names
 from ..terms.parsing import parse_term
 from ..terms.rendering import TEXT, printable
@@ -27,8 +28,12 @@ def form_statement(result: FormResult) -> str:
 
 def inference_sentences(result: Result) -> list[str]:
     """What a reader should know of the constants and their errors."""
+    if isinstance(result, FitResult) and not result.is_exact:
+        outcome = result._errors.fits[0].outcome
+        is_judged = outcome.noise == "sigma" and outcome.freedom > 0
+        return [_against_sigma(outcome.deviance, round(outcome.freedom)) if is_judged else "", noise_sentence(result)]
     if not isinstance(result, FormResult):
-        return [noise_sentence(result)] if isinstance(result, FitResult) and not result.is_exact else []
+        return []
     lines = [_agreement(result), noise_sentence(result)]
     if not result.converged:
         lines.append("The fit reached no minimum, so the constants and their errors are not to be trusted.")
@@ -78,8 +83,13 @@ def noise_sentence(result: Result) -> str:
 
 def _agreement(result: FormResult) -> str:
     """How closely a form fits its own rows, and whether their scatter is what their error bars say."""
-    chance, freedom = result.chi_squared_p, count(result.degrees_of_freedom, "degree")
-    if chance is None or math.isnan(chance):
-        return f"On the fitted rows R² is {format_score(result.r2)}, with {freedom} of freedom."
+    if result.chi_squared is not None and result.degrees_of_freedom > 0:
+        return _against_sigma(result.chi_squared, result.degrees_of_freedom)
+    degrees = count(result.degrees_of_freedom, "degree")
+    return f"On the fitted rows R² is {format_score(result.r2)}, with {degrees} of freedom."
+
+
+def _against_sigma(chi_squared: float, freedom: int) -> str:
+    chance, degrees = chi_squared_tail(chi_squared, freedom), count(freedom, "degree")
     size = "larger than" if chance < _UNLIKELY else "smaller than" if chance > 1 - _UNLIKELY else "in keeping with"
-    return f"χ² is {result.chi_squared:.4g} with {freedom} of freedom (p = {chance:.3g}): the scatter is {size} sigma."
+    return f"χ² is {chi_squared:.4g} with {degrees} of freedom (p = {chance:.3g}): the scatter is {size} sigma."

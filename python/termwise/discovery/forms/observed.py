@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -46,9 +46,15 @@ class ObservedRows(Dataset):
 
 def observed(rows: Dataset) -> ObservedRows:
     """The same rows, with no more known of their noise than is already."""
-    if isinstance(rows, ObservedRows):
-        return rows
-    return ObservedRows(**{own.name: getattr(rows, own.name) for own in fields(rows)}, sample_weights=rows.weights)
+    return rows if isinstance(rows, ObservedRows) else _with(rows)
+
+
+def _with(rows: Dataset, **noise: Any) -> ObservedRows:
+    """A copy with these fields. It takes a tenth of the time of `replace`, which would double that of a small fit."""
+    copy = object.__new__(ObservedRows)
+    known = {"sigma": None, "trials": None, "x_sigma": {}, "sample_weights": rows.weights}
+    vars(copy).update({**known, **vars(rows), **noise})
+    return copy
 
 
 def check_noise(loss: str, sigma: Any, trials: Any, exposure: Any) -> None:
@@ -64,7 +70,7 @@ def check_noise(loss: str, sigma: Any, trials: Any, exposure: Any) -> None:
 
 def with_sigma(rows: Dataset, sigma: Any, table: Any) -> ObservedRows:
     """The rows with their targets' standard deviations: a column, one value for each row, or one number for all."""
-    return replace(observed(rows), sigma=_deviations(sigma, "sigma", table, rows, allow_zero=False))
+    return _with(rows, sigma=_deviations(sigma, "sigma", table, rows, allow_zero=False))
 
 
 def weighted_by_sigma(rows: ObservedRows) -> ObservedRows:
@@ -80,7 +86,7 @@ def with_x_sigma(rows: Dataset, x_sigma: Mapping[str, Any], table: Any) -> Obser
     for name in x_sigma.keys() - rows.numeric.keys():
         raise ValueError(f"x_sigma names {name!r}, which the form does not read as a number")
     read = {name: _deviations(given, f"x_sigma of {name!r}", table, rows, True) for name, given in x_sigma.items()}
-    return replace(observed(rows), x_sigma=read)
+    return _with(rows, x_sigma=read)
 
 
 def with_trials(rows: Dataset, trials: Any, table: Any) -> ObservedRows:
@@ -96,7 +102,7 @@ def with_trials(rows: Dataset, trials: Any, table: Any) -> ObservedRows:
             f"with trials, the target counts the successes: a whole number from 0 to the trials; "
             f"but {row_name(row, rows.rows)} has {rows.target[row]:g} of {counts[row]:g}"
         )
-    found, kept = replace(observed(rows), trials=counts), np.flatnonzero(counts > 0)
+    found, kept = _with(rows, trials=counts), np.flatnonzero(counts > 0)
     if len(kept) < MIN_ROWS:
         raise ValueError(f"too few rows: a fit needs at least {MIN_ROWS}, and only {len(kept)} have any trials")
     if lost := len(counts) - len(kept):
@@ -107,7 +113,9 @@ def with_trials(rows: Dataset, trials: Any, table: Any) -> ObservedRows:
 
 def _deviations(given: Any, setting: str, table: Any, rows: Dataset, allow_zero: bool) -> Floats:
     values, what = _per_row(given, setting, table, rows, allow_missing=False)
-    for row in np.flatnonzero(values < 0 if allow_zero else values <= 0)[:1]:
+    row = int(values.argmin())
+    if values[row] < 0 or (values[row] == 0 and not allow_zero):
+        row = int(np.argmax(values < 0 if allow_zero else values <= 0))
         rule = "not be negative" if allow_zero else "be positive"
         raise ValueError(f"{what} must {rule}, but {row_name(row, rows.rows)} has {values[row]:g}")
     return values

@@ -27,6 +27,9 @@ def near_its_data(form: Form, rows: Dataset) -> Form:
         values = rows.numeric[variable.value]
     else:
         values = term_values([variable], rows.columns, len(rows.target))[:, 0]
+    first, last = float(values[0]), float(values[-1])
+    if abs(first) <= curve.origin_beyond * abs(last - first):  # Two rows mostly show that the data are not far.
+        return form
     low, high = float(values.min()), float(values.max())
     if not max(low, -high) > curve.origin_beyond * (high - low) > 0:
         return form

@@ -12,6 +12,7 @@ import numpy as np
 from ...support.arrays import Column, Floats
 from ...tables.columns import list_names
 from ...terms.evaluation import Plan
+from ...terms.leaves import date_text
 from ...terms.rendering import level_text
 from .fitted import FittedForm
 
@@ -75,7 +76,10 @@ def ratios(
             first = _level_named(name, levels, base[name]) if name in base else levels[0]
             found += [contrasts.between(name, first, other) for other in levels if other != first]
         else:
-            found.append(contrasts.along(name, per.get(name)))
+            ratio = contrasts.along(name, per.get(name))
+            if name in rows.dates and ratio.base is not None:
+                ratio = ratio._replace(base=date_text(math.floor(ratio.base)), to=date_text(math.floor(ratio.to)))
+            found.append(ratio)
     return Ratios("odds ratio" if fitted.problem.loss == "logistic" else "relativity", level, tuple(found))
 
 
