@@ -27,10 +27,14 @@ nav:
       - python.md
       - results.md
       - forms.md
+      - inference.md
+      - guided.md
+      - dynamics.md
       - tables.md
       - equations.md
       - command-line.md
       - validation.md
+      - bridges.md
       - embedding.md
   - Reference:
       - api.md

@@ -19,6 +19,7 @@ _FENCED = r"(?ms)(^```.*?^```)"
 # The reference's sections, by the module or package that defines a name. Any other name goes in the first.
 _SECTIONS = {
     "Fitting": (),
+    "Differential equations": ("dynamics",),
     "Equations and terms": ("equations", "terms"),
     "scikit-learn": ("estimators",),
     "Searching a library of terms": ("subsets", "scoring"),
