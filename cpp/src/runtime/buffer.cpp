@@ -52,6 +52,9 @@ struct Store {
     prefetch(reinterpret_cast<const double*>(block->next));
     return block;
   }
+  void put(double* data, int bucket) {
+    buckets[bucket] = new (data) Block{buckets[bucket]}, bytes += bucket_bytes(bucket);
+  }
   void shrink_to(std::size_t most) {
     for (int bucket = kBuckets - 1; bytes > most; --bucket) {
       while (buckets[bucket] != nullptr) ::operator delete(take(bucket), kAlignment);
@@ -68,6 +71,17 @@ struct Closer {
   Closer() { recycled.state = Store::open; }
   ~Closer() { recycled.shrink_to(0), recycled.state = Store::closed; }
 };
+
+// The rare case of `release`, apart so that the usual one saves no registers.
+EIGEN_DONT_INLINE void make_room_for(double* data, int bucket) noexcept {
+  if (recycled.state == Store::unused) {
+    [[maybe_unused]] thread_local const Closer closer;
+  }
+  if (recycled.state == Store::closed) return ::operator delete(data, kAlignment);
+  // When full, make room: the size just released is the likeliest to be wanted next.
+  recycled.shrink_to(kKeptBytes - bucket_bytes(bucket));
+  recycled.put(data, bucket);
+}
 
 }  // namespace
 
@@ -88,15 +102,10 @@ double* acquire(std::size_t size) {
 void release(double* data, std::size_t size) noexcept {
   if (data == nullptr) return;
   Store& own = recycled;
-  if (own.state == Store::unused) {
-    [[maybe_unused]] thread_local const Closer closer;
-  }
-  if (own.state == Store::closed || size * sizeof(double) > kLargestKept) return ::operator delete(data, kAlignment);
+  if (size * sizeof(double) > kLargestKept) return ::operator delete(data, kAlignment);
   const int bucket = bucket_of(size * sizeof(double));
-  // When full, make room: the size just released is the likeliest to be wanted next.
-  own.shrink_to(kKeptBytes - bucket_bytes(bucket));
-  own.buckets[bucket] = new (data) Block{own.buckets[bucket]};
-  own.bytes += bucket_bytes(bucket);
+  if (own.state != Store::open || own.bytes + bucket_bytes(bucket) > kKeptBytes) return make_room_for(data, bucket);
+  own.put(data, bucket);
 }
 
 void free_recycled() noexcept { recycled.shrink_to(0); }
