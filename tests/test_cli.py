@@ -93,7 +93,8 @@ def test_every_option_reaches_fit(run, monkeypatch):
         "--groups seal speed --sample-weight head --ignore air_temp --units flow=l/s --n-terms 2 --max-terms 3 --cv 4 "
         "--max-term-size 5 --vocabulary classic --operators log exp --include flow --extra-terms flow^2 --penalty 0 "
         "--transform log --jobs 2 --seed 7 --time-limit 1.5 --loss poisson --exposure FLOW --time air_temp "
-        "--no-intercept --effort 3 --monotone head=up flow=-1 --domain head=-5:80 --categorical seal"
+        "--no-intercept --effort 3 --monotone head=up flow=-1 --domain head=-5:80 --categorical seal "
+        "--by Seal --template ?(flow) --functions twice(u)=2*u --sigma 2 --trials Speed"
     )
     assert run("fit", "pumps.csv", "-t", "power", *options.split()) == (130, "", "termwise: error: interrupted\n")
     assert seen.pop("columns") == ["flow", "head", "speed", "seal", "air_temp", "power"]
@@ -103,7 +104,8 @@ def test_every_option_reaches_fit(run, monkeypatch):
         **{"include": ["flow"], "extra_terms": ["flow^2"], "transform": "log", "n_jobs": 2, "random_state": 7},
         **{"time_limit": 1.5, "progress": None, "loss": "poisson", "exposure": "flow", "time": "air_temp"},
         **{"ignore": ["air_temp"], "intercept": False, "effort": 3, "monotone": {"head": 1, "flow": -1}},
-        **{"domain": {"head": (-5, 80)}, "categorical": ["seal"]},
+        **{"domain": {"head": (-5, 80)}, "categorical": ["seal"], "by": "seal", "template": "?(flow)"},
+        **{"functions": {"twice(u)": "2*u"}, "sigma": 2, "trials": "speed"},
     }
     without_option = {"table", "target", "one_term_per_combination"}
     assert set(seen) == set(inspect.signature(tw.fit).parameters) - without_option
@@ -262,7 +264,7 @@ def test_export_for_a_given_sheet(run):
         ("fit pumps.csv -t power --monotone flow=sideways", "expected COLUMN=up|down"),
         ("fit pumps.csv -t power --domain flow=3", "expected COLUMN=LOW:HIGH"),
         ("fit pumps.csv -t power --loss huge", "huge"),
-        ("fit pumps.csv -t power --sigma 2", "--sigma has no use without --form"),
+        ("fit pumps.csv -t power --start K=2", "--start has no use without --form"),
         ("fit pumps.csv -t power --form {a}*flow --no-intercept", "--no-intercept has no use with --form"),
         ("fit pumps.csv -t power --n-terms many", "invalid int"),
         ("fit pumps.csv -t power --n-terms -1", "n_terms"),
