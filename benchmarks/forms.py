@@ -1,6 +1,6 @@
-"""Fitting given forms: NIST's nonlinear problems, speed against SciPy, other curves, and the intervals' coverage.
+"""Fitting given forms: NIST's nonlinear problems, speed against SciPy, and other curves.
 
-python benchmarks/forms.py DATA [nist] [speed] [length] [curves] [coverage]
+python benchmarks/forms.py DATA [nist] [speed] [length] [curves]
 """
 
 import argparse
@@ -158,61 +158,8 @@ def curves(_, draws=25, seed=0):
     print(f"{total} of {draws * len(cases)} in all")
 
 
-def noisy(kind, mean, random):
-    """A target, and the settings that suit its noise."""
-    size, spread = len(mean), 0.04 * np.ptp(mean)
-    if kind == "sigma":
-        sigma = spread * np.linspace(0.3, 2, size)
-        return mean + sigma * random.normal(size=size), {"sigma": sigma}
-    if kind == "groups":
-        groups = np.arange(size) % 20
-        return mean + spread * (random.normal(size=size) + random.normal(size=20)[groups]), {"groups": groups}
-    if kind == "overdispersed":
-        return random.negative_binomial(mean / 3, 0.25), {"loss": "poisson"}
-    draw = {
-        "squared": lambda: mean + spread * random.normal(size=size),
-        "relative": lambda: mean * np.exp(0.1 * random.normal(size=size)),
-        "robust": lambda: mean + spread * random.standard_t(2, size),
-        "poisson": lambda: random.poisson(mean),
-        "logistic": lambda: random.random(size) < mean,
-    }
-    return draw[kind](), {"loss": kind}
-
-
-def coverage(_, draws=2000):
-    saturation = "michaelis_menten", {"Vmax": 200.0, "K": 1.5}
-    decay = "decay_to_plateau", {"plateau": 20.0, "excess": 90.0, "rate": 0.5}
-    cases = [
-        ("squared", 12, *saturation),
-        ("squared", 30, *decay),
-        ("squared", 40, "hill", {"top": 5.0, "K": 3.0, "n": 2.0}),
-        ("squared", 50, "gaussian", {"height": 5.0, "center": 4.0, "sigma": 1.0}),
-        ("sigma", 12, *saturation),
-        ("relative", 25, *saturation),
-        ("robust", 50, *decay),
-        ("poisson", 30, *decay),
-        ("overdispersed", 40, *decay),
-        ("logistic", 300, "1/(1 + exp(-{rate}*(x - {midpoint})))", {"rate": 0.8, "midpoint": 5.0}),
-        ("groups", 100, *saturation),
-    ]
-    random = np.random.default_rng(0)
-    for kind, n_rows, form, values in cases:
-        x = np.linspace(0.3, 10, n_rows)
-        mean = planted(form, values, x)
-        held, band = np.zeros(len(values)), []
-        for draw in range(draws):
-            y, settings = noisy(kind, mean, random)
-            result = tw.fit_form(form, {"x": x, "y": y}, "y", **settings)
-            held += [low <= values[name] <= high for name, (low, high) in result.confidence_intervals().items()]
-            if draw % 4 == 0:
-                low, high = result.confidence_band({"x": x})
-                band.append(np.mean((low <= mean) & (mean <= high)))
-        shares = ", ".join(f"{name} {count / draws:.1%}" for name, count in zip(result.constants, held))
-        print(f"{kind:13} {n_rows:3} rows: {shares}; band {np.mean(band):.1%}")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (nist, speed, length, curves, coverage)}
+    parts = {part.__name__: part for part in (nist, speed, length, curves)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds nist.json")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")

@@ -64,7 +64,7 @@ def observe(kind, size, mean, x, random):
 
 
 def errors(draws, random):
-    """How often 95% intervals hold each constant."""
+    """How often 95% intervals hold each constant, and 95% bands the curve."""
     line, log_linear = (LINE, {"a": 1.0, "b": 2.0}), (LOG_LINEAR, {"a": 0.5, "b": 0.25})
     saturation, logistic = (SATURATION, {"V": 20.0, "K": 2.0}), (LOGISTIC, {"a": -2.5, "b": 0.5})
     cases = [
@@ -97,17 +97,20 @@ def errors(draws, random):
     ]
     for kind, size, n_rows, form, values in cases:
         x, held = np.linspace(0.3, 10, n_rows), np.zeros((2, len(values)))
-        mean = planted(form, values)(x)
-        for _ in range(draws):
+        mean, band = planted(form, values)(x), []
+        for draw in range(draws):
             y, settings, columns = observe(kind, size, mean, x, random)
             result = tw.fit_form(form, {"x": x, **columns, "y": y}, "y", **settings)
+            if draw % 2:
+                low, high = result.confidence_band({"x": x, "time": np.ones(n_rows)})
+                band.append(np.mean((low <= mean) & (mean <= high)))
             for counts, method in zip(held, ("profile", "wald")):
                 counts += [
                     low <= values[name] <= high
                     for name, (low, high) in result.confidence_intervals(0.95, method).items()
                 ]
         profile, wald = (" ".join(f"{count / draws:.1%}" for count in counts) for counts in held)
-        print(f"{kind:33} {size:4} {n_rows:4} rows  {form:26} {profile}   (Wald {wald})")
+        print(f"{kind:33} {size:4} {n_rows:4} rows  {form:26} {profile} (Wald {wald}) band {np.mean(band):.1%}")
 
 
 def quantities(draws, random):

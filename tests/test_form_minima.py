@@ -5,6 +5,7 @@ import pytest
 from scipy import optimize
 
 import termwise as tw
+from termwise.discovery.forms.fitted import Problem
 
 DECAY = np.array([8, 4.1, 2, 1.02, 0.5, 0.26])
 ABSORPTION = "dose*{ka}/({V}*({ka} - {ke}))*(exp(-{ke}*t) - exp(-{ka}*t))"
@@ -139,3 +140,14 @@ def test_a_step_is_placed_in_the_best_gap_between_rows(n_rows):
     middle = (x[x < 1.3].max() + x[x > 1.3].min()) / 2
     assert result.constants == pytest.approx({"a": 2, "k": middle, "c": 1, "b": 0.5})
     assert np.isnan(result.standard_errors["k"]) and result.converged and not result.undetermined
+
+
+def test_judging_many_weak_peaks_takes_no_new_search(monkeypatch):
+    x, centres = np.linspace(0, 40, 120), np.linspace(4, 36, 6)
+    y = sum(h * np.exp(-((x - c) ** 2)) for h, c in zip([3, 0.1, 2, 0.05, 0.1, 1], centres))
+    form = " + ".join(f"{{h{i}}}*exp(-((x - {{c{i}={c}}})/{{w{i}=1}})^2)" for i, c in enumerate(centres))
+    result = tw.fit_form(form, {"x": x}, y + 0.1 * np.random.default_rng(0).normal(size=len(x)))
+    solve, efforts = Problem.solve, []
+    monkeypatch.setattr(Problem, "solve", lambda problem: efforts.append(problem.effort) or solve(problem))
+    assert any(result.standard_errors[name] > abs(value) / 4 for name, value in result.constants.items())
+    assert "Constants" in str(result) and sum(efforts) < 1e-3

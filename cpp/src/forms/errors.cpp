@@ -14,7 +14,6 @@ namespace {
 constexpr double kOverdispersed = 2;  // standard deviations by which counts must scatter more than their law allows
 constexpr double kWildError = 5;      // ordinary errors; the robust loss gives such a row a seventh of its weight
 constexpr double kErrorStep = 1e-4;   // of an ordinary error, for a central difference
-constexpr double kMostRobustLeverage = 0.9;
 constexpr double kCertainVariance = 1e-6;
 constexpr double kAllowedExcess = 1e-6;  // beyond the range of a probability, or of the largest count
 constexpr double kWholeCount = 1e-6;     // the rounding that a rate times its weight may have
@@ -161,9 +160,6 @@ class Assessment {
     for (Index index = 0; index < contrasts.cols(); ++index) contrasts.col(index).stableNormalize();
     const SandwichInput input{jacobian_.basis, residual.values, contrasts, freedom};
     if (count(members) > 1) return sandwich_by_group(input, members);
-    if (objective_.loss == Loss::robust) {  // Its weights give way to a row as well, so leverage counts twice (HC3).
-      residual.values /= (1 - leverages_of(jacobian_.basis, residual.values.size()).min(kMostRobustLeverage)).sqrt();
-    }
     return sandwich_by_row(input, repeats_.size() > 0 ? repeats_ : Arr::Ones(residual.values.size()));
   }
 

@@ -85,14 +85,6 @@ Mat square_root_of(Mat covariance) {
   return lower * covariance.diagonal().cwiseInverse().cwiseMax(0).cwiseSqrt().asDiagonal();
 }
 
-Arr leverages_of(const StripBasis& basis, Index rows) {
-  Arr leverages = Arr::Zero(rows);
-  for (int j = 0; j < basis.rank(); ++j) {
-    leverages.segment(basis.unit(j).first, basis.unit(j).values.size()) += basis.unit(j).values.square();
-  }
-  return leverages;
-}
-
 Mat weighted_gram(const StripBasis& basis, const Arr& weights) {
   Mat gram(basis.rank(), basis.rank());
   for (int i = 0; i < basis.rank(); ++i) {
@@ -105,7 +97,11 @@ Mat weighted_gram(const StripBasis& basis, const Arr& weights) {
 
 Sandwich sandwich_by_row(const SandwichInput& input, const Arr& repeats) {
   const StripBasis& basis = input.basis;
-  const Arr leverages = (leverages_of(basis, repeats.size()) / repeats).min(1 - kNegligibleTerm);
+  Arr leverages = Arr::Zero(repeats.size());
+  for (int j = 0; j < basis.rank(); ++j) {
+    leverages.segment(basis.unit(j).first, basis.unit(j).values.size()) += basis.unit(j).values.square();
+  }
+  leverages = (leverages / repeats).min(1 - kNegligibleTerm);
   Arr unseen = (leverages > kHighLeverage).select(leverages, 0);
   for (int squaring = 0; squaring < kSquarings; ++squaring) unseen = unseen.square();
   const Arr correction = (1 - unseen) / (repeats * (1 - leverages));
@@ -119,7 +115,7 @@ Sandwich sandwich_by_row(const SandwichInput& input, const Arr& repeats) {
     sums.squares[c] = (shares.square() * (1 - unseen) * correction).sum();
     sums.unseen[c] = (shares * unseen).sum();
   }
-  return {weighted_gram(basis, input.residual.square() * correction + unseen),
+  return {weighted_gram(basis, input.residual.square() * correction / (1 - leverages.min(kHighLeverage)) + unseen),
           sums.freedoms(input.freedom, std::max(repeats.sum() - basis.rank(), 1.0))};
 }
 

@@ -1,8 +1,8 @@
 // Sandwich estimates of a covariance, which read the size of the noise off each row or group of rows.
 //
 // Everything is in the coordinates of an orthonormal basis Q of the weighted Jacobian, where noise of one size has a
-// multiple of the identity for its covariance. Residuals are corrected for leverage as in HC2 and CR2 (Bell and
-// McCaffrey, 2002), and the degrees of freedom are Satterthwaite's.
+// multiple of the identity for its covariance. Residuals are corrected for leverage as in HC3, or for groups
+// CR2 (Bell and McCaffrey, 2002), and the degrees of freedom are Satterthwaite's.
 #pragma once
 
 #include "linalg/strips.hpp"
@@ -37,8 +37,6 @@ bool factor_positive(Mat& matrix);
 // A matrix L for which L L' is the covariance.
 Mat square_root_of(Mat covariance);
 
-// The diagonal of Q Q'.
-Arr leverages_of(const StripBasis& basis, Index rows);
 // Q' diag(weights) Q.
 Mat weighted_gram(const StripBasis& basis, const Arr& weights);
 
