@@ -116,8 +116,9 @@ class Profile {
     const double staying =
         best_.loss + rise_ * (square(from.root) + square(stiffness * (distance + allowance - from.distance)));
     const Precision precision{kStepsPerFit, kFitAccuracy * rise_ / (best_.loss + rise_), kNearbyDamping};
-    if (!(tuner_.at(start).loss < staying)) start = from.constants;
-    Estimate found = tuner_.from(std::move(start), precision);
+    Estimate predicted = tuner_.at(std::move(start));
+    Estimate found =
+        tuner_.from(predicted.loss < staying ? std::move(predicted) : tuner_.at(from.constants), precision);
     const double slack = side * (aim - quantity_.value(found.constants));
     const double root = std::sqrt(std::max((found.loss - best_.loss) / rise_ - square(stiffness * slack), 0.0));
     return {std::move(found.constants), distance + allowance - slack, root,

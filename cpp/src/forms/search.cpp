@@ -51,7 +51,7 @@ class Search {
       Estimate guess =
           is_fresh ? fresh_guess() : best_guess(minima_[0].constants, parts_[round / 2 % count(parts_)], *best_hints_);
       const double best = minima_.empty() ? kInfinity : minima_[0].loss;
-      if (guess.is_defined()) guess = tuner_.from(std::move(guess.constants), kRough);
+      if (guess.is_defined()) guess = tuner_.from(std::move(guess), kRough);
       const bool gains = guess.loss < best * (1 - kSameLoss);
       idle = gains ? 0 : idle + 1;
       if (gains) confirmations_ = 0;

@@ -67,7 +67,7 @@ void scan_thresholds(Curve& curve, const Columns& columns, FormTuner& tuner, Est
       Estimate found =
           best_gap(tuner, estimate.constants, index, gap_middles(curve, columns, *jump, estimate.constants, index));
       if (!found.is_defined()) continue;
-      found = tuner.from(std::move(found.constants), kFull);
+      found = tuner.from(std::move(found), kFull);
       gained |= tuner.is_better(found, estimate);
       if (!tuner.is_better(estimate, found)) estimate = std::move(found);
     }

@@ -29,26 +29,26 @@ bool has_corners(const Product& form) {
 
 class FormTuner::Descent {
  public:
-  Descent(FormTuner& tuner, Point start, double gain)
+  Descent(FormTuner& tuner, Estimate start, double gain)
       : tuner_(tuner), point_(std::move(start)), gain_(gain), scales_(Vec::Zero(count(tuner.tuned_))) {}
 
-  double loss() const { return point_.estimate.loss; }
+  double loss() const { return point_.loss; }
   double negligible() const { return std::max(kCrawlingShare * gain_ * loss(), noise()); }
 
   bool linearise() {
     tuner_.monitor_.check();
     const Indices& tuned = tuner_.tuned_;
     const std::vector<Strip> slopes = reduced_jacobian();
-    const Strip residual{point_.estimate.residual};
-    const double penalty_residual = tuner_.penalty_residual(point_.estimate.constants);
+    const Strip residual{point_.residual};
+    const double penalty_residual = tuner_.penalty_residual(point_.constants);
     moving_.clear();
     descent_.resize(count(tuned));
     for (int i = 0; i < count(tuned); ++i) {
       if (slopes[i].values.size() == 0) continue;
-      const double pull = slopes[i].dot(residual) + penalty_slopes_[i] * penalty_residual,
-                   value = point_.estimate.constants[tuned[i]];
-      if (value == (pull > 0 ? tuner_.bounds_.highest : tuner_.bounds_.lowest)[tuned[i]]) continue;
-      descent_[count(moving_)] = pull;
+      const double descent = slopes[i].dot(residual) + penalty_slopes_[i] * penalty_residual,
+                   value = point_.constants[tuned[i]];
+      if (value == (descent > 0 ? tuner_.bounds_.highest : tuner_.bounds_.lowest)[tuned[i]]) continue;
+      descent_[count(moving_)] = descent;
       moving_.push_back(i);
     }
     const int size = count(moving_);
@@ -67,8 +67,8 @@ class FormTuner::Descent {
   double propose(double damping) { return solve(damping); }
 
   bool accept() {
-    Point next = stepped();
-    if (!(next.estimate.loss < loss())) return false;
+    Estimate next = stepped();
+    if (!(next.loss < loss())) return false;
     point_ = std::move(next);
     return true;
   }
@@ -85,9 +85,9 @@ class FormTuner::Descent {
     if (!(steepest > 0)) return false;
     step_ *= kCornerProbe * loss() / steepest;
     Descent beyond(tuner_, stepped(), gain_);
-    if (!beyond.point_.estimate.is_defined()) return false;
+    if (!beyond.point_.is_defined()) return false;
     beyond.linearise();
-    const Vec change = (beyond.point_.estimate.constants - point_.estimate.constants)(tuner_.tuned_);
+    const Vec change = (beyond.point_.constants - point_.constants)(tuner_.tuned_);
     if (!(beyond.downhill().dot(change) < 0)) return false;
     corners_.push_back(downhill() - beyond.downhill());
     return true;
@@ -96,9 +96,9 @@ class FormTuner::Descent {
   void leave_corners() { corners_.clear(); }
 
   Estimate finish() && {
-    point_.estimate.converged = is_converged();
-    point_.estimate.degenerate = degenerate_;
-    return std::move(point_.estimate);
+    point_.converged = is_converged();
+    point_.degenerate = degenerate_;
+    return std::move(point_);
   }
 
  private:
@@ -109,22 +109,22 @@ class FormTuner::Descent {
     return result;
   }
 
-  Point stepped() {
-    Vec constants = point_.estimate.constants;
+  Estimate stepped() {
+    Vec constants = point_.constants;
     for (int i = 0; i < count(moving_); ++i) {
       const int index = tuner_.tuned_[moving_[i]];
       constants[index] = tuner_.bounds_.clamp(index, constants[index] + step_[i] / scales_[moving_[i]]);
     }
-    return tuner_.point_at(std::move(constants));
+    return tuner_.at(std::move(constants));
   }
 
   std::vector<Strip> weighted_jacobian() {
     Curve& curve = tuner_.curve_;
-    curve.set(point_.estimate.constants);
+    curve.set(point_.constants);
     if (!tuner_.likelihood_)
       return curve.jacobian(tuner_.columns_, tuner_.supports_, tuner_.tuned_, tuner_.root_weights_);
     LocalProblem local = tuner_.likelihood_->linearise(curve);
-    point_.estimate.residual = std::move(local.residual);
+    point_.residual = std::move(local.residual);
     deviance_rounding_ = kRounding * (local.root_weights * local.values)
                                          .square()
                                          .min(tuner_.targets_.weights * (1 + tuner_.targets_.values.abs()))
@@ -138,7 +138,7 @@ class FormTuner::Descent {
   // The slopes, less what the linear constants can do, each over the largest length that it has had. The slope of a
   // constant that can do nothing is empty.
   std::vector<Strip> reduced_jacobian() {
-    Estimate& here = point_.estimate;
+    Estimate& here = point_;
     std::vector<Strip> slopes = weighted_jacobian();
     penalty_slopes_.setZero(count(slopes));
     if (tuner_.quantity_) {
@@ -187,7 +187,7 @@ class FormTuner::Descent {
   }
 
   FormTuner& tuner_;
-  Point point_;
+  Estimate point_;
   double gain_;
   Vec scales_;
   Indices moving_;  // positions in `tuned_`
@@ -237,12 +237,11 @@ double FormTuner::penalty_residual(const Vec& constants) const {
   return quantity_ ? penalty_root_weight_ * (aim_ - quantity_->value(constants)) : 0;
 }
 
-FormTuner::Point FormTuner::point_at(Vec constants) {
-  Point point{{std::move(constants), kInfinity, {}}, StripBasis(count(solved_))};
-  Estimate& estimate = point.estimate;
-  for (int index : solved_) estimate.constants[index] = 0;
-  if (!estimate.constants.allFinite()) return point;
-  curve_.set(estimate.constants);
+Estimate FormTuner::at(Vec constants) {
+  Estimate point{std::move(constants), kInfinity, {}, false, false, StripBasis(count(solved_))};
+  for (int index : solved_) point.constants[index] = 0;
+  if (!point.constants.allFinite()) return point;
+  curve_.set(point.constants);
   double loss = 0;
   if (!likelihood_) {
     Strip residual{response_};
@@ -258,26 +257,26 @@ FormTuner::Point FormTuner::point_at(Vec constants) {
       }
     }
     loss = residual.dot(residual);
-    estimate.residual = std::move(residual.values);
+    point.residual = std::move(residual.values);
   } else {
     loss = likelihood_->deviance(curve_);
   }
-  const double penalty_root = penalty_residual(estimate.constants);
+  const double penalty_root = penalty_residual(point.constants);
   loss += penalty_root * penalty_root;
-  if (std::isfinite(loss) && estimate.constants.allFinite()) estimate.loss = std::max(loss, 0.0);
+  if (std::isfinite(loss) && point.constants.allFinite()) point.loss = std::max(loss, 0.0);
   return point;
 }
 
-void FormTuner::solve_linear(Point& point, std::vector<Strip> slopes, Strip& residual) const {
+void FormTuner::solve_linear(Estimate& point, std::vector<Strip> slopes, Strip& residual) const {
   for (Strip& slope : slopes) point.basis.add(std::move(slope));
-  point.estimate.constants(solved_) = point.basis.weights(point.basis.reduce(residual));
+  point.constants(solved_) = point.basis.weights(point.basis.reduce(residual));
 }
 
 // Holds every constant that crosses a bound at that bound, frees those that pull away from theirs, and repeats.
-void FormTuner::solve_within_bounds(Point& point, const std::vector<Strip>& slopes, Strip& residual) const {
+void FormTuner::solve_within_bounds(Estimate& point, const std::vector<Strip>& slopes, Strip& residual) const {
   const Strip target = residual;
   const int size = count(solved_);
-  Vec& constants = point.estimate.constants;
+  Vec& constants = point.constants;
   std::vector<char> held(size);
   bool changed = true;
   for (int round = 0; changed; ++round) {
@@ -312,9 +311,8 @@ bool FormTuner::is_better(const Estimate& first, const Estimate& second) const {
   return first.loss * (1 + kEqualLoss) + std::sqrt(rounding_ * first.loss) + rounding_ < second.loss;
 }
 
-Estimate FormTuner::from(Vec constants, const Precision& precision) {
-  Point start = point_at(std::move(constants));
-  if (!start.estimate.is_defined()) return std::move(start.estimate);
+Estimate FormTuner::from(Estimate start, const Precision& precision) {
+  if (!start.is_defined()) return start;
   Descent descent(*this, std::move(start), precision.gain);
   DescentOptions options;
   options.steps = precision.steps;

@@ -14,6 +14,7 @@ struct Estimate {
   Arr residual;             // weighted, and in the same unit
   bool converged = false;
   bool degenerate = false;  // some constant has stopped mattering, or two of them do the same
+  StripBasis basis{};       // of the linear constants that no bound holds
 
   bool is_defined() const { return loss < kInfinity; }
 };
@@ -63,23 +64,20 @@ class FormTuner {
   double rounding() const { return rounding_; }
 
   // With the linear constants solved, and the others as they are.
-  Estimate at(Vec constants) { return point_at(std::move(constants)).estimate; }
-  Estimate from(Vec constants, const Precision& precision);
+  Estimate at(Vec constants);
+  Estimate from(Vec constants, const Precision& precision) { return from(at(std::move(constants)), precision); }
+  // The start must be as this tuner gave it.
+  Estimate from(Estimate start, const Precision& precision);
 
  private:
-  struct Point {
-    Estimate estimate;
-    StripBasis basis;  // of the linear constants that no bound holds
-  };
   class Descent;
 
   FormTuner(Curve& curve, const Columns& columns, const Targets& targets, const FormLikelihood* likelihood,
             const ConstantBounds& bounds, Monitor& monitor, Quantity* quantity);
 
   double penalty_residual(const Vec& constants) const;
-  Point point_at(Vec constants);
-  void solve_linear(Point& point, std::vector<Strip> slopes, Strip& residual) const;
-  void solve_within_bounds(Point& point, const std::vector<Strip>& slopes, Strip& residual) const;
+  void solve_linear(Estimate& point, std::vector<Strip> slopes, Strip& residual) const;
+  void solve_within_bounds(Estimate& point, const std::vector<Strip>& slopes, Strip& residual) const;
 
   Curve& curve_;
   const Columns& columns_;

@@ -52,7 +52,7 @@ def observed(rows: Dataset) -> ObservedRows:
 def _with(rows: Dataset, **noise: Any) -> ObservedRows:
     """A copy with these fields. It takes a tenth of the time of `replace`, which would double that of a small fit."""
     copy = object.__new__(ObservedRows)
-    known = {"sigma": None, "trials": None, "x_sigma": {}, "sample_weights": rows.weights}
+    known: dict[str, Any] = {"sigma": None, "trials": None, "x_sigma": {}, "sample_weights": rows.weights}
     vars(copy).update({**known, **vars(rows), **noise})
     return copy
 
