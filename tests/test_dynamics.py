@@ -73,6 +73,12 @@ def test_uneven_times_and_missing_cells():
     assert system.cv_r2 > 0.95 and "rows without a time" in str(system)
 
 
+def test_readings_that_all_but_repeat_a_time():
+    times = np.sort(np.r_[np.arange(40.0), np.arange(40) + 1e-9])
+    values = np.random.default_rng(0).normal(1, 0.02, 80) * np.exp(-times / 10)
+    assert_weights(tw.fit_dynamics({"t": times, "x": values}, cv=0), {"x": {"x": -0.1}}, 0.01)
+
+
 def test_units_and_the_origin_of_time_do_not_matter():
     table = observed(predation, [10, 2], np.linspace(0, 25, 200), "xy", 0.02)
     system = tw.fit_dynamics({"t": 1.7e9 + 1e4 * table["t"], "x": 1e-7 * table["x"], "y": 1e9 * table["y"]}, cv=0)

@@ -53,6 +53,7 @@ class Smoother {
     runs.push_back(count(rows));
     if (steps.empty()) return;
     step = typical_step(std::move(steps));
+    drop_repeats(record.times);
     take_differences(record.times);
     if (differences_.empty()) return;
     double least = kInfinity;
@@ -73,6 +74,25 @@ class Smoother {
     double products[kOrder + 1];  // with itself and the differences before it
     double lower[kOrder + 1], pivot, solved;
   };
+
+  // Passes over readings that all but repeat a time, since dividing by their distance would lose all precision.
+  void drop_repeats(const Arr& times) {
+    constexpr double kRepeat = 1e-3;  // as a share of the steps around
+    constexpr int kAround = 8;
+    const Indices all = rows;
+    int kept = 0;
+    for (int run = 0; run + 1 < count(runs); ++run) {
+      const int begin = std::exchange(runs[run], kept), end = runs[run + 1];
+      for (int i = begin; i < end; ++i) {
+        const double around = times[all[std::min(i + kAround, end - 1)]] - times[all[std::max(i - kAround, begin)]];
+        if (i > begin && times[all[i]] - times[all[i - 1]] < kRepeat * std::min(step, around / kAround)) continue;
+        rows[kept] = all[i];
+        curve[kept++] = curve[i];
+      }
+    }
+    rows.resize(runs.back() = kept);
+    curve.resize(kept);
+  }
 
   void take_differences(const Arr& times) {
     for (int run = 0; run + 1 < count(runs); ++run) {
