@@ -16,6 +16,8 @@ constexpr double kTimePrice = 10;  // any one trajectory is a function of time, 
 // A sine differs from a polynomial over more than this range of angles, and is noise over many turns.
 constexpr double kLeastAngle = 1, kMostAngle = 100;
 
+constexpr double kNoiseBelowZero = 0.05;  // of its peak, by which a variable that empties may seem negative
+
 constexpr int kSearchedRows = 200, kSearchedTerms = 6;
 constexpr double kSearchEffort = 0.03;  // the search only proposes terms, so it need not be thorough
 
@@ -56,6 +58,8 @@ Form functions_of(int variable, const Arr& values) {
     functions.push_back({column_factor(variable, -1)});
     functions.push_back({column_factor(variable, 0.5)});
     functions.push_back({applied(Function::log, kNone, kNone, plain)});
+  } else if (-least < kNoiseBelowZero * values.maxCoeff()) {
+    functions.push_back({applied(Function::hinge, kNone, kNone, plain, 0.5)});
   } else if (values.maxCoeff() > 0) {
     functions.push_back({plain[0], applied(Function::abs, kNone, kNone, plain)});
   }
