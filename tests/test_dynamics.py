@@ -175,6 +175,17 @@ def test_a_short_noisy_curve_is_not_taken_for_a_random_walk():
         assert_weights(tw.fit_dynamics({"t": times, "n": counts}, cv=0), {"n": {"n": 0.25, "n^2": -0.25 / 200}}, 0.3)
 
 
+def test_a_disturbed_cycle_of_few_rows_keeps_its_interaction():
+    """Each step is disturbed, and the noise is in proportion to the counts, as in a real census."""
+    rng, states = np.random.default_rng(0), [np.array([6.0, 1.5])]
+    for _ in range(23):
+        states.append(solved(predation, states[-1], np.array([0, 1.0]))[:, 1] * rng.lognormal(0, 0.04, 2))
+    system = tw.fit_dynamics(
+        {"t": np.arange(24), **dict(zip("xy", np.transpose(states) * rng.lognormal(0, 0.06, (2, 24))))}, cv=0
+    )
+    assert_weights(system, PREDATION, 0.25)
+
+
 def test_the_score_comes_from_runs_that_the_search_did_not_see():
     """The rate differs by run, which three constant columns could explain in the runs that were seen."""
     rng, times = np.random.default_rng(0), np.linspace(0, 3, 40)

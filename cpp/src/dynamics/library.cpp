@@ -10,8 +10,10 @@ constexpr int kMostTerms = 320;  // beyond those of degree 2, which are all kept
 
 // The prior, in nats. Each mention of a variable also pays for choosing it among the others.
 constexpr double kTermPrice = 1, kMentionPrice = 1.2, kChoiceShare = 0.7;
-constexpr double kBendPrice = 2;   // of a function, a root or a divisor
-constexpr double kTimePrice = 10;  // any one trajectory is a function of time, so time explains little
+constexpr double kHighDegreePrice = 1;  // for each degree above 2: few processes need three things to meet
+constexpr double kDrainPrice = 3;
+constexpr double kBendPrice = 2.5;  // of a function, a root or a divisor
+constexpr double kTimePrice = 10;   // any one trajectory is a function of time, so time explains little
 
 // A sine differs from a polynomial over more than this range of angles, and is noise over many turns.
 constexpr double kLeastAngle = 1, kMostAngle = 100;
@@ -100,6 +102,10 @@ Library::Library(const Record& record, const DynamicsOptions& options) : record_
   for (int j = 0; j < record.time_column() + options.driven; ++j) {
     if (columns[j].maxCoeff() > columns[j].minCoeff()) variables_.push_back(j);
   }
+  for (int state = 0; state < record.states() && record.order == 1; ++state) {
+    const double least = columns[state].minCoeff();
+    if (least >= 0 && least < record.ranges[state]) amounts_.push_back(state);
+  }
   Form all{{}}, monomials = all;
   int least_kept = 1;
   for (int degree = 1; degree <= options.max_degree && (degree <= 2 || count(all) < kMostTerms); ++degree) {
@@ -127,7 +133,9 @@ Library::Library(const Record& record, const DynamicsOptions& options) : record_
 
 double Library::price_of(const Product& term) const {
   const double mention = kMentionPrice + kChoiceShare * std::log(std::max(count(variables_), 1));
-  double price = kTermPrice;
+  double price = kTermPrice, degree = 0;
+  for (const Factor& factor : term) degree += factor.column >= 0 ? factor.power : 0;
+  price += kHighDegreePrice * std::max(degree - 2, 0.0);
   for_each_factor(term, [&](const Factor& factor) {
     const bool is_plain_power = factor.power > 0 && is_whole(factor.power) && !factor.free_power;
     if (factor.column >= 0) price += mention * (is_plain_power ? factor.power : 1);
@@ -135,6 +143,12 @@ double Library::price_of(const Product& term) const {
     price += kBendPrice * (!is_plain_power + (factor.column < 0 && factor.function != Function::identity));
   });
   return price;
+}
+
+double Library::sign_price(const Entry& entry) const {
+  const bool is_drain =
+      entry.weight < 0 && contains(amounts_, entry.state) && !contains(columns_of(entry.term), entry.state);
+  return is_drain ? kDrainPrice : 0;
 }
 
 std::optional<int> Library::degree(int index) const {

@@ -26,6 +26,8 @@ class Library {
   const Product& operator[](int index) const { return terms_[index]; }
   // Minus the logarithm of the term's prior probability, without the values of its constants.
   double price(int index) const { return prices_[index]; }
+  // What the entry costs besides: an amount that stays positive seldom has a loss that goes on when it is used up.
+  double sign_price(const Entry& entry) const;
   // Empty for a term that is no monomial.
   std::optional<int> degree(int index) const;
   // Of the terms that are 1 or a plain variable.
@@ -42,6 +44,7 @@ class Library {
   const Record& record_;
   const DynamicsOptions& options_;
   Indices variables_;  // the states and inputs that vary
+  Indices amounts_;    // the states that stay positive, and yet come near zero for their range
   Form terms_;
   std::vector<double> prices_;
   std::vector<std::uint64_t> keys_;  // of the terms without free constants, so that none is added twice

@@ -9,7 +9,8 @@ double form_price(const Library& library, const Model& model) {
   Indices seen;
   double price = model.empty() ? 0 : kDynamicsPrice;
   for (const Entry& entry : model) {
-    price += library.price(entry.index) * (contains(seen, entry.index) ? kSharedTermShare : 1);
+    price +=
+        library.price(entry.index) * (contains(seen, entry.index) ? kSharedTermShare : 1) + library.sign_price(entry);
     seen.push_back(entry.index);
   }
   return price;

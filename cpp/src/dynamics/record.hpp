@@ -40,6 +40,7 @@ struct Record {
   int states() const { return static_cast<int>(values.rows()); }
   int run_count() const { return count(runs) - 1; }
   int time_column() const { return states() + static_cast<int>(inputs.rows()); }
+  double observations() const { return (weights.array() > 0).cast<double>().sum(); }
   int observed_in(int row) const;
   // Whether the smoother knows nothing of the state.
   bool is_hidden(int state) const { return ranges[state] == 0 && sizes[state] == 0; }

@@ -13,7 +13,7 @@ constexpr double kShortestReach = 0.3, kLongestReach = 64, kReachFactor = 1.4;
 constexpr double kLongGap = 6;     // in typical steps; a curve is not trusted across it
 constexpr double kNoiseSwing = 2;  // in standard deviations; a smaller swing is not travel
 // Levels, as shares of a state's size, below which its noise stops shrinking with it.
-constexpr double kNoiseFloors[] = {1, 0.3, 0.1, 0.03, 0.01, 0.003};
+constexpr double kNoiseFloors[] = {1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001};
 
 // A sum of logarithms that takes few of them.
 class LogSum {
@@ -39,7 +39,7 @@ double typical_step(std::vector<double> steps) {
 // covariance D D' + P / reach^6 in units of the noise, where P is diagonal. The reach maximises that likelihood.
 class Smoother {
  public:
-  Smoother(const Record& record, int state) {
+  Smoother(const Record& record, int state, bool logarithms) : in_logarithms(logarithms) {
     std::vector<double> steps;
     for (int run = 0; run < record.run_count(); ++run) {
       runs.push_back(count(rows));
@@ -47,7 +47,7 @@ class Smoother {
         if (std::isnan(record.values(state, row))) continue;
         if (count(rows) > runs.back()) steps.push_back(record.times[row] - record.times[rows.back()]);
         rows.push_back(row);
-        curve.push_back(record.values(state, row));
+        curve.push_back(in_logarithms ? std::log(record.values(state, row)) : record.values(state, row));
       }
     }
     runs.push_back(count(rows));
@@ -56,16 +56,17 @@ class Smoother {
     drop_repeats(record.times);
     take_differences(record.times);
     if (differences_.empty()) return;
-    double least = kInfinity;
     for (double tried = kLongestReach; tried > kShortestReach; tried /= kReachFactor) {
-      if (const double deviance = factor(tried); deviance < least) least = deviance, reach = tried;
+      if (const double found = factor(tried); found < deviance) deviance = found, reach = tried;
     }
-    if (least < kInfinity) remove_noise();
+    if (in_logarithms) deviance += 2 * count(differences_) * as_vector(curve).mean();  // the change of variable
+    if (deviance < kInfinity) remove_noise();
   }
 
+  bool in_logarithms;
   Indices rows, runs;         // the observed rows, and where in them each run starts
   std::vector<double> curve;  // the smoothed value on each
-  double step = 0, reach = 1, noise = 0;
+  double step = 0, reach = 1, noise = 0, deviance = kInfinity;
 
  private:
   struct Difference {
@@ -175,6 +176,11 @@ void interpolate(Record& record, int state, const Smoother& smoother) {
         const int points = is_close ? Interpolant::kMostPoints : is_inside ? 2 : 1;
         found = Interpolant(points, begin, end, before, point).at(record.times[row]);
       }
+      if (smoother.in_logarithms) {
+        const auto [logarithm, slope, curvature] = found;
+        const double value = std::exp(logarithm);
+        found = {value, value * slope, value * (curvature + slope * slope)};
+      }
       record.supported[row] = record.supported[row] && is_close && end - begin > 1;
       for (int derivative = 0; derivative < record.order; ++derivative) {
         const int target = state + derivative * record.states() / 2;
@@ -185,21 +191,31 @@ void interpolate(Record& record, int state, const Smoother& smoother) {
   }
 }
 
-// The time in which the curve travels a distance equal to its range.
-double time_scale_of(const Smoother& smoother, const Arr& times) {
-  double duration = 0, distance = 0, anchor = 0;
-  for (int run = 0; run + 1 < count(smoother.runs); ++run) {
+// The time in which the state travels a distance equal to its range.
+double time_scale_of(const Record& record, int state, const Smoother& smoother) {
+  double duration = 0, distance = 0, anchor = 0, lowest = kInfinity, highest = -kInfinity;
+  for (int run = 0; run < record.run_count(); ++run) {
     for (int i = smoother.runs[run]; i < smoother.runs[run + 1]; ++i) {
-      const double step = i > smoother.runs[run] ? times[smoother.rows[i]] - times[smoother.rows[i - 1]] : 0;
-      const double swing = step > 0 ? std::abs(smoother.curve[i] - anchor) : 0;
+      const double value = record.smoothed(state, smoother.rows[i]);
+      const double step =
+          i > smoother.runs[run] ? record.times[smoother.rows[i]] - record.times[smoother.rows[i - 1]] : 0;
+      const double swing = step > 0 ? std::abs(value - anchor) : 0;
       duration += std::min(step, kLongGap * smoother.step);
-      if (step > 0 && swing <= kNoiseSwing * smoother.noise) continue;
+      lowest = std::min(lowest, value), highest = std::max(highest, value);
+      if (step > 0 && swing <= kNoiseSwing * smoother.noise * (smoother.in_logarithms ? value : 1)) continue;
       distance += swing;
-      anchor = smoother.curve[i];
+      anchor = value;
     }
   }
-  const auto curve = as_vector(smoother.curve);
-  return distance > 0 ? duration * (curve.maxCoeff() - curve.minCoeff()) / distance : kInfinity;
+  return distance > 0 ? duration * (highest - lowest) / distance : kInfinity;
+}
+
+// A positive state with spikes, or with noise in proportion to it, is smoother in logarithms.
+Smoother likelier_smoother(const Record& record, int state) {
+  Smoother plain(record, state, false);
+  if ((record.values.row(state).array() <= 0).any()) return plain;
+  Smoother logarithmic(record, state, true);
+  return logarithmic.deviance < plain.deviance ? std::move(logarithmic) : std::move(plain);
 }
 
 }  // namespace
@@ -211,10 +227,10 @@ void smooth(Record& record) {
   record.time_scale = record.longest_run();
   record.smoothing_rows = kLongestReach;
   for (int state = 0; state < record.states() / record.order; ++state) {
-    const Smoother smoother(record, state);
+    const Smoother smoother = likelier_smoother(record, state);
     if (smoother.rows.empty()) continue;
     interpolate(record, state, smoother);
-    record.time_scale = std::min(record.time_scale, time_scale_of(smoother, record.times));
+    record.time_scale = std::min(record.time_scale, time_scale_of(record, state, smoother));
     record.smoothing_rows = std::clamp(smoother.reach, 1.0, record.smoothing_rows);
   }
   record.sizes = record.ranges = Vec::Zero(record.states());

@@ -14,6 +14,7 @@ constexpr int kNodesPerHalf = 4;  // of the quadrature; the smoother has already
 constexpr double kFewestRateTerms = 3, kMostRateTerms = 14, kObservationsPerTerm = 3;  // the longest equation to try
 // The errors of the integrals are not independent, so models are proposed at several multiples of their prices.
 constexpr double kPriceMultiples[] = {1, 3, 9};
+constexpr int kShortLengths = 4;
 constexpr int kFrequenciesPerCycle = 4, kMostFrequencies = 4000;  // the first, for each further cycle over the record
 
 Pointers pointers_to(const Mat& matrix) {
@@ -88,7 +89,7 @@ Mat WeakForm::weighted_columns(int state, const Indices& terms) const {
   return weighted;
 }
 
-WeakForm::Proposals WeakForm::propose(int fixed_lengths) const {
+WeakForm::Proposals WeakForm::propose() const {
   const Indices all = iota(terms_.cols());
   std::vector<Indices> pools(1);
   std::copy_if(all.begin(), all.end(), std::back_inserter(pools[0]),
@@ -96,15 +97,15 @@ WeakForm::Proposals WeakForm::propose(int fixed_lengths) const {
   if (pools[0] != all) pools.push_back(all);
   const int most = static_cast<int>(std::clamp(observations_ / kObservationsPerTerm, kFewestRateTerms, kMostRateTerms));
 
-  Proposals result{std::vector<Model>(pools.size() * (std::size(kPriceMultiples) + fixed_lengths)),
-                   std::vector<Indices>(record_.states())};
+  Proposals result{std::vector<Model>(pools.size() * std::size(kPriceMultiples)),
+                   std::vector<Model>(pools.size() * kShortLengths), std::vector<Indices>(record_.states())};
   for (int state = first_unknown_rate(record_); state < record_.states(); ++state) {
     Model candidates;
     for (int j : all) candidates.push_back({state, j, 0, library_[j]});
     const std::vector<double> costs = selection_costs(library_, candidates, observations_);
     const Mat columns = weighted_columns(state, all);
     const Regression regression(gram_of(pointers_to(columns), columns.rows()), std::move(candidates));
-    auto model = result.models.begin();
+    auto model = result.favoured.begin(), short_model = result.short_models.begin();
     std::vector<Regression::Proposal> proposals;  // those of the narrower pool compete in the wider one too
     for (const Indices& pool : pools) {
       for (auto& proposal : regression.best_subsets(pool, {}, costs, most, 0)) {
@@ -121,10 +122,11 @@ WeakForm::Proposals WeakForm::propose(int fixed_lengths) const {
         for (int i : top(merits, 1)) model->insert(model->end(), proposals[i].model.begin(), proposals[i].model.end());
         ++model;
       }
-      for (int length = 1; length <= fixed_lengths; ++length, ++model) {
+      for (int length = 1; length <= kShortLengths; ++length, ++short_model) {
         const auto found =
             std::find_if(proposals.rbegin(), proposals.rend(), [&](const auto& p) { return count(p.model) == length; });
-        if (found != proposals.rend()) model->insert(model->end(), found->model.begin(), found->model.end());
+        if (found != proposals.rend())
+          short_model->insert(short_model->end(), found->model.begin(), found->model.end());
       }
     }
   }

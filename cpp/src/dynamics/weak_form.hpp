@@ -10,12 +10,13 @@ class WeakForm {
  public:
   WeakForm(const Record& record, const Library& library);
 
+  // Both lists hold whole systems, polynomial and not.
   struct Proposals {
-    std::vector<Model> models;      // whole systems, polynomial and not
-    std::vector<Indices> relevant;  // for each state, the terms of its best equations of every length
+    std::vector<Model> favoured;      // those that the integrals support best
+    std::vector<Model> short_models;  // the best in which every rate has 1, 2, 3 or 4 terms
+    std::vector<Indices> relevant;    // for each state, the terms of its best equations of every length
   };
-  // Besides the models that the integrals favour, those in which every rate has 1, 2, ... `fixed_lengths` terms.
-  Proposals propose(int fixed_lengths) const;
+  Proposals propose() const;
 
   // The sinusoid in time that best explains what these terms leave of the state's rate.
   std::optional<Product> strongest_wave(int state, const Indices& terms) const;
