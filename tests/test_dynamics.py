@@ -324,3 +324,16 @@ DECAY = {"t": np.arange(10.0), "x": np.exp(-np.arange(10) / 3)}
 def test_bad_input_is_named(changes, settings, message):
     with pytest.raises(ValueError, match=message):
         tw.fit_dynamics(DECAY | changes, **settings)
+
+
+def test_a_form_takes_its_limit_in_a_run_at_dose_zero():
+    times, doses = np.tile(np.arange(15.0), 4), np.repeat([0, 1, 3, 10.0], 15)
+    table = {"t": times, "dose": doses, "x": np.exp(times * (0.1 - 0.4 * doses**1.5 / (2**1.5 + doses**1.5)))}
+    known = tw.fit_dynamics(
+        table, runs="dose", forms={"x": "x*({g} - {top}/(1 + ({half}/dose)^{n}))"}, initial={"x": 1}
+    )
+    assert known.constants == pytest.approx({"g": 0.1, "top": 0.4, "half": 2, "n": 1.5}, rel=1e-4)
+    scope = {}
+    exec(known.to_python(), scope)
+    with np.errstate(all="ignore"):
+        assert scope["rates"](0, [2], lambda _: 0) == pytest.approx([0.2], rel=1e-4)

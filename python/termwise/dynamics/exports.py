@@ -82,6 +82,7 @@ def to_sympy(system: System) -> list[Any]:
 
 
 def to_python(system: System) -> str:
+    from ..equations.exports.limits import with_limits
     from ..equations.exports.python import PythonNotation
 
     variables = system.variables
@@ -89,7 +90,7 @@ def to_python(system: System) -> str:
     notation.helpers.clear()  # Those that read tables.
     notation.line_break = ""
     formulas = variables.first_order(equation.formula for equation in system.equations.values())
-    rates = [notation.render(formula) for formula in formulas]
+    rates = [notation.render(with_limits(formula)) for formula in formulas]
     functions = {name: f"input{notation.column(name)[1:]}" for name in variables.inputs}
     lines = [
         f"def rates({', '.join(['t', 'y', *functions.values()])}):",
@@ -101,7 +102,7 @@ def to_python(system: System) -> str:
         notation.helper(notation.finite, ["u"], "np.where(np.isinf(u), np.nan, u)")
     lines += notation.helpers.values()
     lines.append(f"    [{', '.join(map(notation.column, variables.solved))}] = np.asarray(y, dtype=float)")
-    lines += [f"    {notation.column(name)} = {function}(t)" for name, function in functions.items()]
+    lines += [f"    {notation.column(name)} = np.float64({function}(t))" for name, function in functions.items()]
     if any(variables.time in formula.features for formula in formulas):
-        lines.append(f"    {notation.column(variables.time)} = t")
+        lines.append(f"    {notation.column(variables.time)} = np.float64(t)")
     return "\n".join([*lines, "    return [", *(f"        {rate}," for rate in rates), "    ]", ""])
