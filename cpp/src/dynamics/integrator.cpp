@@ -28,11 +28,11 @@ constexpr std::int64_t kStepsPerCheck = 4096;
 
 }  // namespace
 
-void Steps::clear(int columns) {
+void Steps::clear(int columns, int expected_steps) {
   lengths.clear();
   rows.clear();
   points.resize(columns);
-  for (std::vector<double>& column : points) column.clear();
+  for (std::vector<double>& column : points) column.clear(), column.reserve(std::size_t{2} * expected_steps);
 }
 
 Integrator::Integrator(const Form& rates, const Record& record, double tolerance, Monitor& monitor)

@@ -17,7 +17,7 @@ struct Steps {
   // For each column of the rates, two values a step: a third of the way, and at the end.
   std::vector<std::vector<double>> points;
 
-  void clear(int columns);
+  void clear(int columns, int expected_steps = 0);
 };
 
 class Integrator {

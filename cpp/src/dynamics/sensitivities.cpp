@@ -101,9 +101,10 @@ void Sensitivities::evaluate_block() {
 // With J for the Jacobian and g for the derivative by the constants, a third of the way (a) and at the end (b), the
 // rule's inner stage can be eliminated:
 //   (I - 5h/12 Ja - h/4 Jb + h^2/6 Ja Jb) S' = S + h Ja (S/3 - h/6 gb) + 3h/4 ga + h/4 gb
+template <int States>
 void Sensitivities::take_step() {
   if (step_ == block_end_) evaluate_block();
-  const int point = 2 * (step_ - block_start_), size = states_;
+  const int point = 2 * (step_ - block_start_), size = States > 0 ? States : states_;
   const double h = steps_->lengths[step_++];
   double *const early = early_jacobian_.data(), *const late = late_jacobian_.data();
   for (const auto& [state, by, values] : by_state_) {
@@ -121,7 +122,7 @@ void Sensitivities::take_step() {
       lu_(i, j) = (i == j) - 5. / 12 * early[i * size + j] - 0.25 * late[i * size + j] + 1. / 6 * product;
     }
   }
-  lu_.factor();
+  lu_.factor<States>();
   for (int first = 0; first < count(values_); first += size) {
     Pack* const s = &values_[first];
     const Pack *const ga = &early_forcing_[first], *const gb = &late_forcing_[first];
@@ -131,13 +132,22 @@ void Sensitivities::take_step() {
       for (int m = 0; m < size; ++m) sum += early[i * size + m] * scratch_[m];
       s[i] = sum;
     }
-    lu_.solve(s);
+    lu_.solve<States>(s);
   }
 }
 
 void Sensitivities::advance() {
-  do take_step();
-  while (steps_->rows[step_ - 1] < 0);
+  do {
+    if (states_ == 2) {
+      take_step<2>();
+    } else if (states_ == 3) {
+      take_step<3>();
+    } else if (states_ == 4) {
+      take_step<4>();
+    } else {
+      take_step<0>();
+    }
+  } while (steps_->rows[step_ - 1] < 0);
 }
 
 }  // namespace termwise::dynamics

@@ -44,6 +44,8 @@ class Sensitivities {
   };
 
   void evaluate_block();
+  // `States` is their number, or 0 for any.
+  template <int States>
   void take_step();
 
   const int states_;

@@ -16,7 +16,7 @@ constexpr double kLeastDamping = 1e-13;  // keeps undetermined directions from d
 constexpr double kUndetermined = 1e10;   // a variance that collinearity has inflated so much is infinite
 constexpr double kConvergedGain = 0.05;
 constexpr double kLargestLogStep = 2;
-constexpr int kBlockRows = 256;
+constexpr int kBlockRows = 200;  // no power of 2, at which the entries of a row would compete for one set of the cache
 
 std::int64_t most_steps(const Record& record, const Window& window, double tolerance) {
   const double steps = kStepsPerRow * (window.last - window.first) + kSpareSteps;
@@ -182,7 +182,7 @@ class Shooting {
   // Solves from the starts in the trial path, and makes that the solution if it fits better.
   bool keep_if_better() {
     Integrator integrator(solution_.rates, record_, tolerance_, monitor_);
-    steps_.clear(record_.time_column() + 1);
+    steps_.clear(record_.time_column() + 1, record_.rows() + record_.rows() / 8);
     Vec squares = Vec::Zero(states_), observations = squares;
     for (const Window& window : solution_.windows) {
       if (integrator.solve(window, trial_path_, most_steps(record_, window, tolerance_), &steps_) !=

@@ -9,9 +9,10 @@ namespace {
 
 constexpr int kOrder = 3;  // of the penalised differences, so that accelerations are smooth too
 // The range of the smoother's reach, in rows: from interpolation to where its equations lose their precision.
-constexpr double kShortestReach = 0.3, kLongestReach = 64, kReachFactor = 1.4;
-constexpr double kLongGap = 6;     // in typical steps; a curve is not trusted across it
-constexpr double kNoiseSwing = 2;  // in standard deviations; a smaller swing is not travel
+constexpr double kShortestReach = 0.41, kLongestReach = 64, kReachFactor = 1.4;
+constexpr double kHopelessReach = 200;  // a rise in deviance after which no longer reach is tried
+constexpr double kLongGap = 6;          // in typical steps; a curve is not trusted across it
+constexpr double kNoiseSwing = 2;       // in standard deviations; a smaller swing is not travel
 // Levels, as shares of a state's size, below which its noise stops shrinking with it.
 constexpr double kNoiseFloors[] = {1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001};
 
@@ -56,8 +57,10 @@ class Smoother {
     drop_repeats(record.times);
     take_differences(record.times);
     if (differences_.empty()) return;
-    for (double tried = kLongestReach; tried > kShortestReach; tried /= kReachFactor) {
-      if (const double found = factor(tried); found < deviance) deviance = found, reach = tried;
+    for (double tried = kShortestReach; tried <= kLongestReach; tried *= kReachFactor) {
+      const double found = factor(tried);
+      if (found < deviance) deviance = found, reach = tried;
+      if (found > deviance + kHopelessReach) break;
     }
     if (in_logarithms) deviance += 2 * count(differences_) * as_vector(curve).mean();  // the change of variable
     if (deviance < kInfinity) remove_noise();
