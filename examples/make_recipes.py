@@ -78,26 +78,8 @@ def shops(random: np.random.Generator) -> Table:
     }
 
 
-def populations(_: np.random.Generator) -> Table:
-    """d prey/dt = 1.1*prey - 0.4*prey*predators, and d predators/dt = 0.1*prey*predators - 0.4*predators."""
-
-    def slope(state: np.ndarray) -> np.ndarray:
-        prey, predators = state
-        return np.array([1.1 * prey - 0.4 * prey * predators, 0.1 * prey * predators - 0.4 * predators])
-
-    step, states = 0.05, [np.array([10.0, 2.0])]
-    for _step in range(399):  # Runge and Kutta's method
-        now = states[-1]
-        k1 = slope(now)
-        k2 = slope(now + step / 2 * k1)
-        k3 = slope(now + step / 2 * k2)
-        states.append(now + step / 6 * (k1 + 2 * k2 + 2 * k3 + slope(now + step * k3)))
-    prey, predators = np.array(states).round(5).T
-    return {"t": (step * np.arange(400)).round(2), "prey": prey, "predators": predators}
-
-
 def main() -> None:
-    for seed, make in enumerate([strings, doses, bearings, pipes, shops, populations], 1):
+    for seed, make in enumerate([strings, doses, bearings, pipes, shops], 1):
         table = make(np.random.default_rng(seed))
         with Path(__file__).with_name(f"{make.__name__}.csv").open("w", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
