@@ -187,16 +187,16 @@ def scale(options):
     """Lorenz's system, recorded for longer and longer."""
     lorenz = {"x": "10*(y - x)", "y": "x*(28 - z) - y", "z": "x*y - 8/3*z"}
     times = np.arange(1_000_000) / 100
-    few = {"t": times[:3], "x": [1, 2, 3]}
-    path = tw.fit_dynamics(few, forms=lorenz, initial=dict.fromkeys(lorenz, 1)).simulate(
-        dict.fromkeys(lorenz, 1), times
-    )
+    path = tw.System.of(lorenz).simulate(dict.fromkeys(lorenz, 1), times)
     rng = np.random.default_rng(options.seed)
     table = {"t": times} | {state: values + rng.normal(0, 0.2, len(times)) for state, values in path.items()}
     for n_rows in (10_000, 100_000, 1_000_000):
         seconds, found = cpu_timed(lambda: tw.fit_dynamics({name: v[:n_rows] for name, v in table.items()}))  # noqa: B023
         terms = sum(equation.n_terms for equation in found.equations.values())
-        print(f"{n_rows:>9,} rows: {seconds:.2f} s, {terms} terms, peak memory {peak_megabytes():.0f} MB")
+        error = abs(found.equations["z"].predict({"x": [0], "y": [0], "z": [30]})[0] / -80 - 1)
+        print(
+            f"{n_rows:>9,} rows: {seconds:.2f} s, {terms} terms, error {error:.0e}, peak memory {peak_megabytes():.0f} MB"
+        )
 
 
 def peak_megabytes():

@@ -3,6 +3,7 @@
 #include "dynamics/discovery.hpp"
 #include "dynamics/forecasts.hpp"
 #include "dynamics/known.hpp"
+#include "dynamics/lengthening.hpp"
 #include "dynamics/smoothing.hpp"
 #include "runtime/checks.hpp"
 
@@ -13,6 +14,7 @@ constexpr int kSearchedRecordRows = 6000;  // searches and folds see a sample of
 constexpr int kStartedRows = 1000;         // the same for the many descents of a given system
 constexpr double kKnownPatience = 6;       // a given system may well be faster than its rows
 constexpr int kMostOthers = 3;             // of the solutions that fit as well, to report
+constexpr double kAmpleWindows = 100;
 constexpr double kSimulationTolerance = 1e-9;
 constexpr std::int64_t kSimulationSteps = 20'000'000, kSimulationStepsPerRow = 20;  // a few seconds
 
@@ -43,14 +45,21 @@ Solution extended(const Record& record, const Record& sample, const Solution& so
   for (int state = 0; state < record.states(); ++state) {
     if (record.is_hidden(state)) path.row(state).setConstant(solution.path(state, 0));
   }
-  Solution whole = solution_from(record, solution.rates, std::move(path), span);
+  // Among very many long windows some would be lost, and so many rows fix the constants in short ones.
+  const double duration = record.time_scale * record.rows() / record.rows_per_time_scale();
+  const double target = std::min(span, std::max(record.time_scale, duration / kAmpleWindows));
+  Solution whole =
+      solution_from(record, solution.rates, std::move(path),
+                    record.has_hidden_states() ? span : std::min(target, kShortestSpan * record.time_scale));
   whole.observations = solution.observations;
   whole.variances = solution.variances;
   carry_hidden_states(record, whole, monitor);
   RefineOptions options;
-  options.steps = 6;
+  options.steps = record.has_hidden_states() ? 6 : 1;
   options.negligible = 1;
   refine(record, whole, monitor, options);
+  options.steps = 3;
+  lengthen(record, whole, target, monitor, options);
   return whole;
 }
 
