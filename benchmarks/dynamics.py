@@ -194,9 +194,7 @@ def scale(options):
         seconds, found = cpu_timed(lambda: tw.fit_dynamics({name: v[:n_rows] for name, v in table.items()}))  # noqa: B023
         terms = sum(equation.n_terms for equation in found.equations.values())
         error = abs(found.equations["z"].predict({"x": [0], "y": [0], "z": [30]})[0] / -80 - 1)
-        print(
-            f"{n_rows:>9,} rows: {seconds:.2f} s, {terms} terms, error {error:.0e}, peak memory {peak_megabytes():.0f} MB"
-        )
+        print(f"{n_rows:>9,} rows: {seconds:.2f} s, {terms} terms, error {error:.0e}, peak {peak_megabytes():.0f} MB")
 
 
 def peak_megabytes():
