@@ -37,6 +37,8 @@ def cases(rows):
         "gaps": (gappy.assign(y=signal + noise), {}),
         "categories": (with_towns.assign(y=signal + towns % 5 + noise), {}),
         "dates": (dated.assign(y=signal + 3 * np.sin(2 * np.pi * days / 365.25) + noise), {}),
+        "by": (with_towns.assign(y=(1 + towns / 40) * plain.c0 * np.sqrt(plain.c1) + noise), {"by": "town"}),
+        "template": (plain.assign(y=signal + noise), {"template": "c0*?(c1) + ?(c2)"}),
         "form": (plain.assign(y=signal + noise), {"form": "{k}*c0*c1^{p} + {h}*tanh(c2 - {m})"}),
     }
 
@@ -68,13 +70,17 @@ def fits(folder, rows, repeats):
         print(f"{name:<14}", *(f"{'':>10}" if time is None else f"{time:8.3f} s" for time in times), flush=True)
 
 
+def embedded_seconds(folder, *arguments):
+    return map(float, output(folder / "embedded", folder / "values", *arguments).split())
+
+
 def searches(folder, rows, columns):
     values = np.random.default_rng(0).normal(size=(columns + 1, rows))
     values[-1] += values[:10].sum(axis=0)
     values.tofile(folder / "values")
-    embedded = min(float(output(folder / "embedded", folder / "values", rows, columns, "search")) for _ in range(3))
+    cpp, c = embedded_seconds(folder, rows, columns, "search")
     wheel, _ = timed(lambda: tw.Selector(values[:-1].T, values[-1], 10).search(np.arange(columns), 12), 60)
-    print(f"search, {rows} x {columns}: C++ {embedded * 1e3:.2f} ms, Python {wheel * 1e3:.2f} ms")
+    print(f"search, {rows} x {columns}: C++ {cpp * 1e3:.2f} ms, C {c * 1e3:.2f} ms, Python {wheel * 1e3:.2f} ms")
 
 
 def embedded_fits(folder, rows):
@@ -83,22 +89,24 @@ def embedded_fits(folder, rows):
     tables["logistic"]["y"] = tables["logistic"].y == "yes"
     for name, table in tables.items():
         table.to_numpy(float).T.tofile(folder / "values")
-        embedded = float(output(folder / "embedded", folder / "values", rows, table.shape[1] - 1, "fit"))
+        cpp, c = embedded_seconds(folder, rows, table.shape[1] - 1, "fit")
         wheel, _ = timed(partial(tw.fit, table, "y"), 2)
-        print(f"fit, {name}, {rows:,} rows: C++ {embedded:.3f} s, Python {wheel:.3f} s")
+        print(f"fit, {name}, {rows:,} rows: C++ {cpp:.3f} s, C {c:.3f} s, Python {wheel:.3f} s")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="*", default=[300, 100_000])
     parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--embedded", action="store_true", help="also build a C++ program with CMake, and time it")
+    parser.add_argument(
+        "--embedded", action="store_true", help="also build a C and C++ program with CMake, and time it"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         for rows in arguments.rows:
             fits(Path(name), rows, arguments.repeats)
         if arguments.embedded:
-            output("cmake", "-S", Path(__file__).with_name("embedded"), "-B", name)
+            output("cmake", "-S", Path(__file__).with_name("embedded"), "-B", name, "-DTERMWISE_NATIVE=ON")
             output("cmake", "--build", name, "--parallel", 2)
             for shape in ((300, 300), (2000, 3000)):
                 searches(Path(name), *shape)

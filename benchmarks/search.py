@@ -1,4 +1,13 @@
-"""Speed and quality of both searches, beside the NumPy baseline and abess."""
+"""Speed and quality of both searches, beside the NumPy baseline and abess.
+
+`--against FOLDER` instead compares the thorough search with another build, installed as by `pip install --target`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from functools import partial
 
 from common import arguments, corpus, geometric_mean, pmlb, timed  # isort: skip
 
@@ -82,11 +91,22 @@ def against_abess(library, target):
     return {"abess x": slow / fast, "rss ratio": geometric_mean(ratios)}
 
 
-def main():
-    options = arguments(__doc__, only="")
-    cases = list(problems(options.data))
+def thorough_seconds(cases):
+    return [timed(partial(tw.search, *case[1:], max_terms=20, penalty=PENALTY), 40)[0] for case in cases]
+
+
+def against(options, cases):
+    command = [sys.executable, __file__, options.data, "--seconds-only"]
+    printed = subprocess.run(command, env=os.environ | {"PYTHONPATH": options.against}, capture_output=True, check=True)
+    ratios = np.divide(json.loads(printed.stdout), thorough_seconds(cases))
+    print(
+        f"times as fast as the other build: {geometric_mean(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}"
+    )
+
+
+def beside_the_peers(cases, only):
     for measure in (classic_speed, thorough_speed, against_abess):
-        if options.only not in measure.__name__:
+        if only not in measure.__name__:
             continue
         print(f"\n{measure.__name__}")
         rows = []
@@ -99,6 +119,17 @@ def main():
             }
             print(f"  {label + ' mean':34}", *(f"{k} {v:7.3f} " for k, v in means.items()))
         print(f"  {'least':34}", *(f"{k} {min(row[k] for row in rows):7.3f} " for k in rows[0] if k.endswith(" x")))
+
+
+def main():
+    options = arguments(__doc__, only="", against="", seconds_only=False)
+    cases = list(problems(options.data))
+    if options.seconds_only:
+        print(thorough_seconds(cases))
+    elif options.against:
+        against(options, cases)
+    else:
+        beside_the_peers(cases, options.only)
 
 
 if __name__ == "__main__":

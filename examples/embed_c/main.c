@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <termwise/termwise.h>
 
-enum { ROWS = 300, COLUMNS = 3 };
+enum { ROWS = 60, COLUMNS = 3 };
 
 static void check(termwise_status status) {
   if (status == TERMWISE_OK) return;
@@ -13,12 +13,19 @@ static void check(termwise_status status) {
 
 static double uniform(double low, double high) { return low + (high - low) * rand() / RAND_MAX; }
 
+/* Close to normal, with this standard deviation. */
+static double noise(double spread) {
+  double sum = 0;
+  for (int i = 0; i < 12; ++i) sum += uniform(-0.5, 0.5);
+  return spread * sum;
+}
+
 int main(void) {
   static double values[ROWS][COLUMNS], voltage[ROWS];
   const char* names[COLUMNS] = {"power", "current", "temperature"};
   for (int i = 0; i < ROWS; ++i) {
     for (int j = 0; j < COLUMNS; ++j) values[i][j] = uniform(1, 5);
-    voltage[i] = 2 + 3 * values[i][0] / values[i][1] + uniform(-0.1, 0.1);
+    voltage[i] = 2 + 3 * values[i][0] / values[i][1] + noise(0.05);
   }
 
   termwise_data* data;
