@@ -23,7 +23,13 @@ def table_of(formula, noise=0.0, rows=200, seed=0):
 def test_a_product_of_three_parts_is_exact_with_one_scale():
     table, exact = table_of("7*a/(1.3 + a)*exp(-0.6*(b - 2.2)^2)*(1 - exp(-0.8*c))")
     result = tw.fit(table, "y", template="?(a)*?(b)*?(c)", cv=2)
-    assert result.is_exact and result.cv_r2 > 1 - 1e-9 and len(result.constants) == 5 and not result.undetermined
+    assert (
+        result.is_exact
+        and result.is_law
+        and result.cv_r2 > 1 - 1e-9
+        and len(result.constants) == 5
+        and not result.undetermined
+    )
     assert [sorted(part.features) for part in result.parts.values()] == [["a"], ["b"], ["c"]]
     np.testing.assert_allclose(np.prod([part.evaluate(table) for part in result.parts.values()], axis=0), exact)
 
@@ -52,7 +58,16 @@ def test_a_part_may_read_labels():
 def test_pure_noise_scores_nothing():
     table, _ = table_of("a", rows=60)
     table["y"] = np.random.default_rng(3).normal(size=60)
-    assert tw.fit(table, "y", template="?(a) + ?(b)", cv=3).cv_r2 < 0.05
+    result = tw.fit(table, "y", template="?(a) + ?(b)", cv=2)
+    assert result.cv_r2 < 0.05 and not result.is_law
+
+
+def test_a_curve_that_has_barely_begun_to_bend_has_rivals():
+    table, _ = table_of("1 - exp(-0.25*a)", noise=0.1, rows=20)
+    result = tw.fit(table, "y", template="?(a)", cv=2)
+    assert not result.is_law and len(result.rivals) > 1 and result.rivals[0].equation is result.equation
+    assert sum(rival.probability for rival in result.rivals) == pytest.approx(1)
+    assert np.std(result.rivals[1].equation.predict(table) - result.predict(table)) < 0.02
 
 
 def test_a_time_limit_leaves_a_result_and_one_not_reached_changes_nothing():

@@ -31,6 +31,13 @@ def guided_sentences(result: Result) -> list[str]:
         )
     elif result.by is not None:
         lines.append(f"No constant needs to differ between the levels of {TEXT.column(result.by)}.")
+    if result.is_exact:
+        lines.append("This is an exact law: it leaves only rounding.")
+    elif result.is_law:
+        lines.append("This looks like a law: it leaves only noise, and no other form that was tried is a likely rival.")
+    elif len(result.rivals) > 1:
+        chance = result.rivals[0].probability
+        lines.append(f"Other forms fit about as well and differ beyond the data; this one is {chance:.0%} likely.")
     lines.append("The errors take the form as given.")
     if result.stopped_early:
         lines.append("The search stopped at the time limit; a longer one may find a better equation.")
@@ -62,6 +69,7 @@ def guided_dict(result: Result) -> dict[str, Any]:
         "parts": {label: str(term) for label, term in result.parts.items()},
         "typical": result.typical,
         "spreads": result.spreads,
+        "is_law": result.is_law,
         "is_exact": result.is_exact,
         "stopped_early": result.stopped_early,
     }

@@ -17,10 +17,13 @@ from ..forms.given import Form, Limit, NumberedForm
 from ..forms.result import Validating
 from .model import Model, over_table
 from .result import GuidedResult
+from .rivals import weighed
 from .rows import with_features
 from .shrunk import ShrunkForm
 from .simplifying import readable_names
 from .task import Found, Task
+
+_SURE = 0.9  # the probability, and the cross-validated R², that a law must have
 
 
 def guided_result(
@@ -34,6 +37,12 @@ def guided_result(
     parts = {one.label: over_table(one, part.term) for one, part in zip(template.unknowns, model.parts)}
     parts = parts if template.text else {}
     term = bind(fitted.candidate.term, named)
+    formulas = [task.formula(one, found.levels) for one in found.models]
+    rivals = weighed(formulas, [one.length for one in found.models], rows)
+    is_sure = rivals[0][1] >= _SURE and validation.r2 >= _SURE and not found.leaves_pattern
+    is_law = fitted.outcome.exact or (
+        is_sure and bool(template.unknowns) and fitted.loss not in ("logistic", "poisson")
+    )
     rows = with_features(rows, term.features)
     if task.by in rows.codes:  # without the levels whose rows were all left out
         assert task.by is not None and found.rows.codes is not None
@@ -44,7 +53,7 @@ def guided_result(
         )
     is_curve = [part.curve for part in model.parts] if template.term.op == "column" else []
     form = _fitted_form(model, NumberedForm(Form(term, str(term)), rows.levels), rows, names)
-    form.formula = bind(fitted.candidate.term, values)
+    form.formula = formulas[0]
     return GuidedResult(
         form,
         Validating(None, scheme, None, 1),
@@ -56,8 +65,10 @@ def guided_result(
         typical={names[name]: fitted.candidate.typical[name] for name in spreads},
         typical_errors={names[name]: fitted.errors[name] for name in spreads},
         spreads={names[name]: spread for name, spread in spreads.items()},
+        is_law=is_law,
         is_exact=fitted.outcome.exact,
         stopped_early=stopped_early,
+        _rivals=rivals,
         _curve_name=next(iter(is_curve), None),
         _scores=validation,
         _left_out_columns=rows.left_out_columns,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...equations.equation import Equation
 from ...scoring.scores import CrossValidation
 from ...terms.tree import Term
 from ..forms.result import FormResult
+from .rivals import Rival
 
 
 @dataclass(eq=False, repr=False)
@@ -23,6 +24,7 @@ class GuidedResult(FormResult):
         typical: For each constant that differs by level, its value for a level that was not seen.
         typical_errors: The standard error of each of those values.
         spreads: For each of those, its standard deviation across the levels.
+        is_law: Whether the form leaves only rounding; or little, with no pattern, and has no probable rival.
         is_exact: Whether the form leaves only rounding.
         stopped_early: Whether the time limit ended the search.
     """
@@ -34,8 +36,10 @@ class GuidedResult(FormResult):
     typical: dict[str, float]
     typical_errors: dict[str, float]
     spreads: dict[str, float]
+    is_law: bool
     is_exact: bool
     stopped_early: bool
+    _rivals: list[tuple[Term, float]]
     _curve_name: str | None
     _scores: CrossValidation
     _left_out_columns: dict[str, str]
@@ -54,6 +58,22 @@ class GuidedResult(FormResult):
     def rounded_equation(self) -> Equation:
         """The same as `equation`."""
         return self.equation
+
+    @cached_property
+    def rivals(self) -> tuple[Rival, ...]:
+        """The really different forms that fit about as well, the chosen one first, with their probabilities."""
+        (_, own), *others = self._rivals
+        chosen = self.equation
+        like = partial(
+            Equation,
+            0,
+            weights=[1],
+            name=chosen.name,
+            classes=chosen.classes,
+            exposure=chosen.exposure,
+            loss=chosen.loss,
+        )
+        return (Rival(chosen, own), *(Rival(like([formula]), share) for formula, share in others))
 
     @property
     def equations(self) -> dict[int, Equation]:

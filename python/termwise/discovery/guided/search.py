@@ -54,7 +54,7 @@ class Search:
         self._spline_size = min(room, _MOST_SPLINE_CONSTANTS)
         self._seen: dict[Term, Model] = {}
         self._tried: set[tuple[Term, str]] = set()
-        self.stopped_early = False
+        self.stopped_early = self.leaves_pattern = False
 
     def run(self) -> list[Model]:
         """The models that were fitted, best first; none if the template is undefined wherever it was started."""
@@ -82,6 +82,8 @@ class Search:
             index, effort = max(due or stuck, key=misfits.__getitem__), _EFFORT if due else _EFFORT_AT_MISFIT
             searched[index] = model.fitted, effort
             model = self._under_best_loss(self._improved(model, index, effort))
+        is_exact = model.fitted.outcome.exact
+        self.leaves_pattern = not is_exact and any(self._misfit(model, index) > 0 for index in range(len(model.parts)))
         return sorted(self._seen.values(), key=_by_length) or [model]
 
     def _is_late(self) -> bool:

@@ -38,6 +38,7 @@ class Found(NamedTuple):
     models: list[Model]
     rows: LevelRows
     levels: Levels
+    leaves_pattern: bool
     stopped_early: bool
 
 
@@ -71,7 +72,9 @@ class Task:
                 with suppress(ValueError):  # as where a power of two constants is too large to be written as one
                     self.formula(simple, levels)
                     models.append(simple)
-        return Found(sorted(models, key=lambda model: model.length), whole, levels, search.stopped_early)
+        return Found(
+            sorted(models, key=lambda model: model.length), whole, levels, search.leaves_pattern, search.stopped_early
+        )
 
     def values(self, model: Model, levels: Sequence[Level]) -> dict[str, Term | float]:
         """Each constant as `bind` takes it. One that varies is a lookup, with the typical value for a new level."""
