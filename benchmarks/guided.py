@@ -19,7 +19,7 @@ TEXTBOOK = {
     "Theoph": ("conc", "Subject", "{A:Subject}*(exp(-{ke:Subject}*Time) - exp(-{ka:Subject}*Time))"),
     "Puromycin": ("rate", "state", "{V:state}*conc/({K:state} + conc)"),
     "Orange": ("circumference", "Tree", "{A:Tree}/(1 + exp(-(age - {m})/{s}))"),
-    "Indometh": ("conc", "Subject", "{A:Subject}*exp(-{a:Subject}*time) + {B:Subject}*exp(-{b}*time)"),
+    "Indometh": ("conc", "Subject", "{A:Subject}*exp(-{a}*time) + {B:Subject}*exp(-{b}*time)"),
 }
 
 

@@ -20,6 +20,8 @@ from .forms import Candidate, stacked
 _ONE_THREAD = control(1)
 # Under the robust loss a row's weighted square levels off at 5 dispersions. It passes this at an error of 8 scales.
 _GROSS = 4.7
+# In nats. Least squares predicts the mean best where the form is only close, so another loss must be clearly likelier.
+_OTHER_LOSS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,7 @@ class Fitted:
     @property
     def length(self) -> float:
         """The description length, in nats."""
-        return self.outcome.description_length + self.candidate.prior
+        return self.outcome.description_length + self.candidate.prior + _OTHER_LOSS * (self.loss != "squared")
 
     @property
     def spreads(self) -> dict[str, float]:

@@ -19,7 +19,7 @@ from .model import Model, fit_model, prefix_of
 _NEAR = 4  # standard errors; the description length would refuse a simple value that is further off
 # In nats, for saying what a constant is held at. A curve then beats the same curve as a special case of another.
 _PRICE_OF_ZERO, _PRICE_OF_EXPONENT = 0.5, 2.5
-_LARGEST_STRIDE = 4  # the factor by which a redundant scale is moved at once, so that the others can follow it
+_STRIDES = 4, 1.25  # factors by which a redundant scale is moved at once, so that the others can follow it
 _MOST_STRIDES = 30
 
 
@@ -36,8 +36,8 @@ def _without_redundancy(model: Model, rows: LevelRows) -> Model:
     own = {name for part in model.parts for name in part.starts}
     while name := next((name for name in reversed(model.fitted.redundant) if name in own), None):
         own.remove(name)
-        path = _path_to_one(model.fitted.candidate.typical[name])
-        model = _equivalent(model, rows, name, [0.0]) or _equivalent(model, rows, name, path) or model
+        paths = [[0.0], *(_path_to_one(model.fitted.candidate.typical[name], stride) for stride in _STRIDES)]
+        model = next(filter(None, (_equivalent(model, rows, name, path) for path in paths)), model)
     return model
 
 
@@ -96,10 +96,10 @@ def _holding(model: Model, rows: LevelRows, values: Mapping[str, float], price: 
     return None
 
 
-def _path_to_one(value: float) -> list[float]:
+def _path_to_one(value: float, stride: float) -> list[float]:
     if not value:
         return []
-    steps = min(max(math.ceil(abs(math.log(abs(value), _LARGEST_STRIDE))), 1), _MOST_STRIDES)
+    steps = min(max(math.ceil(abs(math.log(abs(value), stride))), 1), _MOST_STRIDES)
     return [math.copysign(abs(value) ** (1 - step / steps), value) for step in range(1, steps + 1)]
 
 
