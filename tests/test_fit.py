@@ -94,7 +94,7 @@ def test_more_included_terms_than_the_usual_length():
 
 def test_a_step_and_two_seasons():
     day = np.arange(730.0)
-    assert operators(tw.fit({"day": day}, 3.0 * (day > 300) + noise(0.1, 730)).equation) >= {"tanh"}
+    assert operators(tw.fit({"day": day}, 3.0 * (day > 300) + noise(0.1, 730)).equation) >= {"step"}
     result = tw.fit({"day": day}, 5 * np.sin(2 * np.pi * day / 365) + np.cos(2 * np.pi * day / 7) + noise(0.3, 730))
     assert result.equation.n_terms == 2 and result.cv_r2 > 0.99
 

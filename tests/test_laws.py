@@ -224,7 +224,7 @@ def test_a_law_does_not_hide_a_season():
 def test_a_threshold_comes_back_as_a_step(error):
     table = {name: column for name, column in sample("a", rows=300)[0].items() if name in "abc"}
     result = tw.fit(table, 2 * table["a"] + 3 * (table["b"] > 3.3) + noise(error, 300), cv=2)
-    assert result.equation.n_terms == 2 and re.search(r"tanh\([\d.e+]+\*\(b - 3\.[23]\d*\)\)", str(result.equation))
+    assert result.equation.n_terms == 2 and re.search(r"step\(b - 3\.[23]\d*\)", str(result.equation))
 
 
 def test_rounding_adds_no_terms():

@@ -135,7 +135,7 @@ def test_a_target_that_is_never_negative_gets_no_negative_prediction():
     table = abc(400)[0]
     target = np.maximum(3 * table["a"] + 2 * table["b"] - 12 + noise(3, 400), 0) + 0.01
     bounded = tw.fit(table, target, operators=[])
-    assert bounded.predict(table).min() == 0 and str(bounded.equation).startswith("y = max(")
+    assert bounded.predict(table).min() == 0 and "but at least 0" in str(bounded.equation)
     assert tw.fit(table, target, operators=[], loss="squared").predict(table).min() < 0
 
 

@@ -124,7 +124,7 @@ def test_a_forecast_of_growth_has_no_ceiling():
 def test_a_curve_that_would_run_away_in_a_long_tail_is_held():
     rng = np.random.default_rng(3)
     x = rng.standard_t(3, (100, 2))
-    y = x[:, 0] + 0.5 * np.exp(0.5 * x[:, 1]) + rng.normal(0, 0.3, 100)
+    y = x[:, 0] + 0.5 * np.exp(0.5 * x[:, 1]) + rng.normal(0, 1, 100)
     assert abs(tw.fit(x, y, cv=2).predict(np.array([[0.0, 40.0]]))[0]) < 3 * np.ptp(y)
 
 

@@ -27,8 +27,9 @@ auto as_array(std::vector<Value> Owner::* member) {
 
 void bind_options(py::module_& module) {
   py::class_<ColumnInfo>(module, "ColumnInfo")
-      .def(py::init<int, std::vector<double>, std::vector<double>, int, std::vector<double>>(), "levels"_a, "periods"_a,
-           "dimension"_a, "monotone"_a, "domain"_a);
+      .def(py::init<int, std::vector<double>, std::vector<double>, int, std::vector<double>, bool>(), "levels"_a,
+           "periods"_a, "dimension"_a, "monotone"_a, "domain"_a, "is_time"_a = false);
+  py::class_<NamedCurve>(module, "NamedCurve").def(py::init<Product, std::vector<bool>>());
   py::class_<FitOptions>(module, "FitOptions")
       .def(py::init())
       .def_readwrite("columns", &FitOptions::columns)
@@ -42,6 +43,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("include", &FitOptions::include)
       .def_readwrite("extra_terms", &FitOptions::extra_terms)
       .def_readwrite("functions", &FitOptions::functions)
+      .def_readwrite("curves", &FitOptions::curves)
       .def_readwrite("started", &FitOptions::started)
       .def_readwrite("grow", &FitOptions::grow)
       .def_readwrite("operators", &FitOptions::operators)
@@ -69,6 +71,11 @@ void bind_outcome(py::module_& module) {
       .def_property_readonly("weights", as_array(&HeldOut::weights))
       .def_property_readonly("lowest", as_array(&HeldOut::lowest))
       .def_property_readonly("highest", as_array(&HeldOut::highest));
+  py::class_<ProbableForm>(module, "ProbableForm")
+      .def_readonly("equation", &ProbableForm::equation)
+      .def_readonly("loss", &ProbableForm::loss)
+      .def_readonly("probability", &ProbableForm::probability)
+      .def_readonly("rival", &ProbableForm::rival);
   py::class_<Fit>(module, "Fit")
       .def_readonly("equation", &Fit::equation)
       .def_readonly("equations", &Fit::equations)
@@ -79,6 +86,9 @@ void bind_outcome(py::module_& module) {
       .def_readonly("loss", &Fit::loss)
       .def_readonly("penalty", &Fit::penalty)
       .def_property_readonly("outliers", as_array(&Fit::outliers))
+      .def_readonly("ensemble", &Fit::ensemble)
+      .def_readonly("description_length", &Fit::description_length)
+      .def_readonly("folds_reuse_form", &Fit::folds_reuse_form)
       .def_readonly("is_law", &Fit::is_law)
       .def_readonly("is_exact", &Fit::is_exact)
       .def_property_readonly("sample", as_array(&Fit::sample))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .discovery.forms.result import FormResult
     from .discovery.guided.result import GuidedResult
     from .discovery.result import FitResult
+    from .discovery.rivals import Rival
     from .dynamics.fit import fit_dynamics
     from .dynamics.result import DynamicsResult
     from .dynamics.system import System
@@ -36,9 +37,9 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "Comparison", "CrossValidation", "DynamicsResult", "Equation", "Estimate", "FitResult", "FormResult",
-    "GuidedResult", "Library", "SearchResult", "Selector", "Subset", "System", "Term", "build_library", "compare",
-    "cross_validate_fixed_form", "cross_validate_search", "curves", "fit", "fit_dynamics", "fit_form", "fit_terms",
-    "guided_screen", "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search",
+    "GuidedResult", "Library", "Rival", "SearchResult", "Selector", "Subset", "System", "Term", "build_library",
+    "compare", "cross_validate_fixed_form", "cross_validate_search", "curves", "fit", "fit_dynamics", "fit_form",
+    "fit_terms", "guided_screen", "instruction_set", "instruction_sets", "is_trivial", "parse_term", "prune", "search",
     "selected_terms", "simplify", "sweep", "transform_gap",
 ]  # fmt: skip
 
@@ -56,6 +57,7 @@ _HOMES = {
     ".dynamics.fit": "fit_dynamics",
     ".dynamics.result": "DynamicsResult",
     ".dynamics.system": "System",
+    ".discovery.rivals": "Rival",
     ".equations.equation": "Equation",
     ".equations.fitting": "fit_terms",
     ".scoring.scores": "CrossValidation",

@@ -81,8 +81,17 @@ class Equation:
 
 class ColumnInfo:
     def __init__(
-        self, levels: int, periods: list[float], dimension: list[float], monotone: int, domain: list[float]
+        self,
+        levels: int,
+        periods: list[float],
+        dimension: list[float],
+        monotone: int,
+        domain: list[float],
+        is_time: bool = ...,
     ) -> None: ...
+
+class NamedCurve:
+    def __init__(self, form: tuple[Any, ...], is_positive: list[bool], /) -> None: ...
 
 class FitOptions:
     columns: list[ColumnInfo]
@@ -96,6 +105,7 @@ class FitOptions:
     include: list[tuple[Any, ...]]
     extra_terms: list[tuple[Any, ...]]
     functions: list[tuple[Any, ...]]
+    curves: list[NamedCurve]
     started: list[int]
     grow: bool
     operators: list[str]
@@ -123,6 +133,12 @@ class HeldOut:
     lowest: Floats
     highest: Floats
 
+class ProbableForm:
+    equation: Equation
+    loss: Loss
+    probability: float
+    rival: int
+
 class Fit:
     equation: Equation
     equations: list[Equation]
@@ -135,6 +151,9 @@ class Fit:
     outliers: Indices
     is_law: bool
     is_exact: bool
+    ensemble: list[ProbableForm]
+    description_length: float
+    folds_reuse_form: bool
     sample: Indices
     sample_weights: Floats
     drawn: Indices

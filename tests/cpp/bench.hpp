@@ -26,7 +26,7 @@ struct Bench {
     draw_rows(data, survey, {}, problem);
     for (int i = 0; groups > 0 && i < kRows; ++i) problem.groups.push_back(i % groups);
     sample.emplace(problem, iota(kRows), kRows);
-    regression.emplace(*sample, Objective{}, Aim::approximation, work);
+    regression = std::make_shared<Regression>(*sample, Objective{});
   }
 
   termwise::Model fitted(const termwise::Form& form) const { return *fit_products(*regression, form); }
@@ -35,9 +35,8 @@ struct Bench {
   std::vector<double> target, weights;
   termwise::FitOptions options;
   termwise::Problem problem;
-  termwise::WorkMeter work;
   std::optional<termwise::SearchSample> sample;
-  std::optional<termwise::Regression> regression;
+  termwise::RegressionPtr regression;
 };
 
 inline const termwise::Product kA{termwise::column_factor(0)}, kB{termwise::column_factor(1)},

@@ -2,7 +2,6 @@
 #include "bench.hpp"
 #include "laws/fitting.hpp"
 #include "laws/moves.hpp"
-#include "laws/noise.hpp"
 #include "laws/population.hpp"
 #include "laws/pursuit.hpp"
 #include "laws/snapping.hpp"
@@ -19,9 +18,9 @@ struct LawBench : Bench {
   template <class Law>
   LawBench(const Law& law, double noise, Units units = Units::own)
       : Bench(law, noise),
-        subject(subject_of(*regression, units)),
+        subject(subject_of(regression, units)),
         view(subject, iota(kRows), regression->weights),
-        space{view, kLaw.search_evidence} {}
+        space{view, kSearchRowCredit} {}
 
   // With the weights solved, and no other constant moved.
   double error_of(Formula formula) { return Fitter(space, formula).error; }
@@ -65,11 +64,11 @@ void slopes_equal_finite_differences() {
       const double value = *place.value, step = 1e-6;
       const auto at = [&](double moved) -> Arr {
         *place.value = moved;
-        return bench.view.columns.argument(formula) * bench.view.roots;
+        return bench.view.columns.argument(formula) * bench.view.sqrt_weights;
       };
       const Arr above = at(value + step), difference = (above - at(value - step)) / (2 * step);
       *place.value = value;
-      CHECK((trace.slope(place) - difference).abs().maxCoeff() < 1e-4 * (1 + difference.abs().maxCoeff()));
+      CHECK((trace.derivative(place) - difference).abs().maxCoeff() < 1e-4 * (1 + difference.abs().maxCoeff()));
     }
   });
 }
@@ -91,27 +90,27 @@ void a_formula_in_standard_units_is_worded_in_the_tables_own() {
   const Product wave{applied(Function::sin, kNone, kNone, times(kA, {column_factor(1, -1)}))};
   Factor least = applied(Function::minimum, kNone, kNone, kB);
   least.second = {column_factor(2, 2)};
-  const Candidate found = fitted(bench.space, sum_of({{}, wave, {least}, {applied(Function::log, 1, kNone, kC)}}), 0);
+  const Fitted found = fitted(bench.space, sum_of({{}, wave, {least}, {applied(Function::log, 1, kNone, kC)}}), 0);
   CHECK(std::abs(bench.fitted(worded(bench.view, found.formula)).rss - found.error) < 1e-6);
 }
 
 void tuning_and_snapping_find_a_planted_rate_and_exponent() {
   LawBench bench(decay, 0);
   const Product start{with_free_power(column_factor(1), 1.4), applied(Function::exp, kNone, -0.2, kA)};
-  const Candidate found = snapped(bench.space, fitted(bench.space, sum_of({{}, start}), 30));
+  const Fitted found = snapped(bench.space, fitted(bench.space, sum_of({{}, start}), 30));
   const Product& term = found.formula.addends[0].product;
-  CHECK(found.error < kLaw.rounding_error && !found.formula.free_offset && is_bare({term[0]}));
+  CHECK(found.error < kRoundingError && !found.formula.free_offset && is_bare({term[0]}));
   CHECK(std::abs(term[1].addends[0].coefficient + 0.7) < 1e-9);
 }
 
 void a_pursuit_finds_a_planted_sum() {
   LawBench bench([](double a, double b) { return 2 * a / b - std::sin(a) + 0.5 * b * b; }, 0);
   const Vocabulary vocabulary(bench.space, false);
-  Pursuit pursuit(bench.space, bench.view.response, bench.view.roots);
+  Pursuit pursuit(bench.space, bench.view.response, bench.view.sqrt_weights);
   pursuit.offer(vocabulary.simple, {{}});
   pursuit.select(30);
   const SparseSum sum = pursuit.sums(3).front();
-  CHECK(count(sum.terms) == 3 && bench.error_of(sum_of(sum.terms)) < kLaw.rounding_error);
+  CHECK(count(sum.terms) == 3 && bench.error_of(sum_of(sum.terms)) < kRoundingError);
 }
 
 void a_move_completes_a_formula_inside_its_function() {
@@ -122,7 +121,7 @@ void a_move_completes_a_formula_inside_its_function() {
   for (const Formula& trial : insertions(bench.space, start, {{&vocabulary.simple}, {}})) {
     least = std::min(least, fitted(bench.space, trial, 30).error);
   }
-  CHECK(least < kLaw.rounding_error);
+  CHECK(least < kRoundingError);
 }
 
 void formulas_with_equal_values_are_kept_once() {
@@ -130,15 +129,15 @@ void formulas_with_equal_values_are_kept_once() {
   population.admit({sum_of({kA}), 0.5, 10});
   population.admit({sum_of({kB}), 0.5, 12});
   population.admit({sum_of({kA, kC}), 0.25, 20});
-  CHECK(count(population.best(kLaw.search_evidence, 5)) == 2 && population.least_error() == 0.25);
+  CHECK(count(population.best(kSearchRowCredit, 5)) == 2 && population.least_error() == 0.25);
 }
 
 void misfit_has_a_pattern_and_noise_has_none() {
   const Bench bench(decay, 0.01);
   const auto has_pattern = [&](const Form& form) {
     const Model model = bench.fitted(form);
-    const Arr values = predictor_of(*bench.regression, model).head(Bench::kRows);
-    return Remainder(*bench.sample, {0, 1}, model.residual.head(Bench::kRows), values).has_pattern;
+    const Arr values = predictor_of(*bench.regression, model.residual);
+    return ResidualTests(*bench.sample, {0, 1}, model.residual, values).has_pattern;
   };
   CHECK(has_pattern({kA, kB}) && !has_pattern({times(kB, {applied(Function::exp, kNone, -0.7, kA)})}));
 }

@@ -24,6 +24,16 @@ struct HeldOut {
   std::vector<double> lowest, highest;  // of each fold's training targets
 };
 
+// A form that the data leave probable.
+struct ProbableForm {
+  Equation equation;
+  Loss loss = Loss::squared;
+  double probability = 1;
+  // The position of the first form that agrees with this one beyond the data. Those that name themselves are the
+  // rivals: the forms that really differ.
+  int rival = 0;
+};
+
 struct Fit {
   Equation equation;
   std::vector<Equation> equations;  // the best of each length, ascending
@@ -36,9 +46,13 @@ struct Fit {
 
   Loss loss = Loss::squared;
   double penalty = 0;
-  std::vector<int> outliers;  // rows that the fit discounted, ascending; `explained` leaves them out
-  bool is_law = false;        // what the equation leaves is small, and looks like noise
-  bool is_exact = false;
+  std::vector<int> outliers;           // rows that the fit discounted, ascending; `explained` leaves them out
+  std::vector<ProbableForm> ensemble;  // the chosen one first; their probabilities sum to 1
+  bool is_law = false;                 // the data single the form out
+  bool is_exact = false;               // it is a law that leaves only rounding
+  // In chi-square units. It can be compared between fits on the same rows; less is better.
+  double description_length = 0;
+  bool folds_reuse_form = false;  // the form is so sure that shuffled folds only fitted its constants again
   // The observations from which the terms and the scores come, in an order that does not depend on the table's: a row
   // for each, and its weight. Copies of a row are one observation, and a count of discrete outcomes is so many.
   std::vector<int> sample;

@@ -14,6 +14,13 @@ struct ColumnInfo {
   std::vector<double> dimension;  // exponents of base units: as many for every column, and none without units
   int monotone = 0;               // 1: the prediction never falls as the column rises; -1: it never rises
   std::vector<double> domain;     // values beyond the data's on which terms must be defined, and `monotone` hold
+  bool is_time = false;           // it orders the rows, so predictions along it are forecasts
+};
+
+// A curve that people know by name. It costs less than any other form of its length.
+struct NamedCurve {
+  Product form;                   // in column 0, with constants as in termwise/form.hpp
+  std::vector<bool> is_positive;  // for each constant
 };
 
 struct FitOptions {
@@ -36,6 +43,7 @@ struct FitOptions {
   // Further functions of one argument, which each reads as column 0. The searches pay for one as for one operator, and
   // the result has it written out.
   std::vector<Product> functions;
+  std::vector<NamedCurve> curves;        // tried where the target follows one column
   int max_term_size = 30;                // nodes
   bool one_term_per_combination = true;  // of two or more columns
   double effort = 1;                     // how many times the usual search for a law

@@ -1,11 +1,19 @@
 #include "fit/arguments.hpp"
 
+#include <stdexcept>
+
 #include "runtime/checks.hpp"
 
 namespace termwise {
 namespace {
 
 constexpr int kFewestSampleRows = 16;
+// That `ablate` may name: those of a fit, of growth, and of the search for laws.
+const std::vector<std::string> kSteps{"laws",       "named",   "origins",  "outliers", "ceilings", "folds",   "dense",
+                                      "curves",     "waves",   "products", "shapes",   "steps",    "lookups", "add",
+                                      "extend",     "sibling", "shift",    "multiply", "exchange", "reshape", "replace",
+                                      "reuse",      "remove",  "loosen",   "regrow",   "bracket",  "snap",    "pursuit",
+                                      "logarithms", "links",   "ratios"};
 
 template <class Enumeration>
 bool is_within(std::optional<Enumeration> value, Enumeration last) {
@@ -48,6 +56,10 @@ void require_valid(const FitOptions& options, const Observations& data) {
   for (const Form* terms : {&options.include, &options.extra_terms}) {
     for (const Product& term : *terms) require_valid(term, columns);
   }
+  for (const std::string& step : options.ablate) {
+    if (!contains(kSteps, step)) throw std::invalid_argument("ablate names no step of the search: '" + step + "'");
+  }
+  for (const NamedCurve& curve : options.curves) require_valid(curve.form, 1);
   for (const Product& definition : options.functions) {
     require_valid(definition, 1);
     require(count_free_constants(definition) == 0, "a function's definition must have no free constant");
@@ -63,7 +75,7 @@ void require_valid(const FitOptions& options, const Observations& data) {
     require_length(info.dimension.size(), count(first), "a dimension", "base units");
     require_at_least(info.levels, 0, "a column's levels");
     require(std::abs(info.monotone) <= 1 && (info.monotone == 0 || info.levels == 0),
-            "monotone must be 1, -1 or 0, and 0 for labels");
+            "monotone must be 1, -1 or 0, and 0 for categories");
     require(as_vector(info.domain).allFinite(), "a domain must be finite");
     for (double period : info.periods)
       require(period > 0 && std::isfinite(period), "a period must be positive and finite");

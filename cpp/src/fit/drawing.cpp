@@ -8,6 +8,8 @@
 namespace termwise {
 namespace {
 
+constexpr int kFewOutcomes = 12;  // a target with no more values than this, each recurring, is discrete
+
 // One row from each of equal stretches of the table, so that none of it is missed.
 Indices sample_rows(const Observations& data, const Survey& survey, const Indices& certain, const FitOptions& options) {
   const Index rows = data.table.rows;
@@ -75,8 +77,7 @@ bool is_discrete(const FitOptions& options, const Targets& targets, const Indice
     distinct += before(order[i - 1], order[i]);
   }
   if (options.loss && loss_function(*options.loss).is_of_chance()) return true;
-  return outcomes <= 2 || (outcomes <= kPolicy.rows.discrete_outcomes && 2 * outcomes <= distinct) ||
-         looks_like_counts(targets);
+  return outcomes <= 2 || (outcomes <= kFewOutcomes && 2 * outcomes <= distinct) || looks_like_counts(targets);
 }
 
 // How many pairs of rows are equal under an order.
@@ -97,19 +98,20 @@ bool repeats_by_chance(const Targets& targets, const Indices& order, const RowOr
   if (whole == 0) return false;
   const double features = equal_pairs(order, [&](int a, int b) { return before.by_features(a, b); });
   const double outcomes = equal_pairs(order, [&](int a, int b) { return targets.values[a] < targets.values[b]; });
-  const double all = 0.5 * count(order) * (count(order) - 1);
-  return whole * (all - features) < kPolicy.rows.chance_repeats * (outcomes - whole) * features;
+  const double all = count(order) * (count(order) - 1.0) / 2;
+  constexpr double kAllowance = 3;  // times what chance gives, since like rows do have like targets
+  return whole * (all - features) < kAllowance * (outcomes - whole) * features;
 }
 
 }  // namespace
 
 bool looks_like_counts(const Targets& targets) {
   const Arr& y = targets.values;
-  if (y.minCoeff() < 0 || y.minCoeff() > kPolicy.chance.least_count || (y != y.round()).any()) return false;
+  if (y.minCoeff() < 0 || y.minCoeff() > 5 || (y != y.round()).any()) return false;
   const Arr shares = targets.weights / targets.weights.sum();
   const double mean = (y * shares).sum();
-  return ((y - mean).square() * shares).sum() >= kPolicy.chance.least_variance * mean &&
-         ((y - mean).cube() * shares).sum() > 0;
+  // Ratings vary less than this.
+  return 2 * ((y - mean).square() * shares).sum() >= mean && ((y - mean).cube() * shares).sum() > 0;
 }
 
 void draw_rows(const Observations& data, const Survey& survey, const Indices& certain, Problem& problem) {
@@ -121,6 +123,7 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
                   gathered(data.exposure, rows)};
   const Indices groups = options.row_groups.empty() ? Indices{} : pick(options.row_groups, rows);
   const bool whole_weights = (targets.weights == targets.weights.round()).all();
+  const Arr given_weights = targets.weights;
   if (count(rows) < survey.rows) {
     auto drawn = targets.weights.tail(count(rows) - count(certain));
     drawn *= (survey.total_weight - targets.weights.head(count(certain)).sum()) / drawn.sum();
@@ -148,7 +151,7 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
     const int copies = std::max(1, static_cast<int>(std::round(targets.weights[row] * copies_per_weight)));
     for (int copy = 0; copy < copies; ++copy) {
       original += are_separate || i == 0 || before(order[i - 1], row);
-      const std::uint64_t place = scramble(original) >> 1 | std::uint64_t{!is_certain} << 63;
+      const std::uint64_t place = scramble(original) >> 1 | (is_certain ? 0 : ~(~std::uint64_t{0} >> 1));
       entries.push_back({place, row, original, targets.weights[row] / copies});
       problem.certain += is_certain;
     }
@@ -166,16 +169,17 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
   problem.values = values(at, Eigen::placeholders::all);
   problem.targets.values = targets.values(at);
   problem.targets.exposure = targets.exposure(at);
+  problem.recording = Recording(problem.targets.values);
+  problem.usual_weight = weighted_median(given_weights, given_weights);
+  problem.precisions = (given_weights(at) / problem.usual_weight).min(1);
   problem.sources = pick(rows, at);
   problem.groups = groups.empty() ? groups : pick(groups, at);
 }
 
 Folds deal_folds(const Problem& problem) {
   const int distinct = *std::max_element(problem.originals.begin(), problem.originals.end()) + 1;
-  const int usual = distinct <= kPolicy.rows.leave_one_out ? distinct
-                    : distinct < kPolicy.rows.ten_folds    ? 10
-                    : distinct < kPolicy.rows.five_folds   ? 5
-                                                           : 3;
+  // Few rows can spare few; many are scored well by three folds.
+  const int usual = distinct <= 12 ? distinct : distinct < 60 ? 10 : distinct < 2000 ? 5 : 3;
   const int folds = std::min(problem.options.folds.value_or(usual), distinct);
   if (folds < 2) return {};
   // Each run of neighbouring targets is dealt to the folds in an order of its own.

@@ -28,7 +28,7 @@ Equation refit(const Observations& data, Equation equation, Loss loss, double pe
 }
 
 std::vector<double> predict(const Equation& equation, const Table& table, ColumnView exposure) {
-  constexpr Index kPredictedRows = 1024;
+  constexpr Index kPredictedRows = kPilotRows;  // stay in the cache
   require_valid(equation, table);
   std::vector<double> result(table.rows);
   BlockReader reader(table, equation.terms);

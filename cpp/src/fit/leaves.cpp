@@ -3,13 +3,14 @@
 #include <stdexcept>
 
 #include "expression/blocks.hpp"
+#include "model/policy.hpp"
 #include "runtime/checks.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr Index kSurveyRows = 1024;   // a block of a row-major matrix stays in the cache while its columns are read
-constexpr Index kMedianRows = 20000;  // give the median closely enough
+constexpr Index kSurveyRows = kPilotRows;  // a block of a row-major matrix stays in the cache while it is read
+constexpr Index kMedianRows = 20000;       // give the median closely enough
 
 // The median is one of the column's own values, and so reads as they do.
 double median_of(const Observations& data, int column) {
@@ -21,7 +22,7 @@ double median_of(const Observations& data, int column) {
       values.push_back(value);
       weights.push_back(weight);
     }
-    if (!values.empty()) return weighted_quantile(as_vector(values), as_vector(weights), 0.5);
+    if (!values.empty()) return weighted_median(as_vector(values), as_vector(weights));
   }
   return 0;
 }
@@ -32,10 +33,10 @@ Factor filled(Product inner, double value) {
   return factor;
 }
 
-// The column of labels that a lookup or an indicator reads, if it has a level for its gaps; otherwise -1.
-int gappy_labels_of(const Problem& problem, const Factor& factor) {
-  const bool reads_labels = factor.function == Function::lookup || factor.function == Function::is_zero;
-  if (!reads_labels || count(factor.addends) != 1 || !is_bare(factor.addends[0].product)) return -1;
+// The column of categories that a lookup or an indicator reads, if it has a level for its gaps; otherwise -1.
+int categories_with_missing(const Problem& problem, const Factor& factor) {
+  const bool reads_categories = factor.function == Function::lookup || factor.function == Function::is_zero;
+  if (!reads_categories || count(factor.addends) != 1 || !is_bare(factor.addends[0].product)) return -1;
   const int column = factor.addends[0].product[0].column;
   return problem.leaves[column].info.levels > 0 && problem.leaves[column].source.column < 0 ? column : -1;
 }
@@ -55,7 +56,7 @@ void move_to_leaves(Problem& problem, Product& term) {
         problem.leaves.push_back({factor, columns[0], info});
       }
       factor = column_factor(at, power);
-    } else if (const int column = gappy_labels_of(problem, factor); column >= 0 && !factor.levels.empty()) {
+    } else if (const int column = categories_with_missing(problem, factor); column >= 0 && !factor.levels.empty()) {
       LevelValues& levels = factor.levels[0];
       levels.by_code.resize(problem.leaves[column].info.levels, levels.other);
       levels.by_code.back() = levels.missing;
@@ -71,7 +72,7 @@ void move_to_leaves(Problem& problem, Product& term) {
 Survey::Survey(const Observations& data)
     : has_gaps(data.table.columns.size()), ranges(has_gaps.size() + 1, {kInfinity, -kInfinity}) {
   const int width = count(has_gaps);
-  Indices found(3 * ranges.size(), -1);
+  Indices lowest(ranges.size(), -1), highest = lowest, missing = lowest;
   for (Index first = 0; first < data.table.rows; first += kSurveyRows) {
     const Index size = std::min(kSurveyRows, data.table.rows - first);
     const Arr weights = read_block(data.weights, first, size);
@@ -89,13 +90,17 @@ Survey::Survey(const Observations& data)
         const int row = static_cast<int>(first + i);
         require(j < width || std::isfinite(values[i]), "the target must be finite");
         if (std::isinf(values[i])) reject_column(j);
-        if (values[i] < range.low) std::tie(range.low, found[3 * j]) = std::pair(values[i], row);
-        if (values[i] > range.high) std::tie(range.high, found[3 * j + 1]) = std::pair(values[i], row);
-        if (std::isnan(values[i])) std::tie(has_gaps[j], found[3 * j + 2]) = std::pair(true, row);
+        if (values[i] < range.low) std::tie(range.low, lowest[j]) = std::pair(values[i], row);
+        if (values[i] > range.high) std::tie(range.high, highest[j]) = std::pair(values[i], row);
+        if (std::isnan(values[i])) std::tie(has_gaps[j], missing[j]) = std::pair(true, row);
       }
     }
   }
-  std::copy_if(found.begin(), found.end(), std::back_inserter(extremes), [](int row) { return row >= 0; });
+  for (int j = 0; j <= width; ++j) {
+    for (int row : {lowest[j], highest[j], missing[j]}) {
+      if (row >= 0) extremes.push_back(row);
+    }
+  }
 }
 
 void add_leaves(const Observations& data, const Survey& survey, Problem& problem) {
@@ -122,19 +127,31 @@ void add_leaves(const Observations& data, const Survey& survey, Problem& problem
   for (Form* terms : {&problem.required, &problem.extra}) {
     for (Product& term : *terms) move_to_leaves(problem, term);
   }
+  problem.width = count(problem.leaves);
+  for (int j = 0; j < count(data.table.columns) && options.grow && problem.takes("origins"); ++j) {
+    const Interval range = survey.ranges[j];
+    const ColumnInfo info = problem.leaves[j].info;
+    const bool is_far = std::max(range.low, -range.high) > kFarFromZero * range.width();
+    if (!is_far || !(range.width() > 0) || info.levels > 0 || !info.periods.empty()) continue;
+    Factor source = applied(Function::identity, kNone, kNone, {problem.leaves[j].source});
+    source.offset = -roundest_between(range.low - range.width(), range.low);
+    problem.leaves[j].shifted = count(problem.leaves);
+    problem.leaves.push_back({source, j, info, -1, j});
+    for (double& value : problem.leaves.back().info.domain) value += source.offset;
+  }
   if (problem.leaves[0].info.dimension.empty()) return;
   for (const Leaf& leaf : problem.leaves) problem.dimensions.push_back(leaf.info.dimension);
 }
 
 Product over_table(const Problem& problem, Product term) {
   for (Factor& factor : term) {
-    const int labels = gappy_labels_of(problem, factor);
-    const int gap = labels < 0 ? 0 : problem.leaves[labels].info.levels - 1;
+    const int categories = categories_with_missing(problem, factor);
+    const int gap = categories < 0 ? 0 : problem.leaves[categories].info.levels - 1;
     if (factor.column >= 0) {
       const Factor leaf = std::exchange(factor, problem.leaves[factor.column].source);
       factor.power = leaf.power;
       factor.free_power = leaf.free_power;
-    } else if (labels < 0) {
+    } else if (categories < 0) {
       for (Addend& addend : factor.addends) addend.product = over_table(problem, std::move(addend.product));
       factor.second = over_table(problem, std::move(factor.second));
       if (factor.definition) factor = written_out(factor);
@@ -142,7 +159,7 @@ Product over_table(const Problem& problem, Product term) {
       factor.levels[0].missing = factor.levels[0].by_code.back();
       factor.levels[0].by_code.pop_back();
     } else if (factor.offset == -gap) {
-      factor = applied(Function::is_missing, kNone, kNone, {column_factor(labels)});
+      factor = applied(Function::is_missing, kNone, kNone, {column_factor(categories)});
     } else {
       factor = filled({factor}, 0);
     }

@@ -18,7 +18,7 @@ struct Survey {
 };
 
 // Sets the problem's leaves, their dimensions, and the user's terms over them. Leaf j is the table's column j. A gap in
-// numbers is filled with the median and marked by a further leaf; in labels it is one more level.
+// numbers is filled with the median and marked by a further leaf; in categories it is one more level.
 void add_leaves(const Observations& data, const Survey& survey, Problem& problem);
 
 // A term over the leaves as one over the table's columns.

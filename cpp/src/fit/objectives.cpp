@@ -1,7 +1,6 @@
 #include "fit/objectives.hpp"
 
 #include "fit/drawing.hpp"
-#include "model/policy.hpp"
 
 namespace termwise {
 namespace {
@@ -37,17 +36,14 @@ bool is_possible(const SearchSample& sample, Transform transform) {
          (transform == Transform::identity || sample.problem.targets.values.minCoeff() > 0);
 }
 
-double skewness(const Targets& targets) {
-  const Arr centred = targets.values - (targets.values * targets.weights).sum();
-  const Arr scaled = centred / std::sqrt((centred.square() * targets.weights).sum());
-  return (scaled.cube() * targets.weights).sum();
-}
+constexpr double kWideRatio = 100;  // of sizes, beyond which a target of both signs may have relative errors
 
 // The ratio of large to small sizes of the target.
 double size_ratio(const Targets& targets) {
   const Arr sizes = targets.values.abs(), weights = targets.weights * (sizes > 0).cast<double>();
   if (!(weights.sum() > 0)) return 1;
-  return weighted_quantile(sizes, weights, 0.9) / weighted_quantile(sizes, weights, 0.1);
+  constexpr double kDecile = 0.1;
+  return weighted_quantile(sizes, weights, 1 - kDecile) / weighted_quantile(sizes, weights, kDecile);
 }
 
 }  // namespace
@@ -68,12 +64,12 @@ std::vector<Objective> growth_objectives(const SearchSample& sample) {
     add(loss.value_or(transform == Transform::log ? Loss::relative : Loss::squared), *transform);
   } else {
     add(loss.value_or(Loss::squared), Transform::identity);
-    const bool leans = skewness(sample.targets) > kPolicy.objectives.skewness;
+    const bool leans = skewness_of(sample.targets.values, sample.targets.weights) > kSkewed;
     if (!loss && problem.sign > 0 && may_transform(problem, Transform::log) && looks_like_counts(problem.targets)) {
       add(Loss::poisson, Transform::log);
     } else if (is_possible(sample, Transform::log) && loss != Loss::robust && (leans || loss == Loss::relative)) {
       add(loss.value_or(Loss::relative), Transform::log);
-    } else if (!loss && size_ratio(sample.targets) > kPolicy.objectives.size_ratio) {
+    } else if (!loss && size_ratio(sample.targets) > kWideRatio) {
       add(Loss::relative, Transform::identity);
     }
   }

@@ -1,102 +1,96 @@
 #include "fit/outliers.hpp"
 
-#include "model/policy.hpp"
-
 namespace termwise {
 namespace {
 
-constexpr const Policy::Outliers& kOutliers = kPolicy.outliers;
-constexpr int kMostColumns = 10;      // in which neighbours are sought, where the model has none
-constexpr double kQuartile = 0.6745;  // of the normal distribution
+constexpr double kQuartile = 0.6745;   // of the normal distribution
+constexpr double kMostShare = 0.15;    // of the rows; more are not accidents
+constexpr double kFalseAlarms = 0.05;  // expected in a whole table, before the margin
 
 // The normal deviate that this share of values exceeds, by Newton's method.
 double normal_deviate(double share) {
   double z = std::sqrt(-2 * std::log(share));
-  for (int step = 0; step < 8; ++step) {
+  for (int step = 0; step < kRoughSteps; ++step) {
     const double tail = std::erfc(z / std::sqrt(2.0)) / 2;
     z += std::log(tail / share) * tail * std::sqrt(2 * kPi) * std::exp(z * z / 2);
   }
   return z;
 }
 
-// How far above their median ordinary errors reach.
+// How far above their median ordinary errors reach. The shape of a tail is mostly chance on few rows, which get a wider
+// margin instead.
 double reach_above(const Arr& errors, const Arr& weights, double typical, double seen, double rows) {
-  const double share = std::clamp(2.5 / seen, 0.05, 0.2), outer = normal_deviate(share);
+  const double share = std::clamp(2 / seen, kFalseAlarms, kMostShare), outer = normal_deviate(share);
   const double near = std::max(weighted_quantile(errors, weights, 0.75), typical / 2);
   const double far = std::max(weighted_quantile(errors, weights, 1 - share), typical * outer / kQuartile);
-  const double bend = std::clamp(
-      seen / (seen + kOutliers.shape_rows) * 2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile), 1e-6,
-      3.0);
-  return kOutliers.margin * (1 + kOutliers.few_rows / seen) * far *
-         std::expm1(bend * normal_deviate(kOutliers.false_alarms / rows)) / std::expm1(bend * outer);
+  const double shape = 2 * std::log(far / near * kQuartile / outer) / (outer - kQuartile);
+  const double bend = std::clamp(seen / (seen + kFewRows) * shape, kNegligible, 2.0),
+               margin = 1.5 * (1 + kFewRows / seen / 2);
+  return margin * far * std::expm1(bend * normal_deviate(kFalseAlarms / rows)) / std::expm1(bend * outer);
 }
 
-// The weights, with none for a highest or lowest target that recurs far from all the others, such as -999. Many of
-// those would pass for a long tail.
-Arr without_codes(const Targets& targets) {
-  Arr weights = targets.weights;
+// 1 where the target is a code for a missing value: a highest or lowest value far from all the others, which is all
+// nines or the only one below zero. Many of those would pass for a long tail.
+Arr codes_in(const Targets& targets) {
+  Arr codes = Arr::Zero(targets.values.size());
   for (double sign : {1.0, -1.0}) {
-    const Arr y = (weights > 0).select(sign * targets.values, -kInfinity);
-    const double end = y.maxCoeff();
-    const Arr others = (y < end).select(weights, 0);
-    if ((y == end).count() < 2 || others.sum() < (1 - kOutliers.most_share) * weights.sum()) continue;
-    const double next = (y < end).select(y, -kInfinity).maxCoeff();
-    const double width = next - weighted_quantile(sign * targets.values, others, 0.5);
-    if (width > 0 && end - next > kOutliers.code_gap * width) weights = others;
+    const Arr y = (targets.weights > 0 && codes == 0).select(sign * targets.values, -kInfinity);
+    const double end = y.maxCoeff(), next = (y < end).select(y, -kInfinity).maxCoeff();
+    const Arr others = (y < end).select(targets.weights, 0);
+    if (2 * others.sum() < targets.weights.sum()) continue;
+    const double digits = std::log10(std::floor(std::abs(end)) + 1),
+                 width = next - weighted_median(sign * targets.values, others);
+    const bool is_code =
+        (digits >= 2 && std::abs(digits - std::round(digits)) < kNegligible) || (sign < 0 && end > 0 && next <= 0);
+    if (is_code && width > 0 && end - next > 2 * width) codes += (y == end).cast<double>();
   }
-  return weights;
+  return codes;
 }
 
-bool is_shared(const SearchSample& sample, const Arr& errors, const Indices& columns, int row) {
-  Arr closeness = Arr::Zero(sample.size());
-  for (int j : columns) {
-    const Arr gaps = sample.columns[j].head(sample.size()) - sample.columns[j][row];
-    closeness -=
-        sample.features[j].number ? Arr((gaps / sample.features[j].spread).square()) : (gaps != 0).cast<double>();
-  }
-  closeness[row] = -kInfinity;
-  int sharing = 0;
-  for (int other : top(closeness, kOutliers.neighbours))
-    sharing += errors[other] / errors[row] > kOutliers.shared_error;
-  return 2 * sharing > kOutliers.neighbours;
-}
-
-// Whether one of these columns marks this row alone. A model that reads it has explained the row.
-bool has_own_flag(const SearchSample& sample, const Indices& columns, int row) {
+// Whether a flag or a category among these columns marks this row of the sample, and fewer than `most` of the rows.
+bool is_singled_out(const SearchSample& sample, const Indices& columns, int row, double most) {
   return std::any_of(columns.begin(), columns.end(), [&](int j) {
-    return sample.features[j].two_valued &&
-           (sample.columns[j].head(sample.size()) == sample.columns[j][row]).count() == 1;
+    const bool marks =
+        sample.features[j].two_valued || (!sample.features[j].number && sample.leaf(j).info.levels < kFewRows);
+    return marks && (sample.columns[j].head(sample.size()) == sample.columns[j][row]).count() < most;
   });
+}
+
+// The problem's rows that are these of the sample, or copies of them.
+Indices with_copies(const SearchSample& sample, const Indices& positions) {
+  const Indices& original_of = sample.problem.originals;
+  const Indices originals = sorted(pick(original_of, pick(sample.rows, positions)));
+  Indices rows;
+  for (int row : originals.empty() ? Indices{} : sample.candidates) {
+    if (std::binary_search(originals.begin(), originals.end(), original_of[row])) rows.push_back(row);
+  }
+  return rows;
+}
+
+Arr precisions_of(const SearchSample& sample) {
+  Arr precisions = Arr::Ones(sample.length());
+  precisions.head(sample.size()) = sample.problem.precisions(sample.rows);
+  return precisions;
 }
 
 }  // namespace
 
-Arr marks_of(const SearchSample& sample, const Indices& rows) {
-  Arr marks = Arr::Zero(sample.length());
-  for (int i = 0; i < sample.size(); ++i) marks[i] = std::binary_search(rows.begin(), rows.end(), sample.rows[i]);
-  return marks;
-}
-
-double share_of_loss(const SearchSample& sample, const Arr& errors, const Indices& rows) {
-  const Arr losses = errors.isFinite().select(sample.targets.weights * errors.square(), 0);
-  return (losses * marks_of(sample, rows)).sum() / losses.sum();
-}
-
-Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr& mean) {
-  if (objective.loss == Loss::squared || objective.loss == Loss::robust) return targets.values - mean;
-  return (targets.values - mean).sign() * objective.deviance(targets, mean).abs().sqrt();
+Arr scaled_errors(const Objective& objective, const Targets& targets, const Arr& precisions, const Arr& mean) {
+  if (!objective.function().has_varying_scale()) return (targets.values - mean) * precisions.sqrt();
+  return (targets.values - mean).sign() * (objective.deviance(targets, mean).abs() * precisions).sqrt();
 }
 
 Interval ordinary_errors(const Objective& objective, const Targets& targets, const Arr& errors, double rows) {
-  const Arr weights = without_codes(targets);
+  const Arr weights = targets.weights * (1 - codes_in(targets));
   const double seen = (weights > 0).count();
-  if (seen < kOutliers.fewest_rows) return kWholeLine;
-  const double median = weighted_quantile(errors, weights, 0.5);
+  if (2 * seen < kFewRows) return kWholeLine;  // too few to tell an error from the signal
+  const double median = weighted_median(errors, weights);
   const Arr centred = errors - median;
-  const double typical = weighted_quantile(centred.abs(), weights, 0.5);
-  const Arr level = Arr::Constant(errors.size(), weighted_quantile(targets.values, weights, 0.5));
+  const double typical = weighted_median(centred.abs(), weights);
+  // An error that is small beside the target's spread bends no equation.
+  const Arr level = Arr::Constant(errors.size(), weighted_median(targets.values, weights));
   const double least =
-      kOutliers.least_error * weighted_quantile(scaled_errors(objective, targets, level).abs(), weights, 0.68);
+      weighted_quantile(scaled_errors(objective, targets, level * 0 + 1, level).abs(), weights, kQuartile) / 3;
   if (!(least > 0 && std::isfinite(typical))) return kWholeLine;
   const auto reach = [&](double sign) {
     return std::max(least, typical > 0 ? reach_above(sign * centred, weights, typical, seen, rows) : 0);
@@ -104,77 +98,96 @@ Interval ordinary_errors(const Objective& objective, const Targets& targets, con
   return {median - reach(-1), median + reach(1)};
 }
 
-Indices gross_rows(const SearchSample& sample, const Arr& errors, const Interval& ordinary, const Indices& columns) {
-  Indices beyond, rows;
-  for (int i = 0; i < sample.size() && ordinary.is_finite(); ++i) {
-    if (!ordinary.holds(errors[i])) beyond.push_back(i);
-  }
-  const double share = sample.targets.weights(beyond).sum();
-  if (share > kOutliers.most_share) return {};
-  const Indices compared = columns.empty() ? iota(std::min(sample.columns.size(), kMostColumns)) : columns;
-  Indices shared, originals;
-  std::copy_if(beyond.begin(), beyond.end(), std::back_inserter(shared),
-               [&](int i) { return is_shared(sample, errors, compared, i); });
-  // Of many scattered errors, some have two of their kind for neighbours by chance.
-  const double by_chance = count(beyond) * kOutliers.neighbours * share * share;
-  if (count(shared) < by_chance + kOutliers.chance_deviations * std::sqrt(by_chance)) shared.clear();
-  for (int i : beyond) {
-    if (!std::binary_search(shared.begin(), shared.end(), i) && !has_own_flag(sample, columns, i))
-      originals.push_back(sample.problem.originals[sample.rows[i]]);
-  }
-  originals = sorted(originals);
-  for (int row : originals.empty() ? Indices{} : sample.candidates) {
-    if (std::binary_search(originals.begin(), originals.end(), sample.problem.originals[row])) rows.push_back(row);
-  }
-  return rows;
+GrossErrors::GrossErrors(const SearchSample& sample, const Objective& objective, Arr predictions)
+    : sample_(sample),
+      predictions_(std::move(predictions)),
+      errors_(scaled_errors(objective, sample.targets, precisions_of(sample), predictions_)) {
+  ordinary = ordinary_errors(objective, sample.targets, errors_, sample.problem.table_rows);
 }
 
-namespace {
-
-// Whether a rare label or flag sets the problem's row apart, and so may explain it.
-bool is_singled_out(const SearchSample& sample, int row) {
-  for (int j = 0; j < sample.columns.size(); ++j) {
-    if (sample.features[j].number && !sample.features[j].two_valued) continue;
-    const double share = (sample.columns[j] == sample.problem.values(row, j)).select(sample.targets.weights, 0).sum();
-    if (share < kOutliers.rare_share && sample.leaf(j).info.levels <= kPolicy.factors.indicators) return true;
-  }
-  return false;
+Arr GrossErrors::marks_of(const Indices& rows) const {
+  Arr marks = Arr::Zero(sample_.length());
+  for (int i = 0; i < sample_.size(); ++i) marks[i] = std::binary_search(rows.begin(), rows.end(), sample_.rows[i]);
+  return marks;
 }
 
-Indices stray_targets(const SearchSample& sample) {
+double GrossErrors::share_of_loss(const Indices& rows, const Indices& apart) const {
+  const Arr losses = errors_.isFinite().select(sample_.targets.weights * errors_.square(), 0) * (1 - marks_of(apart));
+  return (losses * marks_of(rows)).sum() / (losses.sum() + kTiny * kTiny);
+}
+
+// Whether the row's two nearest neighbours both have errors of a like size.
+bool GrossErrors::is_shared(const Indices& columns, int row) const {
+  Arr closeness = Arr::Zero(sample_.size());
+  for (int j : columns) {
+    const Arr gaps = sample_.columns[j].head(sample_.size()) - sample_.columns[j][row];
+    closeness -=
+        sample_.features[j].number ? Arr((gaps / sample_.features[j].spread).square()) : (gaps != 0).cast<double>();
+  }
+  closeness[row] = -kInfinity;
+  return ((errors_(top(closeness, 2)) / errors_[row]).abs() > kMostShare).all();
+}
+
+Indices GrossErrors::mistakes(const Indices& columns, const Indices& strays, double reach) const {
+  const Arr is_stray = marks_of(strays);
+  const Indices compared = columns.empty() ? iota(std::min(sample_.width(), kMostLawColumns)) : columns;
+  Indices evident, others;
+  for (int i = 0; i < sample_.size() && ordinary.is_finite(); ++i) {
+    if (!(reach * ordinary).holds(errors_[i])) (is_stray[i] > 0 ? evident : others).push_back(i);
+  }
+  if (sample_.targets.weights(others).sum() > kMostShare) others.clear();
+  constexpr double kSlipTolerance = 0.1;  // in decades
+  int above = 0, slips = 0;
+  for (int i : others) {
+    above += errors_[i] > 0;
+    const double decades = std::log10(sample_.targets.values[i] / predictions_[i]);
+    slips += std::round(decades) != 0 && std::abs(decades - std::round(decades)) < kSlipTolerance;
+  }
+  const int gross = count(others);
+  const bool is_lone = gross <= 2 + sample_.size() / kPilotRows;
+  const bool is_two_sided = std::min(above, gross - above) > kMostShare * gross &&
+                            2 * std::abs(errors_(others).sum()) < errors_(others).abs().sum();
+  const bool are_slips = slips > 2 * (gross - slips);
+  for (int i : is_lone || is_two_sided || are_slips ? others : Indices{}) {
+    if (!is_shared(compared, i) && !is_singled_out(sample_, columns, i, 2)) evident.push_back(i);
+  }
+  return with_copies(sample_, evident);
+}
+
+Indices wild_targets(const SearchSample& sample) {
   const Targets& targets = sample.targets;
-  const Arr errors = targets.values - weighted_quantile(targets.values, targets.weights, 0.5);
-  const Interval ordinary = ordinary_errors({}, targets, errors, sample.problem.table_rows);
-  Indices rows = gross_rows(sample, errors, ordinary, {});
-  rows.erase(std::remove_if(rows.begin(), rows.end(), [&](int row) { return is_singled_out(sample, row); }),
-             rows.end());
-  return share_of_loss(sample, errors, rows) > kOutliers.suspect_loss ? rows : Indices{};
+  const GrossErrors gross(sample, {}, Arr::Constant(sample.length(), weighted_median(targets.values, targets.weights)));
+  Indices rows = gross.mistakes({}, {});
+  // A rare flag or category may explain one.
+  for (int i = 0; i < sample.size() && !rows.empty(); ++i) {
+    if (contains(rows, sample.rows[i]) && is_singled_out(sample, iota(sample.width()), i, kRareShare * sample.size()))
+      rows.erase(std::find(rows.begin(), rows.end(), sample.rows[i]));
+  }
+  return gross.share_of_loss(rows, {}) > kDominantLoss ? rows : Indices{};
 }
-
-}  // namespace
 
 Indices stray_rows(const SearchSample& sample) {
-  Indices rows = stray_targets(sample);
-  const int size = sample.size(), few = std::max(size / 100, 1);
-  for (int j = 0; j < sample.columns.size() && size >= kOutliers.fewest_rows; ++j) {
+  constexpr double kStrayGap = 30;           // times as far out as any other cell
+  constexpr double kFarOut = kStrayGap / 2;  // the others then lie within the range over this
+  const int size = sample.size(), few = std::max<int>(kRareShare / 2 * size, 1);
+  Arr is_stray = codes_in(sample.targets).head(size);
+  for (int j = 0; j < sample.width() && 2 * size >= kFewRows; ++j) {
     const Feature& feature = sample.features[j];
     // Strays hold nearly all of their column's variance, which few other columns pass for.
     const Arr x = sample.columns[j].head(size);
-    if (!feature.number || ((x - feature.mean).abs() > (feature.high - feature.low) / 10).count() > few) continue;
-    const double median = weighted_quantile(x, Arr::Ones(size), 0.5);
-    const Arr distances = (x - median).abs();
+    if (!feature.number || ((x - feature.mean).abs() > (feature.high - feature.low) / kFarOut).count() > few) continue;
+    const Arr distances = (x - weighted_median(x, Arr::Ones(size))).abs();
     const Indices furthest = top(distances, few + 1);
     int strays = few;
-    while (strays > 0 && !(distances[furthest[strays - 1]] > kOutliers.stray_gap * distances[furthest[strays]]))
-      --strays;
-    if (strays == 0 || distances[furthest[strays]] == 0) continue;
-    for (int row : sample.candidates) {
-      if (std::abs(sample.problem.values(row, j) - median) >= distances[furthest[strays - 1]]) rows.push_back(row);
-    }
+    while (strays > 0 && !(distances[furthest[strays - 1]] > kStrayGap * distances[furthest[strays]])) --strays;
+    if (strays > 0 && distances[furthest[strays]] > 0)
+      is_stray += (distances >= distances[furthest[strays - 1]]).cast<double>();
   }
-  rows = sorted(rows);
-  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  return 4 * count(rows) < size ? rows : Indices{};
+  Indices positions;
+  for (int i = 0; i < size; ++i) {
+    if (is_stray[i] > 0) positions.push_back(i);
+  }
+  return 2 * count(positions) < size ? with_copies(sample, positions) : Indices{};
 }
 
 }  // namespace termwise

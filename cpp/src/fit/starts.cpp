@@ -6,8 +6,8 @@
 namespace termwise {
 namespace {
 
-constexpr int kStartRows = 500;    // show a curve's shape, and its constants are tuned later on all
-constexpr int kColumnsBeside = 8;  // that may explain the rest of the target meanwhile
+constexpr int kStartRows = kPilotRows / 2;  // show a curve's shape, and its constants are tuned later on all
+constexpr int kColumnsBeside = 8;           // that may explain the rest of the target meanwhile
 
 bool has_constants(const Product& term) { return count_free_constants(term) > 0; }
 bool has_constants(const Form& terms) {
@@ -18,7 +18,7 @@ bool has_constants(const Form& terms) {
 Form columns_beside(const SearchSample& sample, const Form& terms) {
   const Indices read = columns_in(terms);
   Form beside;
-  for (int j = 0; j < sample.columns.size() && count(beside) < std::min(kColumnsBeside, sample.size() / 8); ++j) {
+  for (int j = 0; j < sample.width() && count(beside) < std::min(kColumnsBeside, sample.size() / kColumnsBeside); ++j) {
     if (sample.features[j].number && !contains(read, j)) beside.push_back({column_factor(j)});
   }
   return beside;

@@ -1,14 +1,13 @@
 #include "fit/validation.hpp"
 
-#include "fit/bounds.hpp"
+#include "fit/finishing.hpp"
 #include "fit/leaves.hpp"
 #include "scoring/folds.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr double kLargestPrediction = 1e150;  // beyond it the square of an error overflows
-constexpr double kFoldTolerance = 1e-5;       // of a fold's weights, far below what a score shows
+constexpr double kFoldTolerance = 1e-5;  // of a fold's weights, far below what a score shows
 
 Indices shared_training(const Folds& folds, const Indices& batch, int rows) {
   std::vector<char> out(rows);
@@ -32,26 +31,43 @@ Targets targets_at(const Problem& problem, const Indices& rows) {
 
 Validation::Validation(const Problem& problem, Folds folds)
     : problem_(problem), folds_(std::move(folds)), outcomes_(folds_.folds.size()) {
-  const int searches = count(outcomes_) <= kPolicy.rows.most_searches ? count(outcomes_) : kPolicy.rows.shared_searches;
+  // Many folds share searches: the fewest that each see nine tenths of the rows, if they see as much of each fold's
+  // own.
+  constexpr int kMostSearches = 20, kSharedSearches = 12;
+  constexpr double kSharedTraining = 0.9;
+  const int searches = count(outcomes_) <= kMostSearches ? count(outcomes_) : kSharedSearches;
   for (int first = 0; first < searches; ++first) {
     Indices batch;
     for (int f = first; f < count(outcomes_); f += searches) batch.push_back(f);
     const int own = count(shared_training(folds_, {first}, problem.size()));
-    if (count(shared_training(folds_, batch, problem.size())) >= kPolicy.rows.shared_training * own) {
+    if (count(shared_training(folds_, batch, problem.size())) >= kSharedTraining * own) {
       batches_.push_back(batch);
     } else {
       for (int f : batch) batches_.push_back({f});
     }
   }
+  forms_.resize(batches_.size());
 }
 
-void Validation::run(int search, const Law& law, Monitor& monitor) {
+void Validation::run(int search, const Hints& hints, bool if_whole, Monitor& monitor) {
   const Indices& batch = batches_[search];
-  const Discovery found = discover(problem_, shared_training(folds_, batch, problem_.size()), law, false, monitor);
+  Search own(problem_, shared_training(folds_, batch, problem_.size()), hints, monitor);
+  own.search_laws(monitor);
+  if (if_whole && monitor.out_of_time()) return;
+  const Discovery found = own.finish(false);
+  forms_[search] = found.form;
   for (int fold : batch) {
     predict(fold, found);
     if (monitor.out_of_time()) break;
   }
+}
+
+std::vector<Proposal> Validation::forms() const {
+  std::vector<Proposal> result;
+  for (const std::optional<Proposal>& form : forms_) {
+    if (form && !form->terms.empty()) result.push_back(*form);
+  }
+  return result;
 }
 
 void Validation::predict(int fold, const Discovery& found) {
@@ -92,7 +108,7 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers, co
       const double y = problem_.targets.values[test[i]], value = prediction.values[i];
       const double worst = y - outcome.range.low > outcome.range.high - y ? outcome.range.low : outcome.range.high;
       rows.push_back(test[i]);
-      const bool is_defined = std::abs(value) < kLargestPrediction;
+      const bool is_defined = std::abs(value) < 1 / kTiny;
       score.predictions.push_back(is_defined ? problem_.sign * value : std::nan(""));
       scored.push_back(is_defined ? value : worst);
       furthest.push_back(worst);
@@ -109,11 +125,14 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers, co
     return whole > 0 ? 1 - left / whole : double(left == 0);
   };
   const Arr own = fitted.size() > 0 ? Arr(fitted(rows)) : predictions, spread = (targets.values - level).square();
-  const auto luck = [](double optimism) {
-    return optimism > 0 ? kPolicy.rows.search_luck * std::min(optimism, 1.0) : 0;
+  // What the search's own variance adds to a score's standard error. With it, two standard errors cover the score on
+  // fresh rows about 95 times in 100.
+  const auto search_error = [](double optimism) {
+    constexpr double kShareOfOptimism = 0.75;
+    return optimism > 0 ? kShareOfOptimism * std::min(optimism, 1.0) : 0;
   };
   score.r2 = explained((targets.values - predictions).square(), spread);
-  score.r2_search_error = luck(explained((targets.values - own).square(), spread) - score.r2);
+  score.r2_search_error = search_error(explained((targets.values - own).square(), spread) - score.r2);
 
   for (int i = 0; i < count(rows); ++i) {
     if (std::binary_search(outliers.begin(), outliers.end(), problem_.sources[rows[i]])) shares[i] = 0;
@@ -132,8 +151,9 @@ Score Validation::pooled(const Objective& objective, const Indices& outliers, co
   const Indices& units = problem_.groups.empty() ? problem_.originals : problem_.groups;
   Vec totals = Vec::Zero(*std::max_element(units.begin(), units.end()) + 1);
   for (int i = 0; i < count(rows); ++i) totals[units[rows[i]]] += influence[i];
-  score.explained_error = std::hypot(std::isfinite(totals.norm()) ? totals.norm() : 0,
-                                     luck(explained(objective.deviance(targets, own), baseline) - score.explained));
+  score.explained_error =
+      std::hypot(std::isfinite(totals.norm()) ? totals.norm() : 0,
+                 search_error(explained(objective.deviance(targets, own), baseline) - score.explained));
   return score;
 }
 

@@ -1,7 +1,7 @@
 // Scoring a search by running it in every fold.
 #pragma once
 
-#include "fit/discovery.hpp"
+#include "fit/search.hpp"
 #include "termwise/fit.hpp"
 #include "termwise/validation.hpp"
 
@@ -15,8 +15,11 @@ class Validation {
   // How many searches the folds need. Where there are many folds, one search serves several: it sees none of their
   // test rows, and each fold then fits its own weights.
   int searches() const { return count(batches_); }
-  // Runs one of them, in place of any earlier run. Threads may run different ones at once. `law` is as for `discover`.
-  void run(int search, const Law& law, Monitor& monitor);
+  // Runs one of them, in place of any earlier run. Threads may run different ones at once. With `if_whole`, one that
+  // the time limit cuts short is dropped.
+  void run(int search, const Hints& hints, bool if_whole, Monitor& monitor);
+  // The form that each search chose.
+  std::vector<Proposal> forms() const;
 
   // Sets the fit's scores, given its equations and its outliers, and the draft of the chosen one.
   void score(const Draft& chosen, Fit& fit) const;
@@ -44,6 +47,7 @@ class Validation {
   const Folds folds_;
   std::vector<Indices> batches_;  // the folds that each search serves
   std::vector<FoldOutcome> outcomes_;
+  std::vector<std::optional<Proposal>> forms_;
 };
 
 }  // namespace termwise

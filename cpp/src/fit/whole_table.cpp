@@ -7,7 +7,7 @@
 namespace termwise {
 namespace {
 
-constexpr Index kBlockRows = 2048;
+constexpr Index kBlockRows = 2 * kPilotRows;
 
 }  // namespace
 
@@ -48,7 +48,8 @@ Inspection::Inspection(const Observations& data, const Problem& problem, const D
   int first = 0;
   table_blocks(data, terms, problem.sign, {}, monitor)([&](const Block& block) {
     const Arr& weights = block.targets.weights;
-    const Arr errors = scaled_errors(draft.objective, block.targets, predict_draft(draft, draft.start, block));
+    const Arr errors = scaled_errors(draft.objective, block.targets, (weights / problem.usual_weight).min(1),
+                                     predict_draft(draft, draft.start, block));
     for (int i = 0; i < count(errors); ++i) {
       const double loss = weights[i] * errors[i] * errors[i];
       if (std::isfinite(loss)) total += loss;
@@ -59,7 +60,8 @@ Inspection::Inspection(const Observations& data, const Problem& problem, const D
     }
     first += count(errors);
   });
-  const Indices largest = top(losses, kPolicy.rows.most_joined);
+  constexpr int kMostJoined = 256;  // enough of any rare level to fit and to score it
+  const Indices largest = top(losses, kMostJoined);
   if (as_vector(losses)(largest).sum() > least_share * total) worst = sorted(pick(gross, largest));
 }
 

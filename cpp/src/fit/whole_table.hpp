@@ -1,7 +1,7 @@
 // Passes over every row of the table, of which a search may have seen only some.
 #pragma once
 
-#include "fit/discovery.hpp"
+#include "fit/search.hpp"
 #include "termwise/table.hpp"
 
 namespace termwise {

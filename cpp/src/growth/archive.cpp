@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "model/held_out.hpp"
 #include "model/rewriting.hpp"
 #include "model/rules.hpp"
 #include "model/tuning.hpp"
@@ -18,11 +19,6 @@ std::uint64_t key_of(const Terms& terms) {
 
 namespace {
 
-constexpr double kMostCorrelationAtOrigin = 0.999;
-constexpr double kLeastAdvance = 1e-6;  // in chi-square; less is rounding, which must not decide
-constexpr double kHighestCost = 10;     // for each unit of evidence, whose exponential the subset search takes
-constexpr double kSearchWorkPerRow = 0.12, kSearchWorkPerTerm = 10;
-
 int most_terms(const Problem& problem, int otherwise) {
   return std::max(problem.options.terms.value_or(problem.options.max_terms.value_or(otherwise)),
                   count(problem.required));
@@ -32,34 +28,25 @@ bool is_required(const TermPtr& term) { return term->origin.required >= 0; }
 
 bool is_signed(const TermPtr& term) { return term->sign != 0; }
 
-// Without an intercept, all positive terms look alike.
-double max_correlation(const Problem& problem) {
-  return problem.options.intercept ? SelectorOptions{}.max_correlation : kMostCorrelationAtOrigin;
-}
-
 }  // namespace
 
 Archive::Archive(const Regression& regression, Monitor& monitor)
-    : limit(most_terms(regression.problem, regression.problem.extra.size() > regression.problem.leaves.size()
-                                               ? kPolicy.growth.usual_terms
-                                               : kPolicy.growth.most_terms)),
-      longest(most_terms(regression.problem, kPolicy.growth.usual_terms)),
+    : limit(most_terms(regression.problem, regression.problem.extra.size() > std::size_t(regression.problem.width)
+                                               ? kUsualTerms
+                                               : kMostTerms)),
+      longest(most_terms(regression.problem, kUsualTerms)),
       regression_(regression),
       monitor_(monitor) {
-  // Within a fold, a required term may be constant or depend on the others.
-  Terms terms;
-  for (int r = 0; r < count(regression.problem.required); ++r) {
-    Origin origin;
-    origin.required = r;
-    terms.push_back(make_term(regression, regression.problem.required[r], origin));
-    require(!terms.back() || terms.back()->allowed,
+  const Terms terms = required_terms(regression);
+  for (const TermPtr& term : terms) {
+    require(term->allowed,
             "an included term is undefined within the domain, or rises and falls with a column that must be monotone");
-    if (!fit_model(regression, terms)) terms.pop_back();
   }
-  const Model root = tuned(regression, *fit_model(regression, terms), kPolicy.growth.final_steps);
+  const Model root = tuned(regression, *fit_model(regression, terms), kFinalSteps);
   required_ = root.size();
   entries_.resize(root.size() + 1);
-  entries_.back() = {root, score_of(regression, leave_one_out_error(regression, root), root.cost)};
+  const double error = held_out_error(regression, root);
+  entries_.back() = {root, error, score_of(regression, root, error)};
 }
 
 Terms Archive::required() const {
@@ -79,29 +66,9 @@ MaybeModel Archive::with_right_signs(Model model) const {
   return model;
 }
 
-// An exact fit or a law may hold collinear terms, as a polynomial does.
-std::optional<std::pair<int, int>> Archive::clash(const Model& model) const {
-  const bool may_be_collinear = model.is_exact() || (regression_.aim == Aim::law && regression_.shows_law(model.rss) &&
-                                                     model.weights.norm() < kPolicy.most_law_weight);
-  for (int t = 0; t < model.size(); ++t) {
-    for (int u = 0; u < t; ++u) {
-      const bool same_group = model.terms[t]->group != 0 && model.terms[t]->group == model.terms[u]->group;
-      const bool alike = std::abs(model.gram(t, u)) > max_correlation(regression_.problem) && !may_be_collinear;
-      if ((same_group || alike) && !(is_required(model.terms[t]) && is_required(model.terms[u])))
-        return std::pair(u, t);
-    }
-  }
-  return {};
-}
-
-bool Archive::obeys_masks(const Model& model) const {
-  int required = 0;
-  for (int t = 0; t < model.size(); ++t) {
-    const TermPtr& term = model.terms[t];
-    if (!term->allowed || term->sign * model.weights[t] < 0) return false;
-    required += is_required(term);
-  }
-  return required == required_ && !clash(model);
+bool Archive::admits(const Model& model) const {
+  return std::count_if(model.terms.begin(), model.terms.end(), is_required) == required_ &&
+         obeys_masks(regression_, model);
 }
 
 void Archive::add_candidate(const TermPtr& term) {
@@ -111,36 +78,32 @@ void Archive::add_candidate(const TermPtr& term) {
 void Archive::offer(const Model& model) {
   for (const TermPtr& term : model.terms) add_candidate(term);
   if (!offered_.insert(key_of(model.terms)).second) return;
-  if (const auto pair = clash(model);
-      pair && model.rss < kPolicy.law_error && score_of(regression_, model) < best_score()) {
+  if (const auto pair = clash_in(regression_, model);
+      pair && model.rss < kLawError && score_of(regression_, model) < best_score()) {
     if (const MaybeModel single = joined(regression_, model, pair->first, pair->second)) offer(*single);
   }
-  if (!obeys_masks(model)) {
+  if (!admits(model)) {
     if (std::none_of(model.terms.begin(), model.terms.end(), is_signed)) return;
     if (const MaybeModel rest = with_right_signs(model); rest && rest->size() < model.size()) offer(*rest);
     return;
   }
-  if (const MaybeModel plain = opened(regression_, model); plain && plain->size() <= longest && obeys_masks(*plain))
+  if (const MaybeModel plain = opened(regression_, model); plain && plain->size() <= longest && admits(*plain))
     return offer(*plain);
   // Large weights that cancel hold only while new rows keep the terms as alike as these do.
-  if (regression_.aim == Aim::approximation && !model.is_exact() && required_ == 0 &&
-      !regression_.problem.options.terms &&
-      model.weights.squaredNorm() > kPolicy.terms.cancelling_weights + model.size())
+  constexpr double kCancelling = 20;  // the sum of the squares of standardised weights
+  const std::optional<int> wanted = regression_.problem.options.terms;
+  if (!model.is_exact() && required_ == 0 && !wanted && model.weights.squaredNorm() > kCancelling + model.size())
     return;
-  int constants = model.size() + 1;
-  for (const TermPtr& term : model.terms) constants += term->constants;
-  // A law was judged on its own rows, which in a fold may have been more.
-  const bool is_one_law =
-      regression_.aim == Aim::law && model.size() == 1 && constants < std::max(regression_.sample.size(), 3);
-  if (!is_one_law && !has_rows_to_spare(regression_.sample.size(), constants) &&
-      model.size() > regression_.problem.options.terms.value_or(0))
+  if (!has_rows_to_spare(regression_.sample.size(), model.size() + model.constants() + 1) &&
+      model.size() > wanted.value_or(0))
     return;
   if (count(entries_) <= model.size()) entries_.resize(model.size() + 1);
   std::optional<Entry>& entry = entries_[model.size()];
   // Leaving rows out only raises the error.
-  if (entry && regression_.groups.empty() && score_of(regression_, model) >= entry->score) return;
-  const double score = score_of(regression_, leave_one_out_error(regression_, model), model.cost);
-  if (!entry || score < entry->score - kLeastAdvance) entry = {model, score};
+  if (entry && score_of(regression_, model) >= entry->score) return;
+  const double error = held_out_error(regression_, model), score = score_of(regression_, model, error);
+  // Rounding must not decide.
+  if (!entry || score < entry->score - kLeastGain) entry = {model, error, score};
 }
 
 std::vector<Model> Archive::search(int most, bool allow_collinear) {
@@ -161,20 +124,22 @@ std::vector<Model> Archive::search(int most, bool allow_collinear) {
 
   SearchOptions options;
   options.max_terms = most;
-  options.beam_width = kPolicy.growth.subset_beam;
+  options.beam_width = 2;
   options.required = iota(required_);
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;
-  const double evidence = regression_.evidence_at(best().rss);
-  regression_.work.add(count(pool) * most * (kSearchWorkPerRow * regression_.length() + kSearchWorkPerTerm * most));
+  const double error = best().rss;
+  regression_.work.add(count(pool) * most * (0.12 * regression_.length() + 10 * most));
   for (const TermPtr& term : pool) {
     groups.push_back(ids.emplace(term->group, count(ids)).first->second);
     options.signs.push_back(term->sign);
-    options.costs.push_back(std::min(term->cost / evidence, kHighestCost));
+    // The search takes the exponential of these, and no term gains more than all the error.
+    options.costs.push_back(
+        std::min(guide_cost(regression_, *term, error) / regression_.effective_rows, -std::log(kPreciseError)));
   }
   if (std::none_of(pool.begin(), pool.end(), is_signed)) options.signs.clear();
   const Design design(units_of(pool), regression_.target);
-  const Gram gram(design, iota(count(pool)), groups, {0, allow_collinear ? 1 : max_correlation(regression_.problem)});
+  const Gram gram(design, iota(count(pool)), groups, {0, allow_collinear ? 1 : most_correlation(regression_)});
   Monitor quiet(&monitor_);  // the search would report its own progress
   std::vector<Model> fresh;
   for (const Subset& subset : termwise::search(gram, options, quiet).best) {
@@ -192,9 +157,11 @@ const Model* Archive::at(int length) const {
   return length < count(entries_) && entries_[length] ? &entries_[length]->model : nullptr;
 }
 
-const Model& Archive::best(double thrift, int reach) const {
+const Model& Archive::best(double parsimony, int reach) const {
   const Entry* winner = nullptr;
-  const auto score = [&](const Entry& entry) { return entry.score + (thrift - 1) * entry.model.cost; };
+  const auto score = [&](const Entry& entry) {
+    return parsimony == 1 ? entry.score : score_of(regression_, entry.model, entry.error, parsimony);
+  };
   for (int length = 0; length < count(entries_); ++length) {
     if (winner && length > std::max(longest, reach)) break;
     if (entries_[length] && (!winner || score(*entries_[length]) < score(*winner))) winner = &*entries_[length];

@@ -8,6 +8,9 @@
 
 namespace termwise {
 
+constexpr int kUsualTerms = 20, kMostTerms = 100;  // the latter only where many plain columns matter
+constexpr double kWorkingParsimony = 0.6;          // growth works from a model a little longer than pays
+
 class Archive {
  public:
   Archive(const Regression& regression, Monitor& monitor);
@@ -15,7 +18,8 @@ class Archive {
   // Keeps the model if it obeys the masks and beats the best of its length. Its terms join the next search either way.
   // Where the masks alone stand in the way of a law, its clashing terms are joined; a needless bracket is opened.
   void offer(const Model& model);
-  bool obeys_masks(const Model& model) const;
+  // Whether the model obeys the masks and holds the required terms.
+  bool admits(const Model& model) const;
   void add_candidate(const TermPtr& term);
 
   // Searches the candidates and the kept models' terms for subsets of up to `most` terms, and offers each. Returns
@@ -26,14 +30,15 @@ class Archive {
   Terms required() const;
   // Null if there is no model of that length.
   const Model* at(int length) const;
-  // The model of least score, with its cost counted `thrift` times, among those of up to `longest` terms or
+  // The model of least score, with its cost counted `parsimony` times, among those of up to `longest` terms or
   // `reach`, whichever is more.
-  const Model& best(double thrift = 1, int reach = 0) const;
+  const Model& best(double parsimony = 1, int reach = 0) const;
   double best_score() const { return entries_[best().size()]->score; }
 
   // Every model kept, by ascending length.
   std::vector<const Model*> models() const;
-  double score_at(int length) const { return entries_[length]->score; }
+  // When each row is left out.
+  double error_at(int length) const { return entries_[length]->error; }
 
   // The most terms that the user's settings allow; and that are worth trying, unless many plain columns matter.
   const int limit;
@@ -42,13 +47,11 @@ class Archive {
  private:
   struct Entry {
     Model model;
-    double score;
+    double error, score;
   };
 
   // The model without the terms whose weights go against a monotone column.
   MaybeModel with_right_signs(Model model) const;
-  // Two terms that the masks keep apart, if there are any.
-  std::optional<std::pair<int, int>> clash(const Model& model) const;
 
   const Regression& regression_;
   Monitor& monitor_;

@@ -7,11 +7,14 @@ namespace termwise {
 
 Grower::Grower(const Regression& problem, Monitor& watch)
     : regression(problem), monitor(watch), dictionary(problem), archive(problem, watch) {
-  for (int j = 0; j < regression.columns.size(); ++j) {
+  for (int j = 0; j < regression.sample.width(); ++j) {
     Terms& terms = plain.emplace_back();
     for (Factor& factor : plain_factors(regression.sample, j)) {
       if (TermPtr term = make_term(regression, {std::move(factor)})) terms.push_back(std::move(term));
     }
+    const bool is_skewed = regression.sample.features[j].is_skewed && regression.problem.options.grow;
+    const TermPtr logarithm = is_skewed ? make_term(regression, {natural_logarithm(regression.sample, j)}) : nullptr;
+    logarithms.push_back(logarithm && logarithm->allowed ? logarithm : nullptr);
   }
   for (int e = 0; e < count(regression.problem.extra); ++e) {
     Origin origin;
@@ -28,7 +31,7 @@ void Grower::add_plain_candidates() {
 }
 
 void Grower::make_room(const Model& model) {
-  int wanted = kPolicy.growth.room_for_curves;
+  int wanted = kUsualTerms / 2;
   for (const TermPtr& term : model.terms) wanted += is_plain(regression.sample, term->product);
   archive.longest = std::max(archive.longest, std::min(wanted, archive.limit));
 }
@@ -38,9 +41,10 @@ void Grower::run_trials(const std::vector<Trial>& trials) {
     if (is_spent()) return;
     MaybeModel model = fit_model(regression, trial.terms);
     if (!model) continue;
-    const Model fitted = tuned(regression, std::move(*model), kPolicy.growth.trial_steps, trial.changed);
+    const Model fitted = tuned(regression, std::move(*model), kRoughSteps, trial.changed);
     archive.offer(fitted);
-    const double reach = kPolicy.growth.promising_trial * regression.evidence_at(fitted.rss);
+    // One that comes close to the best error is worth tuning in full.
+    const double reach = kCloseError * regression.effective_rows;
     if (score_of(regression, fitted) < archive.best_score() + reach) settle(fitted);
   }
 }
@@ -64,8 +68,7 @@ void Grower::settle(const Model& model) {
   const auto is_tunable = [](const TermPtr& term) { return term->constants > 0 || term->origin.has_lookup(); };
   if (std::none_of(model.terms.begin(), model.terms.end(), is_tunable)) return;
   if (!settled_.insert(key_of(model.terms)).second) return;
-  const Policy::Growth& growth = kPolicy.growth;
-  const int steps = model.rss < growth.precise_error ? growth.final_steps : growth.settling_steps;
+  const int steps = model.rss < kPreciseError ? kFinalSteps : kRoughSteps;
   const Model simple = simplified(regression, tuned(regression, with_fresh_lookups(regression, model), steps));
   settled_.insert(key_of(simple.terms));
   archive.offer(simple);

@@ -6,6 +6,9 @@
 
 namespace termwise {
 
+// So many columns get every factor, and twice as many the plain ones.
+constexpr int kRichColumns = 12;
+
 class Grower {
  public:
   Grower(const Regression& regression, Monitor& monitor);
@@ -37,6 +40,7 @@ class Grower {
   Dictionary dictionary;
   Archive archive;
   std::vector<Terms> plain;  // for each column
+  Terms logarithms;          // for each column; null unless it is skewed
   Terms extra;               // the user's
 
  private:

@@ -1,28 +1,25 @@
 #include "growth/levels.hpp"
 
+#include "growth/dictionary.hpp"
 #include "linalg/ridge.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr const Policy::Lookups& kLookups = kPolicy.lookups;
 constexpr int kFewestLevels = 3;    // two are an indicator
 constexpr int kVarianceRounds = 4;  // of estimating how much the levels differ
-// The penalty starts at the first share of a level's mean size and keeps above the second. At the third times the
-// largest size, the levels do not differ.
-constexpr double kFirstPenalty = 0.01, kLeastPenalty = 1e-13, kMostPenalty = 3;
 
 // The sums over each level from which a lookup is solved, with the other terms free to adjust.
 class LevelSums {
  public:
   LevelSums(const Regression& regression, const Model& rest, int column, const Arr& parent, int levels)
       : sizes(Vec::Zero(levels)), moments(Vec::Zero(levels)), observations(Arr::Zero(levels)) {
-    const int others = rest.size() + regression.problem.options.intercept;
+    const int others = rest.size() + regression.intercept;
     overlaps_.setZero(others, levels);
     gram_.setIdentity(others, others);
     gram_.topLeftCorner(rest.size(), rest.size()) = rest.gram;
     Pointers units = units_of(rest.terms);
-    units.push_back(regression.roots.data());
+    units.push_back(regression.sqrt_weights.data());
     const auto codes = regression.columns[column];
     for (int i = 0; i < regression.sample.size(); ++i) {
       const auto level = static_cast<Index>(codes[i]);
@@ -32,7 +29,7 @@ class LevelSums {
       double* overlap = overlaps_.data() + level * others;
       for (int t = 0; t < others; ++t) overlap[t] += parent[i] * units[t][i];
     }
-    regression.work.add(regression.length() * (others + 4.0) + 2.0 * levels * others * others);
+    regression.work.add(regression.length() * (others + 2.0) + 2.0 * levels * others * others);
   }
 
   // The values under this ridge penalty, by Woodbury's identity.
@@ -78,9 +75,11 @@ Vec merged(Vec values, const Vec& sizes, double noise) {
     }
     return loss(0) / noise;
   };
-  join_below(kLookups.merge);
+  // Levels within a standard error share a value at almost no loss. So do clusters that lie far apart.
+  constexpr double kCluster = 8, kClusterGap = 40;  // in chi-square
+  join_below(1);
   const std::vector<Run> cautious = runs;
-  if (join_below(kLookups.cluster) < kLookups.cluster_gap) runs = cautious;
+  if (join_below(kCluster) < kClusterGap) runs = cautious;
   int at = 0;
   for (const Run& run : runs) {
     while (at < run.end) values[order[at++]] = run.value;
@@ -90,7 +89,7 @@ Vec merged(Vec values, const Vec& sizes, double noise) {
 
 TermPtr lookup_term(const Regression& regression, Model rest, int column, const Product& parent, bool merge) {
   const int levels = count_levels(regression.sample, column);
-  Arr scaled = regression.roots;
+  Arr scaled = regression.sqrt_weights;
   double common = 0;  // the slope that all levels share
   if (!parent.empty()) {
     scaled *= regression.columns.evaluate(parent);
@@ -107,25 +106,24 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   // The penalty is the variance of the noise over that of the levels' true values. A level of one row cannot show
   // which of the two it has.
   const Arr telling = (sums.observations >= 2).cast<double>();
-  double penalty = kFirstPenalty * sizes.sum() / seen, noise = 0, spread = 0, lean = 0;
+  double penalty = kRareShare * sizes.sum() / seen, noise = 0, spread = 0, lean = 0;
   Vec values;
   for (int round = 0; round < kVarianceRounds; ++round) {
     values = sums.solve(penalty);
     const double freedom = (sizes / (sizes + penalty)).sum();
     const double left = rest.rss - values.dot(sums.moments) - penalty * values.squaredNorm();
-    noise = std::max(left, kPolicy.exact_error) / std::max(rows - rest.size() - freedom, 1.0);
+    noise = std::max(left, kExactError) / std::max(rows - rest.size() - freedom, 1.0);
     // The other levels together lean away from one that stands far out.
     lean = (telling * values.array()).sum() / telling.sum();
     spread = (telling * (values.array() - lean).square()).sum() / (telling * sizes / (sizes + penalty)).sum();
-    const double next = std::max(noise / spread, kLeastPenalty * sizes.sum() / seen);
-    if (!(next < kMostPenalty * sizes.maxCoeff())) return nullptr;
+    const double next = std::max(noise / spread, kExactError / kRareShare * sizes.sum() / seen);
+    if (!(next < kFewestLevels * sizes.maxCoeff())) return nullptr;
     penalty = next;
   }
   values = sums.solve(penalty);
   // Beside a common value or slope they sum to zero, which a slight penalty ensures only roughly.
-  if (!parent.empty() || regression.problem.options.intercept)
-    values = (sizes > 0).select(values.array() - values.sum() / seen, 0);
-  const double reach = kLookups.lone_level * std::sqrt(spread);
+  if (!parent.empty() || regression.intercept) values = (sizes > 0).select(values.array() - values.sum() / seen, 0);
+  const double reach = 2 * std::sqrt(spread);
   values = (telling > 0).select(values, values.cwiseMin(lean + reach).cwiseMax(lean - reach));
   if (merge) values = merged(values, sums.sizes, noise);
 
@@ -147,11 +145,14 @@ TermPtr lookup_term(const Regression& regression, Model rest, int column, const 
   const Arr kept = sizes / (sizes + penalty);
   Origin origin;
   const double by_chance = (kept.sum() * kept.sum() / kept.square().sum() - 1) * (1 + kept.sum() / seen);
-  origin.levels_cost =
-      std::max(kLookups.cost * by_chance, by_chance + std::sqrt(2 * by_chance) - kLookups.most_discount);
-  origin.levels_cost *= regression.evidence / rows * std::max(1.0, rows / (rows - seen));
+  // Levels that are named apart usually do differ, and so get a discount. It is limited, or noise would pay for a
+  // lookup of many levels.
+  constexpr double kPaidShare = 0.7, kMostDiscount = 20;
+  origin.levels_cost = std::max(kPaidShare * by_chance, by_chance + std::sqrt(2 * by_chance) - kMostDiscount);
+  origin.levels_cost *= regression.effective_rows / rows * std::max(1.0, rows / (rows - seen));
+  // Numbers more often follow a curve: each value costs as a constant does, and the lookup as two curves.
   if (regression.sample.features[column].number)
-    origin.levels_cost = kLookups.number_cost * origin.levels_cost + kLookups.number_fee;
+    origin.levels_cost = kConstantCost * origin.levels_cost + 2 * (kConstantCost + kNodeCost);
   const TermPtr term = make_term(regression, times(parent, {lookup}), origin);
   if (!term) return nullptr;
   auto shrunken = std::make_shared<Term>(*term);
@@ -167,15 +168,15 @@ int count_levels(const SearchSample& sample, int column) {
   if (!sample.problem.takes("lookups")) return 0;
   if (!feature.number) return leaf.info.levels >= kFewestLevels ? leaf.info.levels : 0;
   const auto values = sample.columns[column].head(sample.size());
-  if (feature.two_valued || feature.low < 0 || feature.high > kLookups.highest_code || leaf.source.column < 0 ||
+  if (feature.two_valued || feature.low < 0 || feature.high > 2 * kSearchRows || leaf.source.column < 0 ||
       !leaf.info.periods.empty() || !sample.problem.allows("hinge") || (values != values.round()).any()) {
     return 0;
   }
   std::vector<char> seen(static_cast<int>(feature.high) + 1);
   for (double value : values) seen[static_cast<int>(value)] = true;
   const double codes = std::count(seen.begin(), seen.end(), true);
-  const bool are_close = feature.high - feature.low < kLookups.code_spacing * codes;
-  return are_close && kPolicy.factors.rows_per_code * codes <= sample.size() ? count(seen) : 0;
+  const bool are_close = feature.high - feature.low < 5 * codes;
+  return are_close && kRowsPerCode * codes <= sample.size() ? count(seen) : 0;
 }
 
 TermPtr fit_lookup(const Regression& regression, const Model& rest, int column, const Product& parent) {
@@ -190,9 +191,10 @@ Model with_fresh_lookups(const Regression& regression, Model model, bool merge) 
     terms.erase(terms.begin() + t);
     const MaybeModel rest = fit_model(regression, terms);
     if (!rest) continue;
-    const int column = columns_of({product.back()})[0];
-    terms.insert(terms.begin() + t,
-                 lookup_term(regression, *rest, column, without(product, count(product) - 1), merge));
+    int at = 0;
+    while (product[at].function != Function::lookup) ++at;
+    const int column = columns_of({product[at]})[0];
+    terms.insert(terms.begin() + t, lookup_term(regression, *rest, column, without(product, at), merge));
     if (MaybeModel fresh = fit_model(regression, std::move(terms))) model = std::move(*fresh);
   }
   return model;

@@ -5,7 +5,8 @@
 
 namespace termwise {
 
-// How many levels a lookup of the column has: its labels, or its whole values if they are few and recur. Otherwise 0.
+// How many levels a lookup of the column has: its categories, or its whole values if they are few and recur. Otherwise
+// 0.
 int count_levels(const SearchSample& sample, int column);
 
 // The term `parent` * lookup(column) that does most for the model `rest`; null if the levels do not differ. The values

@@ -19,9 +19,11 @@ struct Trial {
 Form propose_products(const Regression& regression, const Model& model, const Atoms& atoms, const Terms& extra,
                       int keep, bool multiplies);
 
-// Sines of one column, and of a sum or a shifted product of two of the first `paired`, found by periodograms. With
+// Sines of one column, and of a sum or a shifted product of two of the leading ones, found by periodograms. With
 // `afresh`, the model's terms over those columns make way first.
-std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& columns, int paired,
-                                 bool afresh, int keep);
+std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& columns, bool afresh);
+
+// The model with a step in this column, at the threshold that explains most; empty if none explains more than chance.
+MaybeModel with_step(const Regression& regression, const Model& model, int column);
 
 }  // namespace termwise

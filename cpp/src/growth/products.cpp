@@ -1,13 +1,10 @@
 #include "growth/moves.hpp"
+#include "model/rules.hpp"
 
 namespace termwise {
 namespace {
 
-constexpr Index kScanRows = 1024;  // rank products well enough; the best are then priced on all rows
-constexpr int kAtomsPerColumn = 4, kProductsPerParent = 8;
-constexpr double kNearCopy = 0.9;  // the squared correlation at which the mask keeps two terms apart
-// Below these shares, what is left of a variance or of the error is rounding.
-constexpr double kLeastNovelty = 1e-9, kLeastAtomNovelty = 1e-11, kLeastError = 1e-6;
+constexpr int kAtomsPerColumn = 4, kProductsPerParent = 2 * kAtomsPerColumn;
 
 struct Offer {
   double merit;
@@ -26,7 +23,7 @@ struct Parent {
 };
 
 double merit_of(const Regression& regression, double rss, double gain, double cost) {
-  return -regression.evidence_at(rss) * std::log(std::max(1 - gain / rss, kLeastError)) - cost;
+  return -regression.effective_rows * std::log(std::max(1 - gain / rss, kNegligible)) - cost;
 }
 
 // The best one or two of a run of offers.
@@ -58,8 +55,8 @@ void add_best(std::vector<Offer>& offers, std::vector<Offer>& run, int keep) {
 // Atoms alone, priced exactly against the model. One that is masked by a near-copy among the terms joins that term.
 void offer_atoms(const Regression& regression, const Model& model, const Atoms& atoms, int keep,
                  std::vector<Offer>& offers, Form& merged) {
-  std::vector<Arr> probes{model.residual * regression.roots, regression.weights};
-  for (const TermPtr& term : model.terms) probes.push_back(term->unit * regression.roots);
+  std::vector<Arr> probes{model.residual * regression.sqrt_weights, regression.weights};
+  for (const TermPtr& term : model.terms) probes.push_back(term->unit * regression.sqrt_weights);
   Pointers values;
   for (const Atom* atom : atoms) values.push_back(atom->values.data());
   const Mat found = dots(values, pointers_to(probes), regression.length());
@@ -67,19 +64,19 @@ void offer_atoms(const Regression& regression, const Model& model, const Atoms& 
   Mat mix = overlap;
   model.solve(mix);
 
-  const int per_column = std::max(kAtomsPerColumn, keep / (2 * regression.columns.size()));
+  const int per_column = std::max(kAtomsPerColumn, keep / (2 * regression.sample.width()));
   std::vector<Offer> run;
   std::vector<double> merge_merit(model.size(), 0);
   std::vector<Product> merges(model.size());
   for (int a = 0; a < count(atoms); ++a) {
     const double variance = 1 - found(a, 1) * found(a, 1), pivot = variance - overlap.col(a).dot(mix.col(a));
-    if (pivot > kLeastAtomNovelty) {
-      const double weight = found(a, 0) / pivot,
-                   merit = merit_of(regression, model.rss, found(a, 0) * weight, atoms[a]->cost);
+    if (pivot > kNegligible) {
+      const double weight = found(a, 0) / pivot, merit = merit_of(regression, model.rss, found(a, 0) * weight,
+                                                                  guide_cost(regression, *atoms[a]->term, model.rss));
       run.push_back({merit, -1, a, 0});
       for (int t = 0; t < model.size(); ++t) {
-        if (overlap(t, a) * overlap(t, a) < kNearCopy * variance || merit <= merge_merit[t] ||
-            atoms[a]->factor.column < 0)
+        if (overlap(t, a) * overlap(t, a) < std::pow(most_correlation(regression), 2) * variance ||
+            merit <= merge_merit[t] || atoms[a]->factor.column < 0)
           continue;
         const Term& term = *model.terms[t];
         if (term.origin.has_lookup() || term.origin.is_given()) continue;
@@ -103,7 +100,7 @@ class ProductScan {
   ProductScan(const Regression& regression, const Model& model)
       : regression_(regression),
         model_(model),
-        length_(std::min(regression.length(), kScanRows)),
+        length_(std::min<Index>(regression.length(), kPilotRows)),
         weights_(regression.weights.head(length_)),
         total_(weights_.sum()),
         residual_(centred(model.residual)),
@@ -122,44 +119,48 @@ class ProductScan {
     Arr residual = residual_;
     if (replaces >= 0) residual += model_.weights[replaces] * centred(model_.terms[replaces]->unit);
     const double regain = residual.matrix().squaredNorm() - rss_;
-    linear_.push_back(values * residual * regression_.roots.head(length_));
-    linear_.push_back(values * weights_);
-    linear_.push_back(values.square() * weights_);
-    const auto last = linear_.end();
+    by_residual_.push_back(values * residual * regression_.sqrt_weights.head(length_));
+    by_weights_.push_back(values * weights_);
+    squares_.push_back(values.square() * weights_);
     const bool whole = replaces >= 0 && key == model_.terms[replaces]->key + replaces;
-    parents.push_back({std::move(product), cost, regain, last[-2].sum(), last[-3].sum(), whole});
+    parents.push_back({std::move(product), cost, regain, by_weights_.back().sum(), by_residual_.back().sum(), whole});
   }
 
   // The merit of these offers is their fall in rss, less the worth of their cost.
   void offer(const Atoms& atoms, std::vector<Offer>& offers, bool multiplies) const {
-    Pointers values, squares, weighted_squares;
+    Pointers values, squares;
     for (const Atom* atom : atoms) values.push_back(atom->values.data()), squares.push_back(atom->squares.data());
-    for (int p = 0; p < count(parents); ++p) weighted_squares.push_back(linear_[3 * p + 2].data());
-    const Mat first = dots(values, pointers_to(linear_), length_), second = dots(squares, weighted_squares, length_);
+    const auto with = [&](const Pointers& columns, const std::vector<Arr>& probes) {
+      return dots(columns, pointers_to(probes), length_);
+    };
+    const Mat moments = with(values, by_residual_), sums = with(values, by_weights_), mixed = with(values, squares_),
+              second = with(squares, squares_);
 
     regression_.work.add(count(atoms) * count(parents) * (0.1 * length_ + 30));
 
+    std::vector<double> costs;
+    for (const Atom* atom : atoms) costs.push_back(guide_cost(regression_, *atom->term, model_.rss));
     Leaders plain, shifts;
     std::vector<Offer> all;
     for (int p = 0; p < count(parents); ++p) {
       const Parent& parent = parents[p];
       if (!multiplies && !parent.product.empty()) continue;
       const double own = 1 - parent.sum * parent.sum / total_;
-      const double per_cost = rss_ / regression_.evidence_at(model_.rss);  // to first order
+      const double per_cost = rss_ / regression_.effective_rows;  // to first order
       for (int a = 0; a < count(atoms); ++a) {
-        const double moment = first(a, 3 * p), sum = first(a, 3 * p + 1), variance = second(a, p) - sum * sum / total_;
-        const double cost = parent.cost + atoms[a]->cost;
-        if (variance > kLeastNovelty * second(a, p) && variance > 0) {
+        const double moment = moments(a, p), sum = sums(a, p), variance = second(a, p) - sum * sum / total_;
+        const double cost = parent.cost + costs[a];
+        if (variance > kNegligible * second(a, p) && variance > 0) {
           double alone = moment * moment / variance - parent.regain - cost * per_cost;
-          const double covariance = first(a, 3 * p + 2) - sum * parent.sum / total_;
+          const double covariance = mixed(a, p) - sum * parent.sum / total_;
           const double pivot = variance - covariance * covariance / own;
-          if (own > kLeastNovelty && pivot > kLeastNovelty * variance) {
+          if (own > kNegligible && pivot > kNegligible * variance) {
             const double weight = (moment - parent.moment * covariance / own) / pivot;
             const double both = weight * weight * pivot + parent.moment * parent.moment / own - parent.regain;
             const double shift = (parent.moment - weight * covariance) / own / weight;
-            if (std::isfinite(shift)) shifts.add({both - (cost + kPolicy.constant_cost) * per_cost, p, a, shift});
+            if (std::isfinite(shift)) shifts.add({both - (cost + kConstantCost) * per_cost, p, a, shift});
             // Beside its parent, the plain product gains as much as the shifted one does in its place.
-            if (parent.whole) alone = std::max(alone, both - (cost + kPolicy.constant_cost) * per_cost);
+            if (parent.whole) alone = std::max(alone, both - (cost + kConstantCost) * per_cost);
           }
           plain.add({alone, p, a, 0});
         }
@@ -174,8 +175,8 @@ class ProductScan {
 
  private:
   Arr centred(const Arr& unit) const {
-    const auto roots = regression_.roots.head(length_);
-    return unit.head(length_) - roots * ((unit.head(length_) * roots).sum() / total_);
+    const auto sqrt_weights = regression_.sqrt_weights.head(length_);
+    return unit.head(length_) - sqrt_weights * ((unit.head(length_) * sqrt_weights).sum() / total_);
   }
 
   const Regression& regression_;
@@ -186,7 +187,8 @@ class ProductScan {
   const Arr residual_;
   const double rss_;
   std::vector<std::uint64_t> keys_;
-  std::vector<Arr> linear_;  // for each parent: times the residual, times the weights, and squared times the weights
+  // For each parent: its values times the residual and times the weights, and their squares times the weights.
+  std::vector<Arr> by_residual_, by_weights_, squares_;
 };
 
 }  // namespace
@@ -203,16 +205,17 @@ Form propose_products(const Regression& regression, const Model& model, const At
     const Term& term = *model.terms[t];
     if (term.origin.has_lookup() || term.origin.required >= 0) continue;
     if (multiplies) scan.add(term.product, t, 0);
-    const double share = term.cost / count(term.product);
+    const double cost = guide_cost(regression, term, model.rss), share = cost / count(term.product);
     for (int f = 0; f < count(term.product); ++f) {
       const Product rest = without(term.product, f);
       scan.add(rest, t, -share);
       if (rest.empty()) continue;
-      scan.add(rest, -1, term.cost - share);
+      scan.add(rest, -1, cost - share);
       result.push_back(rest);
     }
   }
-  for (const TermPtr& term : multiplies ? extra : Terms{}) scan.add(term->product, -1, term->cost);
+  for (const TermPtr& term : multiplies ? extra : Terms{})
+    scan.add(term->product, -1, guide_cost(regression, *term, model.rss));
   scan.offer(atoms, offers, multiplies && regression.problem.takes("products"));
   add_best(best, offers, keep - count(best));
 
@@ -224,7 +227,7 @@ Form propose_products(const Regression& regression, const Model& model, const At
   }
   for (Product& product : result) {
     product = with_scaled_logarithms(regression.sample, std::move(product));
-    if (regression.problem.options.intercept) drop_idle_scale(product);
+    if (regression.intercept) drop_idle_scale(product);
   }
   return result;
 }

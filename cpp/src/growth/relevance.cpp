@@ -31,12 +31,12 @@ double level_merit(const Regression& regression, int column, const Arr& signal) 
 Indices leading_columns(const Regression& regression, const Model& model, int most,
                         const std::function<bool(int)>& eligible) {
   const SearchSample& sample = regression.sample;
-  const Arr signal = model.residual * regression.roots;
+  const Arr signal = model.residual * regression.sqrt_weights;
   Arr unevenness = model.residual.square() - model.rss * regression.weights;
-  const double norm = (regression.roots > 0).select(unevenness / regression.roots, 0).matrix().norm();
-  unevenness *= std::sqrt(model.rss) / (norm + kPolicy.exact_error);
+  const double norm = (regression.sqrt_weights > 0).select(unevenness / regression.sqrt_weights, 0).matrix().norm();
+  unevenness *= std::sqrt(model.rss) / (norm + kExactError);
 
-  std::vector<double> merits(sample.columns.size(), -kInfinity);
+  std::vector<double> merits(sample.width(), -kInfinity);
   int usable = 0;
   for (int j = 0; j < count(merits); ++j) {
     if (!(sample.features[j].spread > 0 && sample.features[j].high > sample.features[j].low) || !eligible(j)) continue;
@@ -45,7 +45,8 @@ Indices leading_columns(const Regression& regression, const Model& model, int mo
                                                : curve_merit(regression, j, signal, unevenness);
   }
   for (int t = 0; t < model.size(); ++t) {
-    for (int j : columns_of(model.terms[t]->product)) merits[j] += model.weights[t] * model.weights[t] + model.rss;
+    for (int j : sample.read_by({model.terms[t]->product}))
+      merits[j] += model.weights[t] * model.weights[t] + model.rss;
   }
   return top(merits, std::min(most, usable));
 }

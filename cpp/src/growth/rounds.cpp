@@ -6,7 +6,14 @@
 namespace termwise {
 namespace {
 
-constexpr const Policy::Growth& kGrowth = kPolicy.growth;
+constexpr int kLeadingColumns = 128;                   // are tried as factors at all
+constexpr int kProposals = 100, kShortProposals = 25;  // kept from the working model; from the shortest ones
+constexpr int kLookupTrials = 6;                       // columns in one round, and as many slopes by level
+constexpr int kLookAhead = 4;  // terms past the working model that a search goes, and one more for so many of its own
+constexpr int kFewLevels = 3;  // whose indicators are multiplied
+constexpr double kIdleGain = 0.005;  // of the logarithm of the error: a round that gains less is idle
+constexpr int kLongForm = 6;         // a longer one earns so many further rounds,
+constexpr double kSteepRound = 0.9;  // while each leaves less than this share of the error
 
 // Offers the model with parent * lookup(column) in place of the terms that it would make needless.
 void offer_lookup(Grower& grower, const Model& model, int column, const Product& parent) {
@@ -27,23 +34,23 @@ void offer_lookups(Grower& grower, const Model& model, const RoundPlan& plan) {
   const SearchSample& sample = grower.regression.sample;
   const bool of_numbers = plan.vocabulary == kDeep;
   const auto suits = [&](int j) { return sample.features[j].number == of_numbers && count_levels(sample, j) > 0; };
-  const Indices columns = leading_columns(grower.regression, model, kPolicy.lookups.columns, suits);
+  const Indices columns = leading_columns(grower.regression, model, kLookupTrials, suits);
   for (int column : columns) offer_lookup(grower, model, column, {});
   if (of_numbers || !plan.multiplies || !sample.problem.allows("product")) return;
 
   int slopes = 0;
-  for (int t : top(Vec(model.weights.cwiseAbs()), kPolicy.lookups.slope_parents)) {
+  for (int t : top(Vec(model.weights.cwiseAbs()), kLookupTrials / 2)) {
     const Term& term = *model.terms[t];
     if (term.origin.is_given() || term.origin.has_lookup()) continue;
     // A factor of indicators is what a slope by level would replace.
-    const auto is_of_labels = [&](const Factor& factor) {
+    const auto is_categorical = [&](const Factor& factor) {
       const Indices read = columns_of({factor});
       return !read.empty() && !sample.features[read[0]].number;
     };
     Product parent = term.product;
-    parent.erase(std::remove_if(parent.begin(), parent.end(), is_of_labels), parent.end());
+    parent.erase(std::remove_if(parent.begin(), parent.end(), is_categorical), parent.end());
     for (int column : columns) {
-      if (!parent.empty() && ++slopes <= kPolicy.lookups.slopes) offer_lookup(grower, model, column, parent);
+      if (!parent.empty() && ++slopes <= kLookupTrials) offer_lookup(grower, model, column, parent);
     }
   }
 }
@@ -52,17 +59,19 @@ void offer_lookups(Grower& grower, const Model& model, const RoundPlan& plan) {
 // are among them.
 void expand(Grower& grower, const Model& model, const RoundPlan& plan, bool afresh, int keep) {
   const Regression& regression = grower.regression;
-  const Indices leading = leading_columns(regression, model, kGrowth.leading_columns, [](int) { return true; });
+  const Indices leading = leading_columns(regression, model, kLeadingColumns, [](int) { return true; });
   Atoms atoms;
   Terms parents;
   for (int rank = 0; rank < count(leading); ++rank) {
-    const int tier = rank / kGrowth.rich_columns;
+    const int tier = rank / kRichColumns;
     grower.dictionary.append(leading[rank], tier == 0 ? plan.vocabulary : tier == 1 ? kPlain : kLinear, atoms);
+    grower.archive.add_candidate(grower.logarithms[leading[rank]]);
     if (tier > 1) continue;
     const Terms& plain = grower.plain[leading[rank]];
     for (const TermPtr& term : plain) grower.archive.add_candidate(term);
-    if (afresh && tier == 0 && count(plain) <= kPolicy.factors.multiplied_indicators) {
+    if (afresh && tier == 0 && count(plain) <= kFewLevels) {
       parents.insert(parents.end(), plain.begin(), plain.end());
+      if (const TermPtr& logarithm = grower.logarithms[leading[rank]]) parents.push_back(logarithm);
     }
   }
   for (const TermPtr& term : grower.extra) grower.archive.add_candidate(term);
@@ -79,7 +88,7 @@ class Rounds {
   // Returns false if there was no model left to expand.
   bool run(int round) {
     grower_.make_room(grower_.best());
-    int working = std::max(archive_.best(kGrowth.working_thrift).size(), grower_.least_terms());
+    int working = std::max(archive_.best(kWorkingParsimony).size(), grower_.least_terms());
     working = std::max(required_, std::min(archive_.longest, working));
     while (!archive_.at(working)) --working;
     // A law shows most plainly in the shortest models.
@@ -91,13 +100,12 @@ class Rounds {
     for (int length : lengths) {
       const Model* model = length <= working + 1 ? archive_.at(length) : nullptr;
       if (!model || !expanded_.insert(key_of(model->terms)).second) continue;
-      expand(grower_, Model(*model), plan_, round == 0 && !expanded,
-             expanded ? kGrowth.short_proposals : kGrowth.proposals);
+      expand(grower_, Model(*model), plan_, round == 0 && !expanded, expanded ? kShortProposals : kProposals);
       expanded = true;
     }
     if (!expanded && round > 0) return false;
     if (round < (plan_.vocabulary == kPlain ? 2 : 1)) offer_lookups(grower_, Model(*archive_.at(working)), plan_);
-    search(std::max(working + kGrowth.further_lengths + working / 3, grower_.least_terms()), seeks_law);
+    search(std::max(working + kLookAhead + working / kLookAhead, grower_.least_terms()), seeks_law);
     return true;
   }
 
@@ -108,7 +116,7 @@ class Rounds {
     const std::vector<Model> found = archive_.search(std::min(archive_.longest, longest));
     std::vector<double> merits;
     for (const Model& model : found) {
-      merits.push_back(-score_of(grower_.regression, model.rss, kGrowth.working_thrift * model.cost));
+      merits.push_back(-score_of(grower_.regression, model, model.rss, kWorkingParsimony));
     }
     for (int m : top(merits, 1)) grower_.settle(found[m]);
     for (const Model& model : found) {
@@ -129,21 +137,20 @@ class Rounds {
 void run_rounds(Grower& grower, const RoundPlan& plan) {
   const Regression& regression = grower.regression;
   Rounds rounds(grower, plan);
-  int most = plan.rounds, free_rounds = plan.vocabulary == kPlain ? kGrowth.free_rounds : 0;
+  int most = plan.rounds, free_rounds = plan.vocabulary == kPlain ? kLongForm : 0;
   for (int round = 0, idle = 0; round < most && idle < 2; ++round) {
     const bool must_go_on = rounds.is_too_short() && !grower.monitor.out_of_time();
     if ((grower.best().is_exact() || grower.is_spent()) && !must_go_on) return;
     const double score = grower.archive.best_score(), work = regression.work.spent(), error = grower.best().rss;
     const int size = grower.best().size();
     if (!rounds.run(round)) return;
-    const bool is_long = std::max(size, grower.best().size()) > kGrowth.long_form;
-    if (is_long && grower.best().rss < kGrowth.steep_round * error && free_rounds-- > 0) {
+    const bool is_long = std::max(size, grower.best().size()) > kLongForm;
+    if (is_long && grower.best().rss < kSteepRound * error && free_rounds-- > 0) {
       grower.extend(regression.work.spent() - work);
       ++most;
     }
     // After the first round, only a law in sight earns a second try.
-    const bool gained =
-        score - grower.archive.best_score() > std::max(kGrowth.idle_gain, kGrowth.idle_share * regression.evidence);
+    const bool gained = score - grower.archive.best_score() > std::max(2.0, kIdleGain * regression.effective_rows);
     idle = gained ? 0 : idle + 1 + (round > 0 && !regression.suggests_law(grower.best().rss));
   }
 }
@@ -152,18 +159,18 @@ void grow_linear(Grower& grower, int longest) {
   const SearchSample& sample = grower.regression.sample;
   Archive& archive = grower.archive;
   longest = std::min(longest, std::max(grower.least_terms(), sample.size() / 2));
-  Indices labelled;
-  for (int j = 0; j < sample.columns.size(); ++j) {
-    if (!sample.features[j].number && count_levels(sample, j) > 0) labelled.push_back(j);
+  Indices categorical;
+  for (int j = 0; j < sample.width(); ++j) {
+    if (!sample.features[j].number && count_levels(sample, j) > 0) categorical.push_back(j);
   }
   // A lookup is fitted beside the other terms, so those of the first search are only a start.
-  for (int pass = 0; pass < (labelled.empty() ? 1 : 2); ++pass) {
+  for (int pass = 0; pass < (categorical.empty() ? 1 : 2); ++pass) {
     if (pass > 0 && grower.monitor.out_of_time()) break;
-    const Model start = archive.best(kGrowth.linear_thrift, longest);
-    for (int j : labelled) archive.add_candidate(fit_lookup(grower.regression, start, j, {}));
+    const Model start = archive.best(kWorkingParsimony, longest);
+    for (int j : categorical) archive.add_candidate(fit_lookup(grower.regression, start, j, {}));
     grower.add_plain_candidates();
     archive.search(longest);
-    grower.settle(Model(archive.best(kGrowth.linear_thrift, longest)));
+    grower.settle(Model(archive.best(kWorkingParsimony, longest)));
   }
   grower.make_room(archive.best(1, archive.limit));
 }

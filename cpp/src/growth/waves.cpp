@@ -8,13 +8,10 @@
 namespace termwise {
 namespace {
 
-constexpr Index kWaveRows = 512;
-constexpr int kSteps = 7;  // of q and r, on each side of 0
-constexpr int kBends = 6;  // of p, from 0
+constexpr int kSteps = 7;  // of q and r, on each side of 0; p has one fewer, from 0
 constexpr double kStep = 0.55, kBendStep = 0.35;
-constexpr int kFineSteps = 160;       // for a single column
-constexpr int kMostFineSteps = 1000;  // for the leading one, once the rest is modelled
-constexpr double kFineStep = 0.4;
+constexpr int kFineSteps = 160;         // for a single column; the leading one gets more once the rest is modelled
+constexpr double kNoisePeak = 12;       // in chi-square: noise gives peaks up to this
 constexpr double kSumPreference = 0.7;  // a sum is plainer than a product, and is tried with this share of its power
 
 struct Phasor {
@@ -45,23 +42,25 @@ struct Peak {
 class WaveSearch {
  public:
   WaveSearch(const Regression& regression, const Model& model, bool afresh)
-      : regression_(regression), model_(model), afresh_(afresh), length_(std::min(regression.length(), kWaveRows)) {}
+      : regression_(regression),
+        model_(model),
+        afresh_(afresh),
+        length_(std::min<Index>(regression.length(), kPilotRows / 2)) {}
 
   void single(int a, int steps) {
     const Model rest = making_way({a});
-    const Arr angle = kFineStep * standard(a);
+    const Arr angle = kBendStep * standard(a);
     const Phasor turn{angle.cos(), angle.sin()};
     Phasor phasor{signal(rest), Arr::Zero(length_)};
     // Rows on a grid cannot tell a frequency from its aliases, so the scan stops at half a turn per gap.
-    Arr order = standard(a);
-    std::sort(order.begin(), order.end());
-    const Index levels = std::unique(order.begin(), order.end()) - order.begin();
-    const double highest = kPi * (levels - 1) / (order[levels - 1] - order[0]);
+    const SearchSample& sample = regression_.sample;
+    const double gap = std::max(sample.spacing(a), sample.box[a].width() / std::min<double>(sample.size(), length_));
+    const double highest = kPi * sample.features[a].spread / gap;
     double best = 0, rate = 0;
-    for (int m = 1; m < steps && m * kFineStep < highest; ++m) {
+    for (int m = 1; m < steps && m * kBendStep < highest; ++m) {
       phasor = phasor * turn;
       const double power = std::norm(std::complex(phasor.re.sum(), phasor.im.sum()));
-      if (power > best) best = power, rate = m * kFineStep;
+      if (power > best) best = power, rate = m * kBendStep;
     }
     if (rate > 0)
       note(best, rest, applied(Function::sin, kNone, rate / regression_.sample.features[a].spread, {column_factor(a)}));
@@ -71,7 +70,7 @@ class WaveSearch {
     const Model rest = making_way({a, b});
     std::vector<Phasor> left;
     for (const Phasor& bent :
-         turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kBends)) {
+         turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kSteps - 1)) {
       left.push_back(bent);
       for (int q = 1; q <= kSteps; ++q) {
         const Phasor& turn = table(a)[q];
@@ -134,7 +133,7 @@ class WaveSearch {
            regression_.sample.features[column].spread;
   }
   Arr signal(const Model& rest) const {
-    return (rest.residual * regression_.roots).head(length_) / regression_.weights.head(length_).sum();
+    return (rest.residual * regression_.sqrt_weights).head(length_) / regression_.weights.head(length_).sum();
   }
 
   const std::vector<Phasor>& table(int column) {
@@ -146,7 +145,8 @@ class WaveSearch {
   Model making_way(const Indices& columns) const {
     Terms kept;
     for (const TermPtr& term : model_.terms) {
-      const Indices used = columns_of(term->product);
+      Indices used = regression_.sample.read_by({term->product});
+      for (int& column : used) column = regression_.sample.shifted(column);
       if (!afresh_ || term->origin.required >= 0 ||
           std::find_first_of(used.begin(), used.end(), columns.begin(), columns.end()) == used.end())
         kept.push_back(term);
@@ -157,8 +157,7 @@ class WaveSearch {
   // A peak is ranked by the share of the residual that it explains, if that is more than noise would give.
   void note(double power, const Model& rest, Factor wave) {
     const double share = 2 * power / rest.rss;
-    if (share * std::min<double>(length_, regression_.evidence) > kPolicy.waves.least_peak &&
-        share > kPolicy.waves.least_share)
+    if (share > std::max(kNoisePeak / std::min<double>(length_, regression_.effective_rows), 2 * kRareShare))
       peaks_.push_back({share, rest.terms, std::move(wave)});
   }
 
@@ -172,16 +171,21 @@ class WaveSearch {
 
 }  // namespace
 
-std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& columns, int paired,
-                                 bool afresh, int keep) {
+std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& leading,
+                                 bool afresh) {
+  constexpr int kTrials = 4;
+  Indices columns = leading;
+  for (int& column : columns) column = regression.sample.shifted(column);
+  // Once the fit is close, pairs are also tried beside their columns' terms.
+  const int paired = afresh || model.rss < 2 * kCloseError ? kSteps - 1 : 0;
   WaveSearch singles(regression, model, afresh), pairs(regression, model, afresh);
   for (int i = 0; i < count(columns); ++i) {
-    singles.single(columns[i], i == 0 && !afresh ? kMostFineSteps : kFineSteps);
+    singles.single(columns[i], i == 0 && !afresh ? kPilotRows : kFineSteps);
     for (int j = 0; j < i && i < paired; ++j)
       pairs.pair(std::min(columns[i], columns[j]), std::max(columns[i], columns[j]));
   }
-  std::vector<Trial> trials = pairs.trials(keep);
-  for (Trial& trial : singles.trials(keep / 2)) trials.push_back(std::move(trial));
+  std::vector<Trial> trials = pairs.trials(kTrials);
+  for (Trial& trial : singles.trials(kTrials / 2)) trials.push_back(std::move(trial));
   return trials;
 }
 

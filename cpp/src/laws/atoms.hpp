@@ -4,15 +4,16 @@
 #include <unordered_set>
 
 #include "laws/formula.hpp"
+#include "linalg/interleaved.hpp"
 
 namespace termwise::laws {
 
 class AtomTable {
  public:
   struct Atom {
-    Product shape;   // over the view's columns or, if there is an inner part, over that as column 0
-    int inner = -1;  // among the table's inner parts
-    int kin = -1;    // shared by atoms that differ only in where their free constants start
+    Product shape;    // over the view's columns or, if there is an inner part, over that as column 0
+    int inner = -1;   // among the table's inner parts
+    int family = -1;  // shared by atoms that differ only in where their free constants start
     double cost = 0;
   };
 
@@ -27,7 +28,7 @@ class AtomTable {
   const Atom& operator[](int index) const { return atoms_[index]; }
   Product product(int index) const;
   // These, and the sums below, are for the atom scaled to a greatest size of 1.
-  Arr values(int index) const;
+  Arr values(int index) const { return values_[index]; }
   // A column for each probe, holding its dot product with every atom, and then some padding. The last so many probes
   // meet the atoms' squares instead.
   Eigen::ArrayXXd dots(Workspace& space, const std::vector<Arr>& probes, int squared = 0) const;
@@ -38,7 +39,7 @@ class AtomTable {
   const View& view_;
   std::vector<Atom> atoms_;
   Form inners_;
-  std::vector<Arr> panels_;  // a few atoms each, row by row
+  InterleavedColumns values_;
   std::unordered_set<std::uint64_t> fingerprints_;
 };
 

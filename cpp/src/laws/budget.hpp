@@ -1,34 +1,32 @@
-// How much work the data deserve, judged by what the best formula so far leaves of them.
+// How much work a search for a law deserves, from how much description length may still be gained.
 #pragma once
 
-#include "laws/jury.hpp"
+#include "model/criterion.hpp"
 
 namespace termwise::laws {
 
+// To find a shorter form that leaves the same noise.
+constexpr double kNoisyWork = 4e8;
+
 class Budget {
  public:
-  explicit Budget(const Subject& subject);
+  explicit Budget(const SearchSample& sample);
 
-  // Notes the error of a formula on an episode's rows. One that the jury could not take may still show that the data
-  // are cleaner than its verdict suggests.
+  // Notes the error of a formula on a search's own rows. One that is too long to keep may still show that the data
+  // are cleaner than the best model suggests.
   void note(double error) { least_error_ = std::min(least_error_, error); }
 
-  bool leaves_noise(const Verdict& verdict) const;
-  // In all, beyond the quick look.
-  double allowance(const std::optional<Verdict>& verdict) const { return scale_ * usual_allowance(verdict); }
+  // Whether the model's error is likely to be all noise.
+  bool leaves_noise(const Candidate& best) const;
+  // In all, beyond the quick search.
+  double allowance(const Candidate& best) const;
 
  private:
-  // Whether the search has come much closer on its own rows than this formula does.
-  bool is_outdone(const Verdict& verdict) const;
-  // Errors of another shape than the bell are most likely noise too, if a plain formula leaves no trace in them.
-  bool is_plain_with_noise(const Verdict& verdict) const;
-  double usual_allowance(const std::optional<Verdict>& verdict) const;
-  // For a remainder that is large and rough, as noise is, and as an intricate formula's is too.
-  double blind_allowance(bool is_like_noise, double cost) const;
+  bool may_be_exact(const Candidate& best) const;
 
-  const Subject& subject_;
-  double effort_, scale_;
+  const SearchSample& sample_;
   double least_error_ = 1;
+  mutable std::optional<bool> has_ties_;
 };
 
 }  // namespace termwise::laws

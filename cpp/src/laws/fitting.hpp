@@ -2,8 +2,8 @@
 // solved exactly at each step.
 #pragma once
 
-#include "laws/basis.hpp"
 #include "laws/trace.hpp"
+#include "linalg/basis.hpp"
 
 namespace termwise::laws {
 
@@ -12,8 +12,8 @@ class Fitter {
   // Solves the weights. The formula, whose constants are changed in place, must outlive this object.
   Fitter(Workspace& space, Formula& formula);
 
-  // The result is never worse. Tuning ends early if it does not promise to bring the error below `wanted`.
-  void tune(int steps, double wanted = kInfinity);
+  // The result is never worse.
+  void tune(int steps);
   // What the formula costs beyond its text: by straying, by poles among the rows, by cancelling, and by the turns of
   // its waves.
   double surcharge() const;
@@ -23,6 +23,8 @@ class Fitter {
   double error = kInfinity;  // infinite if the formula is undefined on a row
 
  private:
+  class Descent;
+
   void solve();
   // How many times larger the terms are than the target.
   double cancelling() const;
@@ -33,6 +35,6 @@ class Fitter {
 };
 
 // The formula tuned, tidied and priced.
-Candidate fitted(Workspace& space, Formula formula, int steps);
+Fitted fitted(Workspace& space, Formula formula, int steps);
 
 }  // namespace termwise::laws

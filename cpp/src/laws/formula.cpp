@@ -17,43 +17,20 @@ void gather_sums(Factor& sum, std::vector<Factor*>& sums) {
   }
 }
 
-std::uint64_t number_key(double value, bool free) { return free ? 1 : key_of({constant_factor(value, false)}); }
+std::uint64_t number_key(double value, bool free) { return free ? 1 : std::hash<float>{}(static_cast<float>(value)); }
 
 std::uint64_t structure_key(const Factor& factor) {
-  std::uint64_t key = scramble(factor.column + 1000 * static_cast<std::uint64_t>(factor.function));
-  key = scramble(key + (factor.free_power ? 1 : static_cast<std::int64_t>(factor.power * 1024)));
+  std::uint64_t key = scramble(scramble(factor.column) + static_cast<std::uint64_t>(factor.function));
+  key = scramble(key + number_key(factor.power, factor.free_power));
   if (factor.column >= 0) return key;
   if (factor.definition) key += key_of(*factor.definition);
   key = scramble(key + number_key(factor.offset, factor.free_offset)) + key_of(factor.second);
   for (const Addend& addend : factor.addends) {
-    std::uint64_t part = addend.free ? 0 : static_cast<std::int64_t>(addend.coefficient * 1024);
+    std::uint64_t part = number_key(addend.coefficient, addend.free);
     for (const Factor& inner : addend.product) part += structure_key(inner);
     key += scramble(part);
   }
   return scramble(key);
-}
-
-// In the argument of a factor, at any depth.
-int count_functions(const Factor& outer) {
-  int functions = 0;
-  for (const Addend& addend : outer.addends) {
-    for_each_factor(addend.product, [&](const Factor& factor) { functions += factor.function != Function::identity; });
-  }
-  return functions;
-}
-
-// Waves are common in laws, though dear in approximations; nothing is dearer than a wave is there.
-double operator_cost(Function function) {
-  return is_wave(function) ? kLaw.constant_cost : std::min(operator_of(function).cost, operator_of(Function::sin).cost);
-}
-
-double sum_cost(const View& view, const Factor& sum) {
-  double cost = sum.free_offset ? kLaw.constant_cost : sum.offset != 0 ? kLaw.number_cost : 0;
-  for (const Addend& addend : sum.addends) {
-    cost += cost_of(view, addend.product);
-    cost += addend.free ? kLaw.constant_cost : std::abs(addend.coefficient) != 1 ? kLaw.number_cost : 0;
-  }
-  return cost + kLaw.addend_cost * std::max(count(sum.addends) - 1, 0);
 }
 
 bool is_positive_product(const View& view, const Product& product) {
@@ -223,7 +200,7 @@ bool balance_once(const View& view, Addend& term) {
         if (!view.is_positive(common.column) && !(is_whole(sum.power) && view.divides(common.column))) continue;
         Product other = term.product;
         const double scale = pull_out(other, f, common);
-        if (cost_of(view, other) > cost_of(view, term.product) - kLaw.number_cost) continue;
+        if (cost_of(view, other) > cost_of(view, term.product) - kNumberCost) continue;
         term = {term.coefficient * scale, std::move(other), term.free || std::abs(scale) != 1};
         return true;
       }
@@ -235,7 +212,7 @@ bool balance_once(const View& view, Addend& term) {
 void collect(const View& view, Factor& sum, double saving) {
   while (count(sum.addends) > 1) {
     std::optional<Factor> best;
-    double least = sum_cost(view, sum) - saving;
+    double least = cost_of(view, sum) - saving;
     for (int a = 0; a < count(sum.addends); ++a) {
       for (const Factor& factor : sum.addends[a].product) {
         Indices members;
@@ -244,7 +221,7 @@ void collect(const View& view, Factor& sum, double saving) {
         }
         if (count(members) < 2 || members[0] != a) continue;
         Factor other = with_joined(sum, members);
-        if (const double cost = sum_cost(view, other); cost < least) {
+        if (const double cost = cost_of(view, other); cost < least) {
           least = cost;
           best = std::move(other);
         }
@@ -292,34 +269,6 @@ int count_constants(const Formula& formula) {
 
 std::uint64_t structure_of(const Formula& formula) { return structure_key(formula); }
 
-double power_cost(double power) {
-  if (power == 1) return 0;
-  return 0.5 + 0.5 * std::abs(power) + (power < 0 && power != -1 ? 0.5 : 0) + 1.5 * !is_whole(power) +
-         1.5 * !is_half_integer(power);
-}
-
-double cost_of(const View& view, const Product& product) {
-  const double column_cost = 1 + 1.5 * std::log(count(view.subject.columns) + 1);
-  double cost = 0;
-  for (const Factor& factor : product) {
-    cost += factor.free_power ? kLaw.free_power_cost : power_cost(factor.power);
-    if (factor.column >= 0) {
-      cost += column_cost;
-    } else {
-      cost +=
-          kLaw.function_cost + operator_cost(factor.function) + sum_cost(view, factor) + cost_of(view, factor.second);
-      int constants = factor.free_offset;
-      for (const Addend& addend : factor.addends) constants += addend.free;
-      if (!view.subject.is_short_curve) cost += kLaw.inner_constant_cost * constants;
-      if (factor.function != Function::identity || !is_half_integer(factor.power))
-        cost += kLaw.nesting_cost * count_functions(factor);
-    }
-  }
-  return cost;
-}
-
-double cost_of(const View& view, const Formula& formula) { return sum_cost(view, formula); }
-
 void tidy(const View& view, Formula& formula) {
   for (int pass = 0; pass < 2; ++pass) {
     for (Addend& addend : formula.addends) open_powers(view, addend);
@@ -343,7 +292,7 @@ Formula loosened(const View& view, Formula formula, bool widely) {
   std::vector<Factor*> sums = sums_in(formula);
   int products = 0;
   for (const Factor* sum : sums) products += count(sum->addends);
-  widely = widely && products * (count(view.subject.columns) + 1) <= kLaw.most_constants;
+  widely = widely && products * (count(view.subject.columns) + 1) <= kMostConstants;
   // Inner sums go first, since a product that grows moves the sums in it.
   for (int s = count(sums) - 1; s >= 0; --s) {
     Factor& sum = *sums[s];

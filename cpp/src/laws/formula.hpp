@@ -10,20 +10,15 @@ namespace termwise::laws {
 using Formula = Factor;
 
 // A formula with its constants fitted.
-struct Candidate {
+struct Fitted {
   Formula formula;
   double error = kInfinity;
   double cost = 0;
 
   // Lower is better.
-  double score(double evidence) const { return evidence * std::log(std::max(error, kLaw.least_error)) + cost; }
-  // The score where errors are slight, and may be the data's own.
-  double faint_score() const {
-    return error > kLaw.tolerable_error ? kInfinity
-                                        : kLaw.faint_evidence * std::log(error + kLaw.faintest_error) + cost;
-  }
+  double score(double effective_rows) const { return effective_rows * std::log(std::max(error, kLeastError)) + cost; }
 };
-using Candidates = std::vector<Candidate>;
+using FittedFormulas = std::vector<Fitted>;
 
 // The sum of these terms, with no intercept.
 Formula sum_of(const Form& terms);
@@ -38,9 +33,8 @@ inline bool has_rows_to_spare(const View& view, const Formula& formula) {
 // Equal for formulas that differ only in the values of free constants.
 std::uint64_t structure_of(const Formula& formula);
 
-double power_cost(double power);
-double cost_of(const View& view, const Product& product);
-double cost_of(const View& view, const Formula& formula);
+inline double cost_of(const View& view, const Product& product) { return form_cost(product, view.prices); }
+inline double cost_of(const View& view, const Formula& formula) { return sum_cost(formula, view.prices); }
 
 // Brings the formula into normal form. Its values change only by what its weights can make up for.
 void tidy(const View& view, Formula& formula);

@@ -20,9 +20,8 @@ enum class Move {
   reshape,   // t becomes t*(d + constant)/f
   replace,   // t becomes d
 };
-constexpr int kMoves = 8;
-// How many of each are tuned. Those that lose a part are priced less well, since its constants are lost with it.
-constexpr int kQuotas[kMoves] = {8, 5, 4, 4, 6, 9, 5, 6};
+constexpr int kMoves = static_cast<int>(Move::replace) + 1;
+constexpr int kQuota = 6;  // of each that are tuned
 constexpr const char* kMoveSteps[kMoves] = {"add",      "extend",   "sibling", "shift",
                                             "multiply", "exchange", "reshape", "replace"};
 
@@ -107,7 +106,7 @@ class Proposer {
     for (int move = 0; move < kMoves; ++move) {
       std::vector<double> merits;
       for (const Hit& hit : hits_[move]) merits.push_back(-hit.score);
-      for (int h : top(merits, std::lround(kQuotas[move] * reach_.breadth))) apply(hits_[move][h], trials);
+      for (int h : top(merits, std::lround(kQuota * reach_.breadth))) apply(hits_[move][h], trials);
     }
     return trials;
   }
@@ -123,12 +122,12 @@ class Proposer {
 
   void list_tangents() {
     for (const Arr& given : view_.given) tangents_.push_back({given, 0, -1});
-    if (formula_.free_offset) tangents_.push_back({view_.roots, 0, -1});
+    if (formula_.free_offset) tangents_.push_back({view_.sqrt_weights, 0, -1});
     for (int a = 0; a < count(formula_.addends); ++a) {
-      tangents_.push_back({sums()[0].parts[a].value * view_.roots, 0, a});
+      tangents_.push_back({sums()[0].parts[a].value * view_.sqrt_weights, 0, a});
     }
     for (const Trace::Place& place : fitter_.trace.places) {
-      tangents_.push_back({fitter_.trace.slope(place), place.sum, place.part});
+      tangents_.push_back({fitter_.trace.derivative(place), place.sum, place.part});
     }
     holders_.assign(sums().size(), {-1, -1});
     for (int s = 0; s < count(sums()); ++s) {
@@ -146,7 +145,7 @@ class Proposer {
       while (at.first > 0 && at != std::pair(sum, addend)) at = holders_[at.first];
       if (at != std::pair(sum, addend)) basis.add(tangent.values);
     }
-    space_.count_passes(basis.size() * (basis.size() + 6));
+    space_.count_passes(basis.size() * (basis.size() + kFunctionPasses));
     return basis;
   }
 
@@ -160,7 +159,7 @@ class Proposer {
     };
     for (int s = 1; s < count(sums()); ++s) add(inner_of(*sums()[s].factor));
     // Where a sum turns from one addend to another, their ratio is what matters, to whatever power.
-    for (int s = std::min(count(sums()), 3) - 1; s >= 0; --s) {
+    for (int s = std::min(count(sums()) - 1, 2); s >= 0; --s) {
       const std::vector<Addend>& addends = sums()[s].factor->addends;
       if (count(addends) > 2 || (s == 0 && count(addends) < 2)) continue;
       Product ratio = addends[0].product;
@@ -194,7 +193,7 @@ class Proposer {
     Basis others = basis_without(s, a), with_own = whole;
     with_own.add(own);
     price({Move::extend, s, a}, own, with_own, fitter_.residual, 0);
-    price({Move::multiply, s, a}, own, others, bare, -kLaw.constant_cost);
+    price({Move::multiply, s, a}, own, others, bare, -kConstantCost);
     const auto price_exchange = [&](unsigned factors, const Arr& rest, bool is_wide) {
       const double cost = cost_of(view_, without_factors(product, factors)) - cost_of(view_, product);
       price({Move::exchange, s, a, factors, is_wide}, rest, others, bare, cost);
@@ -219,7 +218,7 @@ class Proposer {
       price_exchange(group, sum.by_argument * view_.columns.evaluate(without_factors(product, group)), true);
     }
     if (s > 0 || view_.problem().options.intercept) others.add(sum.by_argument);
-    price({Move::replace, s, a}, sum.by_argument, others, bare, -cost_of(view_, product) - kLaw.constant_cost);
+    price({Move::replace, s, a}, sum.by_argument, others, bare, -cost_of(view_, product) - kConstantCost);
   }
 
   // Finds the atoms that explain most of `wanted` beside the basis, when multiplied by `carrier`.
@@ -231,7 +230,7 @@ class Proposer {
     std::vector<Arr> probes{unit * wanted};
     for (int i = 0; i < basis.size(); ++i) probes.push_back(unit * basis[i]);
     probes.push_back(unit.square());
-    space_.count_passes(8 + 3 * basis.size());
+    space_.count_passes(kFunctionPasses + 2 * basis.size());
     std::vector<const AtomTable*> tables = reach_.everywhere;
     tables.push_back(&reused_);
     if (site.is_wide) tables.insert(tables.end(), reach_.at_addends.begin(), reach_.at_addends.end());
@@ -242,26 +241,27 @@ class Proposer {
       Arr novel = squares;
       for (int i = 0; i < basis.size(); ++i) novel -= dots.col(i + 1).square();
       const Arr left = (novel > kLeastNovelty * squares).select(error - dots.col(0).square() / novel, kInfinity);
-      keep_best(site, *table, left.max(1e-12 * error), cost);
+      keep_best(site, *table, left.max(kLeastNovelty * error), cost);
     }
   }
 
   void keep_best(const Site& site, const AtomTable& table, const Arr& errors, double cost) {
-    Arr scores = space_.evidence * errors.head(table.size()).log();
+    Arr scores = space_.effective_rows * errors.head(table.size()).log();
     // An atom that only puts back what the move took away is no change.
     const bool removes = site.move >= Move::multiply;
     for (int i = 0; i < table.size(); ++i) {
-      const bool is_same = removes && std::abs(errors[i] - fitter_.error) < 1e-4 * fitter_.error;
+      const bool is_same = removes && std::abs(errors[i] - fitter_.error) < kSameError * fitter_.error;
       scores[i] = std::isfinite(scores[i]) && !is_same ? scores[i] + table[i].cost : kInfinity;
     }
-    space_.work.add(5 * table.size());
-    for (int kept = 0; kept < (&table == &reused_ && removes ? 5 : 3) * std::max(reach_.breadth, 1.0); ++kept) {
+    space_.work.add(2 * kWorkPerNanosecond * table.size());
+    for (int kept = 0; kept < (&table == &reused_ && removes ? kQuota : kQuota / 2) * std::max(reach_.breadth, 1.0);
+         ++kept) {
       Index best;
       const double score = scores.minCoeff(&best);
       if (!(score < kInfinity)) break;
-      const int atom = static_cast<int>(best), kin = table[atom].kin;
+      const int atom = static_cast<int>(best), family = table[atom].family;
       hits_[static_cast<int>(site.move)].push_back({site, &table, atom, score + cost});
-      for (int i = kin; i < table.size() && table[i].kin == kin; ++i) scores[i] = kInfinity;
+      for (int i = family; i < table.size() && table[i].family == family; ++i) scores[i] = kInfinity;
     }
   }
 
@@ -328,7 +328,7 @@ class Proposer {
     }
     Factor bracket = applied(Function::identity, kNone, 0, atom, -1);
     bracket.offset = 1;
-    return {bracket, with_free_power(bracket, 0.5), with_free_power(bracket, -0.5),
+    return {bracket, with_free_power(bracket, kSquareRoot), with_free_power(bracket, -kSquareRoot),
             applied(Function::exp, kNone, 0, atom)};
   }
 
@@ -342,7 +342,7 @@ class Proposer {
     if (!basis.add(old.by_argument * view_.columns.evaluate(first))) return weights;
     if (second) basis.add(old.by_argument * view_.columns.evaluate(*second));
     weights.head(basis.size()) = basis.weights_for(basis.remove_from(wanted));
-    space_.count_passes(50);
+    space_.count_passes(2 * kFunctionPasses * basis.size());
     return weights;
   }
 

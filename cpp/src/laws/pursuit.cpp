@@ -11,21 +11,21 @@ constexpr double kLeastNewShare = 1e-13;  // of a candidate's square; less is th
 
 }  // namespace
 
-Pursuit::Pursuit(Workspace& space, const Arr& target, const Arr& roots, double thrift)
+Pursuit::Pursuit(Workspace& space, const Arr& target, const Arr& sqrt_weights, double parsimony)
     : space_(space),
-      thrift_(thrift),
+      parsimony_(parsimony),
       target_(target),
-      roots_(roots),
-      residual_(target * roots),
-      shares_((roots > 0).cast<double>()) {
+      sqrt_weights_(sqrt_weights),
+      residual_(target * sqrt_weights),
+      shares_((sqrt_weights > 0).cast<double>()) {
   shares_ /= shares_.sum();
   start_error_ = residual_.square().sum();
-  rounding_ = kLaw.least_error * start_error_;
+  rounding_ = kLeastError * start_error_;
 }
 
 bool Pursuit::add(Product term, const Arr& values, std::optional<double> mean) {
-  space_.count_passes(8 + 4 * basis_.size());
-  if (!basis_.add(values * roots_)) return false;
+  space_.count_passes(kFunctionPasses + 2 * basis_.size());
+  if (!basis_.add(values * sqrt_weights_)) return false;
   const Arr& latest = basis_[basis_.size() - 1];
   coordinates_.push_back((latest * residual_).sum());
   residual_ -= coordinates_.back() * latest;
@@ -48,7 +48,7 @@ void Pursuit::allow_denominators(const Product& anchor) {
   shares_.setZero();
   residual_ *= space_.view.columns.evaluate(anchor);
   start_error_ = residual_.square().sum();
-  rounding_ = kLaw.least_error * start_error_;
+  rounding_ = kLeastError * start_error_;
 }
 
 void Pursuit::offer(const AtomTable& atoms, const Form& parents, bool may_divide) {
@@ -60,19 +60,19 @@ void Pursuit::offer(const AtomTable& atoms, const Form& parents, bool may_divide
 // A candidate for the denominator is the target times what its values differ from their mean by.
 void Pursuit::add_block(const AtomTable& atoms, const Form& parents, bool below) {
   Block block{&atoms, {}, {}, {}, {}, {}, {}, {}, {}};
-  const Arr whole = target_ * roots_;
+  const Arr whole = target_ * sqrt_weights_;
   std::vector<Arr> overlaps, squares, shares;
   for (const Product& parent : parents) {
     Arr values = space_.view.columns.evaluate(parent);
     values /= values.abs().maxCoeff();
     if (!values.allFinite()) continue;
-    Arr carrier = values * (below ? whole : roots_);
+    Arr carrier = values * (below ? whole : sqrt_weights_);
     overlaps.push_back(carrier * whole);
     squares.push_back(carrier.square());
     shares.push_back(values * shares_);
     block.carriers.push_back(std::move(carrier));
     block.parents.push_back(parent);
-    block.parent_preference.push_back(std::exp(-thrift_ * cost_of(space_.view, parent)));
+    block.parent_preference.push_back(std::exp(-parsimony_ * cost_of(space_.view, parent)));
   }
   if (block.parents.empty()) return;
   block.novel = atoms.dots(space_, squares, count(squares));
@@ -82,7 +82,7 @@ void Pursuit::add_block(const AtomTable& atoms, const Form& parents, bool below)
     block.novel += block.means * (block.means * whole.square().sum() - 2 * atoms.dots(space_, overlaps));
   }
   block.preference.setZero(block.novel.rows());
-  for (int i = 0; i < atoms.size(); ++i) block.preference[i] = -thrift_ * atoms[i].cost;
+  for (int i = 0; i < atoms.size(); ++i) block.preference[i] = -parsimony_ * atoms[i].cost;
   block.preference = block.preference.exp();
 
   std::vector<Arr> probes;
@@ -112,7 +112,7 @@ void Pursuit::catch_up(Block& block) {
     if (block.means.size() > 0) dots -= coordinates_[block.seen] * block.means;
     block.overlap -= coordinates_[block.seen] * dots;
     block.novel -= dots.square();
-    space_.work.add(200 + 1.2 * dots.size());
+    space_.work.add(kNodeWork + dots.size());
   }
 }
 
@@ -142,7 +142,7 @@ void Pursuit::select(int steps, const AtomTable* relatives, int passed_over) {
     if (step < 0) continue;
     const Product term = normalised(times(winner->parents[parent], winner->atoms->product(static_cast<int>(atom))));
     if (winner->means.size() > 0 && key_of(term) == key_of(anchor_)) continue;
-    space_.count_passes(30);
+    space_.count_passes(2 * kFunctionPasses);
     const Arr values = space_.view.columns.evaluate(term);
     const double mean = (values * shares_).sum();
     const bool is_new = winner->means.size() > 0 ? add(term, target_ * (values - mean), mean) : add(term, values);
@@ -177,13 +177,13 @@ std::vector<SparseSum> Pursuit::sums(int longest) const {
     const auto upper = triangle.topLeftCorner(size, size).triangularView<Eigen::Upper>();
     const Mat inverse = upper.solve(Mat::Identity(size, size));
     const Vec weights = inverse.lazyProduct(coordinates.head(size));
-    space_.work.add(500 + size * size * (5 + 0.15 * size));
+    space_.work.add(kWorkPerNanosecond * matrix_work(size, size) / 2);
     if (size - required_ <= longest) result.push_back(sum_of_terms(kept, weights, error / start_error_));
     if (size == required_) break;
     // Among terms that are all idle, the dearest goes first.
     Arr losses = weights.array().square() / inverse.rowwise().squaredNorm().array();
     for (int t = required_; t < size; ++t) {
-      losses[t] = std::max(losses[t], rounding_) * std::exp(-thrift_ * cost_of(space_.view, terms_[kept[t]]));
+      losses[t] = std::max(losses[t], rounding_) * std::exp(-parsimony_ * cost_of(space_.view, terms_[kept[t]]));
     }
     Index dropped;
     losses.tail(size - required_).minCoeff(&dropped);

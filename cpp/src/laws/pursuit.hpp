@@ -5,7 +5,7 @@
 #pragma once
 
 #include "laws/atoms.hpp"
-#include "laws/basis.hpp"
+#include "linalg/basis.hpp"
 
 namespace termwise::laws {
 
@@ -18,9 +18,9 @@ struct SparseSum {
 
 class Pursuit {
  public:
-  // Explains `target` on the view's rows; the errors are multiplied by `roots`. A candidate's gain counts less
-  // by the share `thrift` for each unit of its cost.
-  Pursuit(Workspace& space, const Arr& target, const Arr& roots, double thrift = kLaw.least_thrift);
+  // Explains `target` on the view's rows; the errors are multiplied by `sqrt_weights`. A candidate's gain counts less
+  // by the share `parsimony` for each unit of its cost.
+  Pursuit(Workspace& space, const Arr& target, const Arr& sqrt_weights, double parsimony = kLeastParsimony);
 
   // Puts a term in every sum. Returns false if it adds nothing.
   bool require(Product term, const Arr& values);
@@ -43,7 +43,7 @@ class Pursuit {
   struct Block {
     const AtomTable* atoms;
     Form parents;
-    std::vector<Arr> carriers;  // the parents' values times the roots
+    std::vector<Arr> carriers;  // the parents' values times the square roots of the weights
     Eigen::ArrayXXd overlap;    // of each candidate with the residual
     Eigen::ArrayXXd novel;      // its square outside the basis
     Eigen::ArrayXXd least;      // below which that is rounding
@@ -59,8 +59,8 @@ class Pursuit {
   void catch_up(Block& block);
 
   Workspace& space_;
-  double thrift_;
-  Arr target_, roots_, residual_;
+  double parsimony_;
+  Arr target_, sqrt_weights_, residual_;
   Arr shares_;  // of the rows in a mean
   bool divides_ = false;
   Product anchor_;

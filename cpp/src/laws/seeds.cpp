@@ -7,15 +7,14 @@
 namespace termwise::laws {
 namespace {
 
-constexpr int kProductSteps = 7, kProductLength = 4, kProductStarts = 4;
-constexpr int kPurifyingSteps = 20, kShapeStarts = 2;
-constexpr double kRoundPower = 0.03;
-constexpr int kSeedLength = 5, kFewParents = 20;
-constexpr int kRegrownSums = 4, kRegrowingSteps = 16;
-constexpr double kRegrowingThrift = 0.05;  // the target is only nearly right, so a close gain says less
-constexpr int kFlippedFactors = 10;        // every choice of parities is tried for so many
-constexpr double kTiniest = 1e-290;        // smaller numbers have lost digits
-constexpr double kExactSum = 1e-21, kKnee = 100;
+// A seed has so many terms at most, unless one fewer is far worse. Its pursuit takes a few steps more, or many more if
+// it is to leave nothing.
+constexpr int kSeedLength = 5, kProductSteps = kSeedLength + 2, kFlexibleSteps = 18;
+constexpr double kKnee = 100;
+constexpr int kStarts = 4;  // of the pursuit of a product; and so many sums of a formula are found afresh
+constexpr int kFewParents = 20;
+constexpr double kSoftZero =
+    0.1;  // of the mean: near a root's zero the slope is unbounded, and would take all the weight
 
 Factor log_size(Product inner) {
   return applied(Function::log, kNone, kNone, {applied(Function::abs, kNone, kNone, std::move(inner))});
@@ -24,12 +23,12 @@ Factor log_size(Product inner) {
 // A pursuit of the logarithm of the target's size that starts from those of the columns. Rows with a zero have no say.
 Pursuit size_pursuit(Workspace& space) {
   const View& view = space.view;
-  Arr roots = (view.roots > 0 && view.response.abs() > kTiniest).cast<double>();
+  Arr sqrt_weights = (view.sqrt_weights > 0 && view.response.abs() > kTiny * kTiny).cast<double>();
   for (int column : view.subject.columns) {
-    const Arr nonzero = roots * (view.columns[column] != 0).cast<double>();
-    if (nonzero.sum() > 0.6 * view.size()) roots = nonzero;
+    const Arr nonzero = sqrt_weights * (view.columns[column] != 0).cast<double>();
+    if (2 * nonzero.sum() > view.size()) sqrt_weights = nonzero;
   }
-  Pursuit pursuit(space, (roots > 0).select(view.response.abs().log(), 0), roots);
+  Pursuit pursuit(space, (sqrt_weights > 0).select(view.response.abs().log(), 0), sqrt_weights);
   pursuit.require({}, Arr::Ones(view.length()));
   for (int column : view.subject.columns) pursuit.require({log_size({column_factor(column)})}, view.logarithms[column]);
   return pursuit;
@@ -57,8 +56,8 @@ void settle_signs(Workspace& space, Product& product) {
   const auto nearest = [&](int i, bool odd) {
     return 2 * std::round((product[signed_factors[i]].power - odd) / 2) + odd;
   };
-  const int flipped = std::min(count(signs), kFlippedFactors);
-  Arr agreement = (view.roots > 0).select(view.response.sign(), 0);
+  const int flipped = std::min(count(signs), kMostLawColumns);
+  Arr agreement = (view.sqrt_weights > 0).select(view.response.sign(), 0);
   unsigned best = 0;
   double most = -kInfinity;
   for (unsigned step = 0, odd = 0; step < 1u << flipped; ++step) {
@@ -72,7 +71,7 @@ void settle_signs(Workspace& space, Product& product) {
       most = merit;
       best = odd;
     }
-    space.count_passes(3 + flipped / 2);
+    space.count_passes(2 + flipped / 2);
   }
   for (int i = 0; i < count(signs); ++i) {
     product[signed_factors[i]].power = nearest(i, best >> i & 1);
@@ -110,9 +109,9 @@ Product with_rounded_powers(Product product) {
   return product;
 }
 
-// The values of a peel's argument at which it gives these; NaN where there is none.
-Arr unpeeled(const Peel& peel, const Arr& values) {
-  switch (peel.function) {
+// The values of a link's argument at which it gives these; NaN where there is none.
+Arr linked(const InverseLink& link, const Arr& values) {
+  switch (link.function) {
     case Function::exp:
       return values.log();
     case Function::log:
@@ -124,12 +123,12 @@ Arr unpeeled(const Peel& peel, const Arr& values) {
     case Function::atan:
       return (values.abs() < kPi / 2).select(values.tan(), std::nan(""));
     default:
-      return values.minCoeff() >= 0 || is_whole(peel.power) ? raised(values, 1 / peel.power) : values + std::nan("");
+      return values.minCoeff() >= 0 || is_whole(link.power) ? raised(values, 1 / link.power) : values + std::nan("");
   }
 }
 
 // Runs the pursuit. Returns its short sums, and the long ones that a shorter one is far worse than.
-std::vector<SparseSum> telling_sums(Pursuit& pursuit, const Vocabulary& vocabulary, const Depth& depth) {
+std::vector<SparseSum> promising_sums(Pursuit& pursuit, const Vocabulary& vocabulary, const Depth& depth) {
   Form parents{{}};
   for (int i = 0; depth.pairs && i < vocabulary.simple.size(); ++i) {
     const Product& atom = vocabulary.simple[i].shape;
@@ -143,10 +142,11 @@ std::vector<SparseSum> telling_sums(Pursuit& pursuit, const Vocabulary& vocabula
     pursuit.offer(vocabulary.plain, count(parents) < kFewParents && !depth.ratios ? parents : Form{{}});
   pursuit.select(depth.steps, &vocabulary.simple);
 
-  std::vector<SparseSum> sums = pursuit.sums(kLaw.most_addends), telling;
+  std::vector<SparseSum> sums = pursuit.sums(kMostAddends), telling;
   for (int s = 0; s < count(sums); ++s) {
     const int size = count(sums[s].terms) - pursuit.required();
-    const bool is_knee = s + 1 < count(sums) && sums[s + 1].error > kKnee * std::max(sums[s].error, kExactSum);
+    const bool is_knee =
+        s + 1 < count(sums) && sums[s + 1].error > kKnee * std::max(sums[s].error, kRoundingError * kKnee);
     if (size > 0 && (size + count(sums[s].denominator.addends) <= kSeedLength || is_knee)) telling.push_back(sums[s]);
   }
   return telling;
@@ -158,15 +158,20 @@ PowerLaw::PowerLaw(Workspace& space) {
   const View& view = space.view;
   const std::vector<SparseSum> sums = size_pursuit(space).sums(0);
   sizes.setOnes(view.length());
+  exponents.setZero(count(view.subject.columns));
   if (sums.empty()) return;
   sizes *= sums[0].weights[0];
   for (int t = 1; t < count(sums[0].terms); ++t) {
-    sizes += sums[0].weights[t] * view.logarithms[columns_of(sums[0].terms[t])[0]];
+    const Indices& columns = view.subject.columns;
+    const int column = columns_of(sums[0].terms[t])[0];
+    exponents[std::find(columns.begin(), columns.end(), column) - columns.begin()] = sums[0].weights[t];
+    sizes += sums[0].weights[t] * view.logarithms[column];
   }
-  const Arr counted = (view.roots > 0 && view.response.abs() > kTiniest).cast<double>();
+  const Arr counted = (view.sqrt_weights > 0 && view.response.abs() > kTiny * kTiny).cast<double>();
   const Arr logarithms = (counted > 0).select(view.response.abs().log(), 0);
   const double mean = logarithms.sum() / counted.sum();
-  error = (counted * (logarithms - sizes).square()).sum() / (counted * (logarithms - mean).square()).sum();
+  variance = (counted * (logarithms - sizes).square()).sum() / counted.sum();
+  error = variance * counted.sum() / (counted * (logarithms - mean).square()).sum();
   sizes = sizes.exp();
   free = product_from(space, sums[0]);
   rounded = normalised(with_rounded_powers(free));
@@ -175,14 +180,14 @@ PowerLaw::PowerLaw(Workspace& space) {
 void PowerLaw::purify(Workspace& space, const Vocabulary& vocabulary) {
   Pursuit pursuit = size_pursuit(space);
   pursuit.offer(vocabulary.simple, {{}});
-  pursuit.select(kPurifyingSteps, &vocabulary.simple);
-  const std::vector<SparseSum> sums = pursuit.sums(kPurifyingSteps);
+  pursuit.select(kFlexibleSteps, &vocabulary.simple);
+  const std::vector<SparseSum> sums = pursuit.sums(kFlexibleSteps);
   if (sums.empty()) return;
   // Beside flexible terms, such a column's exponent stays where it was, and comes out round.
   for (int t = 1; t < pursuit.required(); ++t) {
     const int column = columns_of(sums[0].terms[t])[0];
     for (const Factor& factor : rounded) {
-      if (factor.column == column && std::abs(factor.power - sums[0].weights[t]) < kRoundPower) pure.push_back(factor);
+      if (factor.column == column && std::abs(factor.power - sums[0].weights[t]) < kRareShare) pure.push_back(factor);
     }
   }
 }
@@ -190,8 +195,8 @@ void PowerLaw::purify(Workspace& space, const Vocabulary& vocabulary) {
 std::vector<Formula> shape_seeds(Workspace& space, const Vocabulary& vocabulary) {
   const View& view = space.view;
   std::vector<Formula> seeds;
-  for (int start = 0; start < kShapeStarts; ++start) {
-    Pursuit pursuit(space, view.response, view.roots, kRegrowingThrift);
+  for (int start = 0; start < 2; ++start) {
+    Pursuit pursuit(space, view.response, view.sqrt_weights, kLooseParsimony);
     for (const AtomTable* table : {&vocabulary.simple, &vocabulary.curves, &vocabulary.plain, &vocabulary.shaped}) {
       pursuit.offer(*table, {{}});
     }
@@ -218,7 +223,7 @@ std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabular
     }
   }
   std::vector<Formula> seeds;
-  for (int start = 0; start < kProductStarts; ++start) {
+  for (int start = 0; start < kStarts; ++start) {
     Pursuit pursuit = size_pursuit(space);
     pursuit.offer(logarithms, {{}});
     if (start % 2 == 1) {
@@ -228,7 +233,7 @@ std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabular
     // Elimination may undo a good first choice, so that is a seed as it stands.
     for (int steps : {1, kProductSteps - 1}) {
       pursuit.select(steps, start % 2 == 1 ? &vocabulary.simple : nullptr, steps == 1 ? start / 2 : 0);
-      for (const SparseSum& sum : pursuit.sums(kProductLength)) {
+      for (const SparseSum& sum : pursuit.sums((kSeedLength - 1))) {
         const Product product = product_from(space, sum);
         seeds.push_back(sum_of({product}));
         seeds.push_back(sum_of({with_rounded_powers(product)}));
@@ -238,35 +243,37 @@ std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabular
   return seeds;
 }
 
-const std::vector<Peel>& peels() {
+const std::vector<InverseLink>& links() {
   using F = Function;
-  static const std::vector<Peel> all{{F::identity, 1}, {F::identity, -1}, {F::identity, 0.5}, {F::identity, -0.5},
-                                     {F::exp, 1},      {F::log, 1},       {F::identity, 2},   {F::asin, 1},
-                                     {F::acos, 1},     {F::atan, 1}};
+  static const std::vector<InverseLink> all{
+      {F::identity, 1}, {F::identity, -1}, {F::identity, kSquareRoot}, {F::identity, -kSquareRoot},
+      {F::exp, 1},      {F::log, 1},       {F::identity, 2},           {F::asin, 1},
+      {F::acos, 1},     {F::atan, 1}};
   return all;
 }
 
-std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const Peel& peel,
+std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, const InverseLink& link,
                                const Product& prefactor, const Depth& depth) {
   const View& view = space.view;
-  const bool is_plain = peel.function == Function::identity && peel.power == 1;
+  const bool is_plain = link.function == Function::identity && link.power == 1;
   const Arr scale = view.columns.evaluate(prefactor);
   Arr ratio = view.response / scale;
-  if (ratio.maxCoeff() <= 0 && (peel.function == Function::identity || peel.function == Function::exp)) ratio = -ratio;
-  const Arr target = unpeeled(peel, ratio);
-  const Factor outer = applied(peel.function, kNone, kNone, {column_factor(0)}, peel.power);
-  Arr roots = view.roots * scale.abs() * Columns({target.data()}, view.length()).sensitivity({outer}, 0).abs();
-  // Near a root's zero the slope is unbounded, and a few rows would take all the weight.
-  if (peel.power == 0.5) roots = view.roots * scale.abs() / (ratio + 0.1 * ratio.mean());
-  if (!(target * roots).allFinite() || !view.problem().allows(operator_of(peel.function).family)) return {};
+  if (ratio.maxCoeff() <= 0 && (link.function == Function::identity || link.function == Function::exp)) ratio = -ratio;
+  const Arr target = linked(link, ratio);
+  const Factor outer = applied(link.function, kNone, kNone, {column_factor(0)}, link.power);
+  Arr sqrt_weights =
+      view.sqrt_weights * scale.abs() * Columns({target.data()}, view.length()).sensitivity({outer}, 0).abs();
+  if (link.power == kSquareRoot) sqrt_weights = view.sqrt_weights * scale.abs() / (ratio + kSoftZero * ratio.mean());
+  if (!(target * sqrt_weights).allFinite() || !view.problem().allows(operator_of(link.function).family)) return {};
 
-  Pursuit pursuit(space, target, roots, depth.thrift);
+  Pursuit pursuit(space, target, sqrt_weights, depth.parsimony);
   if (depth.ratios) pursuit.allow_denominators(depth.anchor);
   for (const Arr& given : view.given) {
-    if (is_plain && !depth.ratios) pursuit.require({}, (view.roots > 0).select(given / view.roots / scale, 0));
+    if (is_plain && !depth.ratios)
+      pursuit.require({}, (view.sqrt_weights > 0).select(given / view.sqrt_weights / scale, 0));
   }
   std::vector<Formula> seeds;
-  for (SparseSum& sum : telling_sums(pursuit, vocabulary, depth)) {
+  for (SparseSum& sum : promising_sums(pursuit, vocabulary, depth)) {
     Factor inner;
     for (int t = pursuit.required(); t < count(sum.terms); ++t)
       inner.addends.push_back({sum.weights[t], sum.terms[t], true});
@@ -275,8 +282,8 @@ std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, c
       inner = sum_of({{inner, sum.denominator}});
     }
     if (!is_plain) {
-      inner.function = peel.function;
-      inner.power = peel.power;
+      inner.function = link.function;
+      inner.power = link.power;
       inner = sum_of({{inner}});
     }
     for (Addend& addend : inner.addends) addend.product = times(prefactor, addend.product);
@@ -294,35 +301,37 @@ std::vector<Formula> regrown(Workspace& space, const Vocabulary& vocabulary, con
   Trace& trace = fitter.trace;
   trace.differentiate(true);
   std::vector<Formula> seeds;
-  for (int s = 0; s < std::min(count(trace.sums), kRegrownSums); ++s) {
+  for (int s = 0; s < std::min(count(trace.sums), kStarts); ++s) {
     const Trace::Sum& sum = trace.sums[s];
     // The outermost sum keeps the addends that have constants in them, which no pursuit would find again.
     const auto stays = [&](const Trace::Part& part) { return s == 0 && part.varies; };
-    Arr roots = sum.by_argument, wanted = fitter.residual;
+    Arr sqrt_weights = sum.by_argument, wanted = fitter.residual;
     for (const Trace::Part& part : sum.parts) {
-      if (!stays(part)) wanted += roots * part.addend->coefficient * part.value;
+      if (!stays(part)) wanted += sqrt_weights * part.addend->coefficient * part.value;
     }
-    wanted += roots * sum.factor->offset;
-    if (s > 0 && sum.factor->function == Function::identity && sum.factor->power == 0.5) {
+    wanted += sqrt_weights * sum.factor->offset;
+    if (s > 0 && sum.factor->function == Function::identity && sum.factor->power == kSquareRoot) {
       // A root can be undone exactly, which the slope does badly near zero.
       const Arr root = sum.value + (sum.by_value == 0).select(0, fitter.residual / sum.by_value);
-      roots = sum.by_value / (root.abs() + sum.value.abs() + 0.1 * sum.value.abs().mean());
-      wanted = roots * root.square();
+      sqrt_weights = sum.by_value / (root.abs() + sum.value.abs() + kSoftZero * sum.value.abs().mean());
+      wanted = sqrt_weights * root.square();
     }
-    const auto over_roots = [&](const Arr& values) -> Arr { return (roots == 0).select(0, values / roots); };
-    Pursuit pursuit(space, over_roots(wanted), roots, kRegrowingThrift);
-    const auto require = [&](const Arr& tangent) { pursuit.require({}, over_roots(tangent)); };
+    const auto unweighted = [&](const Arr& values) -> Arr {
+      return (sqrt_weights == 0).select(0, values / sqrt_weights);
+    };
+    Pursuit pursuit(space, unweighted(wanted), sqrt_weights, kLooseParsimony);
+    const auto require = [&](const Arr& tangent) { pursuit.require({}, unweighted(tangent)); };
     for (const Arr& given : view.given) require(given);
-    if (s > 0 && own.free_offset) require(view.roots);
+    if (s > 0 && own.free_offset) require(view.sqrt_weights);
     for (const Trace::Part& part : trace.sums[0].parts) {
       // The weight of a plain power of the sum only repeats the sum's own scale.
       const bool is_holder = contains(part.sums, s) && sum.factor->function == Function::identity;
-      if (s == 0 ? stays(part) : !is_holder) require(part.value * view.roots);
+      if (s == 0 ? stays(part) : !is_holder) require(part.value * view.sqrt_weights);
     }
     for (const Trace::Place& place : trace.places) {
-      if (s == 0 || !trace.lies_in(place.sum, s)) require(trace.slope(place));
+      if (s == 0 || !trace.lies_in(place.sum, s)) require(trace.derivative(place));
     }
-    for (const SparseSum& found : telling_sums(pursuit, vocabulary, {kRegrowingSteps})) {
+    for (const SparseSum& found : promising_sums(pursuit, vocabulary, {kFlexibleSteps})) {
       Factor& changed = *sums_in(seeds.emplace_back(formula))[s];
       for (int a = count(sum.parts) - 1; a >= 0; --a) {
         if (!stays(sum.parts[a])) changed.addends.erase(changed.addends.begin() + a);

@@ -14,6 +14,8 @@ struct ShapeDetail {
 std::vector<Form> shapes_of(const View& view, const Arr& values, const ShapeDetail& detail);
 
 // The functions of a part as it stands, with no constant to fit; in the same layout.
+std::vector<Form> plain_functions(const View& view);
+// Its simple powers, and then those.
 std::vector<Form> plain_shapes(const View& view);
 
 }  // namespace termwise::laws

@@ -7,6 +7,6 @@ namespace termwise::laws {
 
 // Snaps every constant for which that lowers the score. With `all_powers`, every exponent becomes a multiple of a half,
 // whatever the score.
-Candidate snapped(Workspace& space, Candidate candidate, bool all_powers = false);
+Fitted snapped(Workspace& space, Fitted candidate, bool all_powers = false);
 
 }  // namespace termwise::laws

@@ -3,16 +3,9 @@
 namespace termwise::laws {
 namespace {
 
-// In multiplications.
-constexpr double kFunctionPasses = 9, kScalarFunctionPasses = 60;
-constexpr double kNodeWork = 250;  // to build and to copy
-
 bool has_whole_power(const Factor& factor) { return !factor.free_power && is_whole(factor.power); }
 
 double passes_of(Function function) {
-  if (function == Function::asin || function == Function::acos || function == Function::power) {
-    return kScalarFunctionPasses;
-  }
   return operator_of(function).dimensions == DimensionRule::keeps ? 1 : kFunctionPasses;
 }
 
@@ -27,7 +20,7 @@ void multiply(Arr& product, const Arr& factor) {
 }  // namespace
 
 Trace::Trace(Workspace& space, Formula& formula) : space_(space) {
-  sums.reserve(8);
+  sums.reserve(kMostAddends);
   add_sum(formula);
 }
 
@@ -131,11 +124,11 @@ void Trace::evaluate_sum(Sum& sum) {
     sum.value = raised(sum.base.abs(), factor.power);
     if (factor.power > 0) sum.value = (sum.base < 0).select(-sum.value, sum.value);
   }
-  const double power_passes = factor.power == 1 ? 1 : is_half_integer(factor.power) ? 6 : 2 * kFunctionPasses;
+  const double power_passes = factor.power == 1 ? 1 : (2 - is_half_integer(factor.power)) * kFunctionPasses;
   space_.count_passes(2 + count(sum.parts) + passes_of(factor.function) + power_passes);
 }
 
-Arr Trace::slope_of(Sum& sum) {
+Arr Trace::derivative_of(Sum& sum) {
   const Factor& factor = *sum.factor;
   Arr slope = sum.by_value;
   if (factor.power == 2 && !factor.free_power) {
@@ -148,21 +141,21 @@ Arr Trace::slope_of(Sum& sum) {
     slope *= sum.base;
   } else if (factor.function != Function::identity) {
     slope *= inner({sum.argument, sum.second, factor});
-    space_.count_passes(std::min(passes_of(factor.function), kFunctionPasses));
+    space_.count_passes(passes_of(factor.function));
   }
-  space_.count_passes(4);
+  space_.count_passes(2);
   return slope;
 }
 
 void Trace::differentiate(bool everywhere) {
-  sums[0].by_argument = space_.view.roots;
+  sums[0].by_argument = space_.view.sqrt_weights;
   for (const Sum& outer : sums) {
     for (const Part& part : outer.parts) {
       for (int inner : part.sums) {
         Sum& sum = sums[inner];
         if (!sum.varies && !everywhere) continue;
         sum.by_value = part.addend->coefficient * outer.by_argument * value_without(part, inner);
-        sum.by_argument = slope_of(sum);
+        sum.by_argument = derivative_of(sum);
         if (!std::isfinite(sum.by_argument.sum()))
           sum.by_argument = sum.by_argument.isFinite().select(sum.by_argument, 0);
       }
@@ -170,9 +163,9 @@ void Trace::differentiate(bool everywhere) {
   }
 }
 
-Arr Trace::slope(const Place& place) const {
+Arr Trace::derivative(const Place& place) const {
   const Sum& sum = sums[place.sum];
-  space_.count_passes(1.5);
+  space_.count_passes(2);
   if (place.kind == Constant::offset) return sum.by_argument;
   if (place.part < 0) {
     space_.count_passes(kFunctionPasses);

@@ -27,7 +27,7 @@ class Trace {
     int end = 0;  // past the last of the sums inside it
     bool varies = false, strays = false;
     Arr argument, second, base, value;
-    Arr by_value, by_argument;  // derivatives of the formula, times the roots of the weights
+    Arr by_value, by_argument;  // derivatives of the formula, times the square roots of the weights
   };
   // A free constant other than a weight or the intercept.
   struct Place : Constant {
@@ -42,7 +42,7 @@ class Trace {
   // Computes the derivatives by the sums that hold free constants, or by all of them.
   void differentiate(bool everywhere);
   // The derivative by a constant, which is 0 on rows where it is not finite.
-  Arr slope(const Place& place) const;
+  Arr derivative(const Place& place) const;
   // The value of a part without one of its sums.
   Arr value_without(const Part& part, int sum) const;
   // Whether one sum is the other, or stands somewhere inside it.
@@ -57,7 +57,7 @@ class Trace {
   int add_sum(Factor& factor);
   void evaluate_part(Part& part);
   void evaluate_sum(Sum& sum);
-  Arr slope_of(Sum& sum);
+  Arr derivative_of(Sum& sum);
 
   Workspace& space_;
   bool is_fresh_ = true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "laws/policy.hpp"
-#include "model/regression.hpp"
+#include "model/criterion.hpp"
 
 namespace termwise::laws {
 
@@ -13,14 +13,13 @@ enum class Units { own, standard };
 
 // What is to be explained, on all the rows of a sample.
 struct Subject {
-  const Regression& regression;  // for the sample and the user's settings
-  Indices columns;               // of numbers, those that matter most first
+  RegressionPtr regression;  // for the sample and the user's settings
+  Indices columns;           // of numbers, those that matter most first
   Units units;
-  Arr response;                 // in those units
-  std::vector<Arr> given;       // the values of the required terms
-  bool is_short_curve = false;  // whether there is one column, and few rows that change smoothly along it
-  bool is_computed = false;     // whether the target has more digits than a measurement
-  bool is_restricted = false;   // whether the user has given units, or left out an operator
+  Arr response;                // in those units
+  Proposal given;              // terms that stand beside every formula
+  std::vector<Arr> tangents;   // their values, and their derivatives by their constants
+  bool is_restricted = false;  // whether the user has given units, or left out an operator
 
   // What a column is divided by.
   double unit_of(int column) const {
@@ -31,8 +30,8 @@ struct Subject {
   Arr in_units(const Arr& values, double unit) const {
     return units == Units::own ? values : Arr((values / unit).cast<float>().cast<double>());
   }
-  const SearchSample& sample() const { return regression.sample; }
-  const Problem& problem() const { return regression.problem; }
+  const SearchSample& sample() const { return regression->sample; }
+  const Problem& problem() const { return regression->problem; }
 };
 
 class View {
@@ -43,7 +42,7 @@ class View {
 
   int size() const { return size_; }
   // The rows, and padding of weight 0 up to a multiple of kLanes and of 4.
-  Index length() const { return roots.size(); }
+  Index length() const { return sqrt_weights.size(); }
   const Problem& problem() const { return subject.problem(); }
   // These hold on every row of the sample.
   bool is_positive(int column) const { return subject.sample().is_positive(column); }
@@ -54,9 +53,11 @@ class View {
   Columns columns;              // numbered as the sample's
   std::vector<Arr> logarithms;  // of the columns' sizes, and 0 where those are 0
   Arr response;
-  Arr roots;               // of the weights, scaled so that the best constant leaves an error of 1
-  Arr target;              // the response times the roots
-  std::vector<Arr> given;  // times the roots
+  Arr sqrt_weights;        // of the weights, scaled so that the best constant leaves an error of 1
+  Arr target;              // the response times the square roots of the weights
+  std::vector<Arr> given;  // the subject's tangents, times the square roots of the weights
+  double exact_error = kRoundingError;
+  Prices prices;
 
  private:
   int size_;
@@ -67,7 +68,7 @@ class View {
 // One thread's hold on a view.
 struct Workspace {
   const View& view;
-  double evidence;  // the number of rows that a fall in error is credited with
+  double effective_rows;  // the number of rows that a fall in error is credited with
   WorkMeter work{};
 
   // Counts so many passes over the rows, each as long as a multiplication.

@@ -8,9 +8,10 @@ namespace termwise::laws {
 namespace {
 
 // So many of each kind still fit in the cache.
-constexpr int kMonomials = 1400, kSmallSums = 160, kPlainInners = 70, kShapedInners = 48;
+constexpr int kMonomials = 1400, kSmallSums = 160, kInners = 60;
 constexpr int kPairedColumns = 7;  // of the leading columns, which sums of two read
 constexpr int kQuickCurves = 2;
+constexpr int kHighestListedPower = 9;  // tuning finds higher ones
 constexpr int kLongWaves = 60, kShortWaves = 8;
 
 bool is_defined(const View& view, int column, double power) {
@@ -53,7 +54,7 @@ void add_simple(Workspace& space, AtomTable& table) {
   const View& view = space.view;
   table.add(space, {});
   for (int column : view.subject.columns) {
-    for (double power : {1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, 4.0}) {
+    for (double power : {1.0, -1.0, 2.0, -2.0, kSquareRoot, -kSquareRoot, 3.0, 4.0}) {
       if (is_defined(view, column, power)) table.add(space, {column_factor(column, power)});
     }
     if (view.subject.sample().features[column].two_valued) continue;
@@ -78,7 +79,7 @@ void add_simple(Workspace& space, AtomTable& table) {
 // and differences of two; and the cheapest other monomials, if fewer than `least` are monomials without them.
 Form inner_parts(const View& view, int least) {
   Form parts;
-  for (double power : {1.0, 2.0, -1.0, 0.5}) {
+  for (double power : {1.0, 2.0, -1.0, kSquareRoot}) {
     for (int column : view.subject.columns) {
       if (is_defined(view, column, power)) parts.push_back({column_factor(column, power)});
     }
@@ -89,7 +90,7 @@ Form inner_parts(const View& view, int least) {
         if (first) parts.push_back({column_factor(a), column_factor(b)});
         if (is_defined(view, b, -1)) parts.push_back({column_factor(a), column_factor(b, -1)});
       },
-      kLaw.most_columns);
+      kMostLawColumns);
   const auto is_odd = [](const Factor& factor) { return factor.power > 4 || factor.power < -2; };
   for (const Product& monomial : monomials_of(view, 2 * least)) {
     const auto is_same = [&](const Product& part) { return key_of(part) == key_of(monomial); };
@@ -107,9 +108,8 @@ Form inner_parts(const View& view, int least) {
 void add_plain(Workspace& space, AtomTable& table) {
   const View& view = space.view;
   for (const Product& sum : small_sums(view)) table.add(space, sum, view.columns.evaluate(sum), plain_shapes(view));
-  for (const Product& inner : inner_parts(view, kPlainInners)) {
-    std::vector<Form> shapes = plain_shapes(view);
-    shapes.erase(shapes.begin(), shapes.begin() + 5);
+  for (const Product& inner : inner_parts(view, kInners)) {
+    std::vector<Form> shapes = plain_functions(view);
     const Product part{column_factor(0)};
     for (Function function : {Function::tanh, Function::atan, Function::asin}) {
       shapes.push_back({{with_rate(function, 1, part)}});
@@ -133,8 +133,8 @@ void add_plain(Workspace& space, AtomTable& table) {
 void add_curves(Workspace& space, AtomTable& table, bool rich) {
   const View& view = space.view;
   const Indices& columns = view.subject.columns;
-  const int half_turns =
-      std::min(rich || count(columns) == 1 ? kLongWaves / (1 + count(columns) / 4) : kShortWaves, view.size() / 3);
+  const int half_turns = std::min(rich || count(columns) == 1 ? kLongWaves / (1 + count(columns) / 4) : kShortWaves,
+                                  view.size() / kRowsPerTurn);
   for (int j = 0; j < (rich ? count(columns) : std::min(count(columns), kQuickCurves)); ++j) {
     if (view.subject.sample().features[columns[j]].two_valued) continue;
     const Arr values = view.columns[columns[j]];
@@ -144,8 +144,9 @@ void add_curves(Workspace& space, AtomTable& table, bool rich) {
 
 void add_shaped(Workspace& space, AtomTable& table) {
   const View& view = space.view;
-  const int half_turns = std::min(count(view.subject.columns) < 3 ? kLongWaves / 2 : kShortWaves, view.size() / 3);
-  for (const Product& inner : inner_parts(view, kShapedInners)) {
+  const int half_turns =
+      std::min(count(view.subject.columns) <= 2 ? kLongWaves / 2 : kShortWaves, view.size() / kRowsPerTurn);
+  for (const Product& inner : inner_parts(view, kInners)) {
     const Arr values = view.columns.evaluate(inner);
     if (!is_bare(inner)) table.add(space, inner, values, shapes_of(view, values, {half_turns, false}));
   }
@@ -200,7 +201,7 @@ Form monomials_of(const View& view, int most) {
     }
   };
   std::vector<double> powers;
-  for (int halves = -2 * kLaw.highest_listed_power; halves <= 2 * kLaw.highest_listed_power; ++halves) {
+  for (int halves = -2 * kHighestListedPower; halves <= 2 * kHighestListedPower; ++halves) {
     if (halves != 0 && (halves % 2 == 0 || std::abs(halves) <= 3)) powers.push_back(halves / 2.0);
   }
   std::priority_queue<Entry> queue;
@@ -209,7 +210,7 @@ Form monomials_of(const View& view, int most) {
     for (int j = first; j < count(columns); ++j) {
       for (double power : powers) {
         if (is_defined(view, columns[j], power))
-          queue.push({cost + column_cost + 1.5 * power_cost(power), parent, j, power});
+          queue.push({cost + column_cost + kNumberCost * power_cost(power), parent, j, power});
       }
     }
   };

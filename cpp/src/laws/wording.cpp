@@ -5,7 +5,7 @@
 namespace termwise::laws {
 namespace {
 
-constexpr double kWorthABracket = 6;  // in cost: more than one column saved
+constexpr double kWorthABracket = kConstantCost + kNodeCost;  // in cost: more than one column saved
 
 // exp(v*log(u)) becomes u^v.
 void write_powers(Product& product) {
@@ -65,7 +65,7 @@ Formula with_one_term_per_combination(const Regression& regression, Formula form
 }  // namespace
 
 Form worded(const View& view, const Formula& formula) {
-  const Regression& regression = view.subject.regression;
+  const Regression& regression = *view.subject.regression;
   const auto is_allowed = [&](const Addend& addend) {
     Term term;
     term.product = addend.product;

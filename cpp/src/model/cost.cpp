@@ -1,62 +1,57 @@
 #include "model/cost.hpp"
 
+#include "model/policy.hpp"
+
 namespace termwise {
 namespace {
 
-// Naming one out of many is as much a free choice as the best of so many tries.
-double naming_cost(int choices) { return kPolicy.terms.naming * std::log(choices + 1); }
+constexpr double kInnerConstant = 1.3;  // times a weight's price, so that a polynomial stays multiplied out
 
-double power_cost(const Factor& factor) {
-  if (factor.free_power) return kPolicy.free_power_cost;
-  return factor.power == 1 ? 0 : 1 + 0.5 * std::abs(factor.power) + !is_whole(factor.power);
+// In the argument of a factor, at any depth.
+int count_functions(const Factor& outer) {
+  int functions = 0;
+  for (const Addend& addend : outer.addends) {
+    for_each_factor(addend.product, [&](const Factor& factor) { functions += factor.function != Function::identity; });
+  }
+  return functions;
 }
 
-double factor_cost(const Regression& regression, const Factor& factor) {
-  const SearchSample& sample = regression.sample;
-  if (factor.column >= 0) return power_cost(factor) + naming_cost(sample.columns.size());
-  if (factor.function == Function::is_zero && is_plain(sample, {factor})) {
-    return naming_cost(std::max(sample.leaf(columns_of({factor})[0]).info.levels - 2, 0));
-  }
+double function_cost(const Factor& factor, const Prices& prices) {
+  const double own = is_wave(factor.function) ? kConstantCost : operator_of(factor.function).cost;
+  // Nested functions cost more, since true laws seldom have them.
+  const bool is_algebraic = factor.function == Function::identity && is_half_integer(factor.power);
   int constants = factor.free_offset;
   for (const Addend& addend : factor.addends) constants += addend.free;
-  double cost = power_cost(factor) + operator_of(factor.function).cost + kPolicy.constant_cost * constants;
-  if (is_wave(factor.function) && !factor.addends.empty() && factor.addends[0].free) {
-    // Every further turn over the data is another chance to fit noise.
-    const Arr angle = regression.columns.argument(factor);
-    cost += kPolicy.constant_cost * std::log(std::max((angle.maxCoeff() - angle.minCoeff()) / (2 * kPi), 1.0));
-  }
-  return cost;
+  return kNodeCost + std::min(own, operator_of(Function::sin).cost) + sum_cost(factor, prices) +
+         form_cost(factor.second, prices) + (kInnerConstant - 1) * prices.constant * constants +
+         (is_algebraic ? 0 : 2 * kNumberCost * count_functions(factor));
 }
 
 }  // namespace
 
-double statement_cost(const Regression& regression, const Product& product) {
-  double cost = 1;
-  for_each_factor(product, [&](const Factor& factor) { cost += factor_cost(regression, factor); });
-  // Each further bend in one term is harder to read than the last.
-  const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
-  cost *=
-      1 + kPolicy.terms.further_bend * std::max<double>(std::count_if(product.begin(), product.end(), is_bend) - 1, 0);
-  const Problem& problem = regression.problem;
-  if (!problem.options.target_dimension.empty()) {
-    const std::optional<Dimension> dimension = dimension_of(product, problem.dimensions);
-    const int power = exponent_of(regression.objective.transform);
-    if (!dimension || !same_dimension(*dimension, problem.options.target_dimension, power)) {
-      cost += kPolicy.terms.wrong_dimension;
-    }
+double power_cost(double power) {
+  if (power == 1) return 0;
+  return (1 + std::abs(power) + (power < 0 && power != -1)) / 2 +
+         kNumberCost * (!is_whole(power) + !is_half_integer(power));
+}
+
+double sum_cost(const Factor& sum, const Prices& prices) {
+  double cost = sum.free_offset ? prices.constant : sum.offset != 0 ? kNumberCost : 0;
+  for (const Addend& addend : sum.addends) {
+    cost += form_cost(addend.product, prices);
+    cost += addend.free ? prices.constant : std::abs(addend.coefficient) != 1 ? kNumberCost : 0;
   }
-  return kPolicy.terms.thrift * cost;
+  return cost + kNodeCost * std::max(count(sum.addends) - 1, 0);
 }
 
-double given_cost(const Regression& regression, const Term& term) {
-  const int choices = regression.columns.size() + count(regression.problem.extra);
-  const double nodes = size_of(term.product) - 1;
-  return kPolicy.terms.thrift * (1 + naming_cost(choices) + nodes + kPolicy.constant_cost * term.constants);
-}
-
-double transform_cost(Transform transform) {
-  if (transform == Transform::identity || transform == Transform::logit) return 0;
-  return transform == Transform::log ? kPolicy.terms.log_transform : kPolicy.terms.power_transform;
+double form_cost(const Product& product, const Prices& prices) {
+  double cost = 0;
+  for (const Factor& factor : product) {
+    // An odd exponent is harder to read than any other constant.
+    cost += factor.free_power ? kConstantCost + prices.constant : power_cost(factor.power);
+    cost += factor.column >= 0 ? prices.column : function_cost(factor, prices);
+  }
+  return cost;
 }
 
 }  // namespace termwise

@@ -1,33 +1,41 @@
 // The rows of a sample by the user's groups, or by stretches of time.
 #pragma once
 
-#include "model/sample.hpp"
+#include "runtime/numeric.hpp"
 
 namespace termwise {
+
+class SearchSample;
 
 class Groups {
  public:
   Groups() = default;
-  // The row weights sum to 1. There are no groups unless the sample has three, and some row shares one with another.
-  Groups(const SearchSample& sample, const Arr& row_weights);
+  // There are no groups unless the sample has two, and some row shares one with another.
+  explicit Groups(const SearchSample& sample);
 
-  int size() const { return count(members_); }
-  bool empty() const { return members_.empty(); }
-  // Each group's positions in the sample.
-  const std::vector<Indices>& members() const { return members_; }
+  int size() const { return count(members); }
+  bool empty() const { return members.empty(); }
+  // With one of two groups left out, nothing is known of how groups differ.
+  bool can_leave_one_out() const { return size() > 2; }
 
-  // The following take values that are centred and multiplied by the roots of the weights.
+  // The sum of values on the sample's rows over each group.
+  Arr totals(const Arr& values) const;
+  // The share of the variance of values on the sample's rows that lies between the groups, beyond chance.
+  double between_share(const Arr& values) const;
+  // The largest share of a unit vector's squares that one group holds, beyond its share of these row weights.
+  double leverage(const Arr& unit, const Arr& weights) const;
 
-  // The part of their squares that lies between the groups.
-  double between(const Arr& centred) const;
-  // The largest share of a unit vector's squares that one group holds, beyond its share of the weight.
-  double leverage(const Arr& unit) const;
+  std::vector<Indices> members;    // each group's positions in the sample
+  double group_level_columns = 0;  // the sum of the columns' shares between groups
+  // How many rows amount to one independent observation of what differs between groups: Kish's design effect.
+  double design_effect = 1;
 
  private:
-  Arr totals(const Arr& values) const;
+  Arr within(const Arr& values) const;
+  double intraclass_correlation(const SearchSample& sample, const Indices& columns) const;
 
-  std::vector<Indices> members_;
-  Arr roots_, weights_;  // of the rows; of the groups
+  Arr weights_, group_weights_;
+  Indices group_of_;
 };
 
 }  // namespace termwise

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expression/constants.hpp"
+#include "linalg/curvature.hpp"
 #include "model/model.hpp"
 
 namespace termwise {
@@ -11,6 +12,9 @@ class Linearisation {
   // Covers the free constants of every term, or of the one at `only`.
   Linearisation(const Regression& regression, const Model& model, int only = -1);
   Linearisation(const Linearisation&) = delete;
+
+  // The model's derivative by each constant, centred as its terms are.
+  static std::vector<Arr> jacobian_of(const Regression& regression, const Model& model);
 
   int size() const { return constants_.size(); }
   const Constant& constant(int index) const { return constants_[index]; }
@@ -24,22 +28,21 @@ class Linearisation {
   void fix(int index, double value);
   bool is_fixed(int index) const { return contains(fixed_, index); }
   // The rise in rss for each squared unit by which a constant is forced from its best value.
-  double stiffness(int index);
+  double stiffness(int index) { return curvature_.stiffness(index); }
 
   Vec values;
 
  private:
-  void invert();
+  struct Unsolved {};
+  Linearisation(const Regression& regression, const Model& model, int only, Unsolved);
+  std::vector<Arr> jacobian() const;
 
   const Regression& regression_;
   const Model& model_;
   Indices moving_;  // the terms covered
   std::vector<Product> products_;
   FreeConstants constants_;
-  Vec units_;  // the curvature is kept for constants scaled by these
-  Mat curvature_;
-  Vec descent_;
-  Mat inverse_;
+  Curvature curvature_;
   Indices fixed_;
 };
 

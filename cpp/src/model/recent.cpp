@@ -27,13 +27,6 @@ Indices without_place(const Indices& places) {
   return result;
 }
 
-Arr leverages_of(const Pointers& columns, const Mat& factor, Index length) {
-  const Mat basis = orthonormal_basis(columns, length, factor.data());
-  Arr result = Arr::Zero(length);
-  for (Index t = 0; t < basis.cols(); ++t) result += basis.col(t).array().square();
-  return result;
-}
-
 // What the terms at `some` add to the leverages of the rest. Their columns of the inverse Gram matrix mix the terms
 // into a basis of just that part of the span, whose own Gram matrix is their block of the inverse.
 Arr added_leverages(const Terms& terms, const Mat& factor, const Indices& some, Index length) {
@@ -52,6 +45,13 @@ Arr added_leverages(const Terms& terms, const Mat& factor, const Indices& some, 
 }
 
 }  // namespace
+
+Arr leverages_of(const Pointers& columns, const Mat& factor, Index length) {
+  const Mat basis = orthonormal_basis(columns, length, factor.data());
+  Arr result = Arr::Zero(length);
+  for (Index t = 0; t < basis.cols(); ++t) result += basis.col(t).array().square();
+  return result;
+}
 
 Mat RecentModels::gram(const Terms& terms, Index length) {
   const Pointers units = units_of(terms);

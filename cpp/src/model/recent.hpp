@@ -10,6 +10,9 @@ namespace termwise {
 
 struct Term;
 
+// Each row's leverage under these columns, given the LDLT factor of their Gram matrix.
+Arr leverages_of(const std::vector<const double*>& columns, const Mat& factor, Index length);
+
 class RecentModels {
  public:
   using Terms = std::vector<std::shared_ptr<const Term>>;

@@ -3,8 +3,6 @@
 namespace termwise {
 namespace {
 
-constexpr double kLeastSaving = 1e-6;  // so that rounding never turns a term to and fro
-
 TermPtr cheaper(const Regression& regression, const Term& term) {
   if (term.origin.is_given()) return nullptr;
   for (int f = 0; f < count(term.product); ++f) {
@@ -15,7 +13,7 @@ TermPtr cheaper(const Regression& regression, const Term& term) {
         Product product = term.product;
         pull_out(product, f, common);
         const TermPtr other = make_term(regression, std::move(product));
-        if (other && other->allowed && other->cost < term.cost - kLeastSaving) return other;
+        if (other && other->allowed && other->cost < term.cost - kNegligible) return other;
       }
     }
   }

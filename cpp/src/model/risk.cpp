@@ -3,8 +3,14 @@
 namespace termwise {
 namespace {
 
-constexpr const Policy::Risk& kRisk = kPolicy.risk;
-constexpr int kPieces = 6;  // of a column's range, which tighten the bounds where it stands in a term twice
+// By so much must a term cut the logarithm of the error: for each unit of the odds that one row holds its variance, for
+// a wave of free frequency, for a function of several columns, and for each bend in a trend in time. The scores on real
+// tables are flat around these.
+constexpr double kLeverageRisk = 0.12, kWaveRisk = 0.08, kNestingRisk = 0.01, kBentTrend = 0.25;
+constexpr double kLeastRiskRows = 100, kMostRiskRows = 1500;  // few rows risk the most, and many can vouch for more
+constexpr double kLoneRow = 0.9;  // of its variance: an indicator with more in one row marks that row alone
+constexpr double kFewTurns = 4;   // a wave that turns less often over the data is a bend in their trend
+constexpr int kPieces = 6;        // of a column's range, which tighten the bounds where it stands in a term twice
 
 // The column that stands in the product most often, if any does twice.
 int repeated_column(const SearchSample& sample, const Product& product) {
@@ -35,30 +41,8 @@ Interval tight_range(const SearchSample& sample, const Product& product, const B
   return all;
 }
 
-// The largest share of the term's variance that one row holds. A row that stands out by its weight alone does not
-// count.
-double leverage_of(const Regression& regression, const Term& term) {
-  return std::min((term.unit.square() * regression.modesty).maxCoeff(), 1.0);
-}
-
-// Whether some factor hardly varies within a group. A search among those fits the few groups' own errors.
-bool describes_groups(const Regression& regression, const Product& product) {
-  return std::any_of(product.begin(), product.end(), [&](const Factor& factor) {
-    Arr values = regression.columns.evaluate(factor);
-    regression.centre(values);
-    return regression.groups.between(values) > kRisk.between_groups * values.square().sum();
-  });
-}
-
-double odds_of(double share) {
-  constexpr double kNearlyAll = 1.02;  // keeps the odds finite
-  return share / (kNearlyAll - share);
-}
-
-double leverage_odds(const Regression& regression, const Term& term) {
-  const double share = leverage_of(regression, term);
-  return regression.aim == Aim::law ? share : odds_of(share);
-}
+// The odds that a term which holds this share of its variance in one row, or one group, says nothing of the next.
+double odds_of(double share) { return share / (1 + kRareShare - share); }
 
 bool has_free_wave(const Product& product) {
   return any_factor(product, [](const Factor& factor) {
@@ -66,60 +50,29 @@ bool has_free_wave(const Product& product) {
   });
 }
 
+// A term that lives on a row extrapolates wildly. A plain column does so only inside an exponential, and the indicator
+// of a single row would pass that row's error off as the effect of its category.
+double leverage_odds(const Regression& regression, const Term& term, bool plain) {
+  const SearchSample& sample = regression.sample;
+  // A row that stands out by its weight alone does not count.
+  const double share = std::min((term.unit.square() * regression.weight_discounts).maxCoeff(), 1.0);
+  const bool is_line = is_bare(term.product) && !sample.features[term.product[0].column].two_valued;
+  const bool counts = !plain || (is_line ? regression.objective.transform == Transform::log : share > kLoneRow);
+  return counts * odds_of(share);
+}
+
 // How often the product bends a trend in time. Errors that drift for a while pass for such a bend, which a forecast
-// then follows.
+// then follows. So does a wave that turns only a few times.
 int count_bent_trends(const SearchSample& sample, const Product& product) {
   int bends = 0;
   for_each_factor(product, [&](const Factor& factor) {
     const Indices columns = columns_of({factor});
-    const bool is_of_time = count(columns) == 1 && !sample.leaf(columns[0]).info.periods.empty();
     const bool is_straight = factor.power == 1 && (factor.column >= 0 || factor.function == Function::identity);
-    if (!is_of_time || is_straight) return;
-    const double turns = factor.addends.empty()
-                             ? 0
-                             : std::abs(factor.addends[0].coefficient) * sample.box[columns[0]].width() / (2 * kPi);
-    bends += !is_wave(factor.function) || (factor.addends[0].free && turns < kRisk.cycle_turns);
+    if (count(columns) != 1 || !sample.is_date(columns[0]) || is_straight) return;
+    bends += !is_wave(factor.function) ||
+             (factor.addends[0].free && argument_range(factor, sample.box).width() < kFewTurns * 2 * kPi);
   });
   return bends;
-}
-
-// Outside a law, the more intricate a term, the less likely that it holds on new rows.
-double doubted(const Regression& regression, const Term& term) {
-  const bool is_nested = any_factor(term.product, [](const Factor& factor) {
-    return count(factor.addends) > 1 || (count(factor.addends) == 1 && count(factor.addends[0].product) > 1);
-  });
-  const int columns = std::clamp<int>(count(columns_of(term.product)), 1, std::size(kRisk.by_columns));
-  const double fee = has_free_wave(term.product) ? kRisk.wave : is_nested ? kRisk.nesting : 0;
-  const double trend_fee = kRisk.bent_trend * count_bent_trends(regression.sample, term.product);
-  return kRisk.by_columns[columns - 1] * term.cost + fee * std::min(regression.evidence, kRisk.most_doubt) +
-         trend_fee * regression.evidence;
-}
-
-void charge_chance(const Regression& regression, bool plain, Term& term) {
-  if (regression.aim == Aim::law) {
-    if (term.constants > 0) term.cost += kRisk.law_leverage * leverage_odds(regression, term);
-    return;
-  }
-  if (!plain && !term.origin.is_given()) term.cost = doubted(regression, term);
-  if (!regression.groups.empty() && !term.origin.has_lookup()) {
-    const double fewness = kRisk.few_groups / (kRisk.few_groups + regression.groups.size());
-    if (describes_groups(regression, term.product)) term.cost *= 1 + kRisk.group_factor * fewness;
-    if (!plain) term.cost *= 1 + fewness;
-    // A term that lives on one group says nothing of the next.
-    term.cost += kRisk.leverage * kRisk.least_leverage_evidence * odds_of(regression.groups.leverage(term.unit));
-  }
-  if (!plain && regression.noise.size() > 0) {
-    term.cost *= std::pow(std::max(1.0, (term.unit.square() * regression.noise).sum()), kRisk.noise_power);
-  }
-  // A term that lives on a row extrapolates wildly. Inside an exponential, so does a plain column.
-  const bool is_line = is_bare(term.product) && !regression.sample.features[term.product[0].column].two_valued;
-  // The indicator of a single row would pass that row's error off as the effect of its label.
-  const bool is_lone = plain && !is_line && leverage_of(regression, term) > kRisk.lone_row;
-  if (is_lone) term.cost += regression.evidence;
-  if (!plain || (is_line && regression.objective.transform == Transform::log)) {
-    const double evidence = std::max(regression.evidence, kRisk.least_leverage_evidence);
-    term.cost += kRisk.leverage * evidence * leverage_odds(regression, term);
-  }
 }
 
 bool has_domain(const SearchSample& sample, const Product& product) {
@@ -130,25 +83,35 @@ bool has_domain(const SearchSample& sample, const Product& product) {
 
 }  // namespace
 
-void charge_risk(const Regression& regression, const Interval& seen, Term& term) {
+void assess_risk(const Regression& regression, const Interval& seen, Term& term) {
   const SearchSample& sample = regression.sample;
-  const bool plain = is_plain(sample, term.product), is_law = regression.aim == Aim::law;
-  charge_chance(regression, plain, term);
-  term.cost += term.origin.levels_cost;
+  const bool plain = is_plain(sample, term.product);
+  const double rows = std::max(regression.effective_rows, kLeastRiskRows);
+  term.risk = kLeverageRisk * rows * leverage_odds(regression, term, plain);
+  if (sample.groups.can_leave_one_out() && !term.origin.has_lookup())
+    term.risk += kLeverageRisk * kLeastRiskRows * odds_of(sample.groups.leverage(term.unit, regression.weights));
   if (plain) return;
-  if (term.origin.is_given()) {
-    term.allowed = !has_domain(sample, term.product) || tight_range(sample, term.product, sample.box).is_finite();
-  } else if (const Interval reach = tight_range(sample, term.product, sample.wide_box); reach.is_finite()) {
-    const double stretch = std::log(hull(reach, seen).width() / seen.width() / (1 + kPolicy.box.margin));
-    term.cost += (is_law ? kRisk.law_overshoot : kRisk.overshoot) * std::max(stretch, 0.0);
-  } else if (tight_range(sample, term.product, sample.box).is_finite()) {
-    term.cost += is_law ? kRisk.law_edge : regression.evidence;
-  } else {
-    term.cost += kRisk.law_gap + kRisk.law_gap_share * regression.law_evidence;
-    term.allowed = term.allowed && is_law && !has_domain(sample, term.product);
+  const auto is_defined = [&] { return tight_range(sample, term.product, sample.box).is_finite(); };
+  if (has_domain(sample, term.product) && !is_defined()) term.allowed = false;
+  if (term.origin.is_given()) return;
+
+  // Chance gains more on rows that are noisier than the rest.
+  if (regression.noise.size() > 0) {
+    term.risk += term.cost * (std::sqrt(std::max(1.0, (term.unit.square() * regression.noise).sum())) - 1);
   }
-  // A wave, or a curve with several constants, can pass through any few points.
-  if (!has_free_wave(term.product) && term.constants <= 1) term.cost *= regression.curve_price();
+  term.optimism += kBentTrend * regression.effective_rows * count_bent_trends(sample, term.product);
+  if (has_free_wave(term.product)) term.risk += kWaveRisk * std::min(rows, kMostRiskRows);
+  const bool is_nested = any_factor(term.product, [](const Factor& factor) {
+    return count(factor.addends) > 1 || (count(factor.addends) == 1 && count(factor.addends[0].product) > 1);
+  });
+  term.risk += is_nested * kNestingRisk * std::min(rows, kMostRiskRows);
+  if (const Interval reach = tight_range(sample, term.product, sample.wide_box); reach.is_finite()) {
+    term.risk += kConstantCost * std::log(hull(reach, seen).width() / seen.width());
+  } else {
+    term.risk += is_defined() ? rows : 2 * rows;
+    term.structure += kDomainCost / 2;
+    term.cost += kDomainCost / 2;
+  }
 }
 
 }  // namespace termwise

@@ -5,8 +5,8 @@
 
 namespace termwise {
 
-// Raises the term's cost, and disallows an approximation that may be undefined within the box of training ranges.
-// `seen` is the range of its values on the sample.
-void charge_risk(const Regression& regression, const Interval& seen, Term& term);
+// Sets the term's risk, and disallows it if it may be undefined within the user's domain. `seen` is the range of its
+// values on the sample.
+void assess_risk(const Regression& regression, const Interval& seen, Term& term);
 
 }  // namespace termwise

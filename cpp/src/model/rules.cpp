@@ -1,31 +1,34 @@
 #include "model/rules.hpp"
 
+#include "termwise/selection.hpp"
+
 namespace termwise {
 namespace {
 
-constexpr int kDeepestBisection = 10;     // of a column's range, to tighten the bounds on a slope
-constexpr double kNearlyConstant = 0.99;  // a factor's squared mean over its mean square
+constexpr int kDeepestBisection = 10;   // of a column's range, to tighten the bounds on a slope
+constexpr double kHighestPower = 16;    // above that of any law in use
+constexpr double kMostLawWeight = 100;  // standardised; terms that cancel more are a derivative in disguise
+constexpr int kMostBends = 3;           // functions or brackets in one term; more cannot be read
 
-// A function that hardly bends over the data is a sum in disguise, which would slip past the masks and the costs.
-bool is_idle(const Regression& regression, const Factor& factor) {
-  const bool bends_a_sum = count(factor.addends) > 1 && factor.function != Function::identity;
-  if (bends_a_sum && regression.aim == Aim::approximation) {
-    const Arr argument = regression.columns.argument(factor), values = regression.columns.evaluate(factor);
-    const Arr before = argument - argument.mean(), after = values - values.mean();
-    return std::pow((before * after).sum(), 2) >
-           kPolicy.terms.straightest_bend * before.square().sum() * after.square().sum();
-  }
-  if (factor.function != Function::hinge) return false;
+// A hinge that bends few rows is a line in disguise, and one that holds few can fit a gross error.
+bool is_idle_hinge(const Regression& regression, const Factor& factor) {
   const Arr argument = regression.columns.argument(factor);
-  const double fewest = kPolicy.terms.least_bent_share * regression.length();
-  return (argument < 0).count() < fewest || (argument > 0).count() < std::min(fewest, kPolicy.terms.fewest_hinge_rows);
+  const double fewest = kRareShare * regression.length();
+  return (argument < 0).count() < fewest || (argument > 0).count() < std::min<double>(fewest, kFewRows / 2);
+}
+
+// Rows on a grid cannot tell a frequency above half their sampling rate from a lower one.
+bool is_alias(const SearchSample& sample, const Factor& wave) {
+  return count(wave.addends) == 1 && is_bare(wave.addends[0].product) &&
+         std::abs(wave.addends[0].coefficient) * sample.spacing(wave.addends[0].product[0].column) >
+             (1 + kRareShare) * kPi;
 }
 
 bool obeys_settings(const Regression& regression, const Term& term, const Factor& factor) {
   const SearchSample& sample = regression.sample;
   const Problem& problem = regression.problem;
   const bool is_ratio = factor.power == -1 && problem.allows("product") && count(term.product) > 1;
-  if (std::abs(factor.power) > kPolicy.terms.highest_power) return false;
+  if (std::abs(factor.power) > kHighestPower) return false;
   if (factor.power != 1 && !is_ratio && !problem.allows("power")) return false;
   if (factor.column >= 0) {
     // Rows with a stand-in are noisier than the rest, so a curve on those alone would fit their errors.
@@ -37,8 +40,9 @@ bool obeys_settings(const Regression& regression, const Term& term, const Factor
   for (const Addend& addend : factor.addends) {
     if (count(addend.product) > 1 && !problem.allows("product")) return false;
   }
-  if (is_idle(regression, factor)) return false;
-  // A function of one column of labels says no more than a plain sum of its indicators.
+  if (factor.function == Function::hinge && is_idle_hinge(regression, factor)) return false;
+  if (is_wave(factor.function) && is_alias(sample, factor)) return false;
+  // A function of one column of categories says no more than a plain sum of its indicators.
   const Indices columns = columns_of({factor});
   const bool is_sum = factor.function == Function::identity && factor.power == 1;
   if (!is_sum && count(columns) == 1 && !sample.features[columns[0]].number) return false;
@@ -46,7 +50,7 @@ bool obeys_settings(const Regression& regression, const Term& term, const Factor
 }
 
 // Brackets of one column's indicators, multiplied together, are a lookup in disguise.
-bool repeats_a_label(const SearchSample& sample, const Product& product) {
+bool repeats_a_category(const SearchSample& sample, const Product& product) {
   Indices seen;
   for (const Factor& factor : product) {
     for (int column : factor.column < 0 ? columns_of({factor}) : Indices{}) {
@@ -79,14 +83,11 @@ bool obeys_settings(const Regression& regression, const Term& term) {
   const Product& product = term.product;
   if (is_bare(product)) return true;
   const auto is_bend = [](const Factor& factor) { return factor.column < 0; };
-  // A law was judged on all the rows, of which a fold has fewer.
-  const int vouched_for = regression.aim == Aim::law ? 1 : 0;
-  bool obeys = (term.constants <= vouched_for || has_rows_to_spare(regression.sample.size(), term.constants + 2)) &&
-               size_of(product) <= problem.options.max_term_size &&
-               std::count_if(product.begin(), product.end(), is_bend) <= kPolicy.terms.most_bends &&
+  bool obeys = size_of(product) <= problem.options.max_term_size &&
+               std::count_if(product.begin(), product.end(), is_bend) <= kMostBends &&
                (count(product) == 1 || problem.allows("product")) &&
                (problem.dimensions.empty() || dimension_of(product, problem.dimensions)) &&
-               !repeats_a_label(regression.sample, product);
+               !repeats_a_category(regression.sample, product);
   for_each_factor(product, [&](const Factor& factor) { obeys = obeys && obeys_settings(regression, term, factor); });
   return obeys;
 }
@@ -98,7 +99,7 @@ std::uint64_t group_of(const Regression& regression, const Product& product) {
     // A factor that hardly varies does not make the term one over another set of features.
     if (count(product) > 2 && factor.column < 0) {
       const Arr values = regression.columns.evaluate(factor);
-      if (std::pow(values.mean(), 2) > kNearlyConstant * values.square().mean()) continue;
+      if (std::pow(values.mean(), 2) > (1 - kRareShare / 2) * values.square().mean()) continue;
     }
     const auto add = [&](const Factor& part) {
       const int feature = part.column < 0 ? -1 : regression.sample.leaf(part.column).feature;
@@ -111,6 +112,32 @@ std::uint64_t group_of(const Regression& regression, const Product& product) {
   std::uint64_t group = 0;
   for (int feature : features) group += scramble(feature);
   return count(features) > 1 ? group : 0;
+}
+
+double most_correlation(const Regression& regression) {
+  // Without an intercept, all positive terms look alike.
+  return regression.intercept ? SelectorOptions{}.max_correlation : 0.999;
+}
+
+std::optional<std::pair<int, int>> clash_in(const Regression& regression, const Model& model) {
+  const bool may_be_collinear =
+      model.is_exact() || (regression.shows_law(model.rss) && model.weights.norm() < kMostLawWeight);
+  for (int t = 0; t < model.size(); ++t) {
+    for (int u = 0; u < t; ++u) {
+      const Term &first = *model.terms[u], &second = *model.terms[t];
+      const bool alike = std::abs(model.gram(t, u)) > most_correlation(regression) && !may_be_collinear;
+      const bool are_required = first.origin.required >= 0 && second.origin.required >= 0;
+      if (((first.group != 0 && first.group == second.group) || alike) && !are_required) return std::pair(u, t);
+    }
+  }
+  return {};
+}
+
+bool obeys_masks(const Regression& regression, const Model& model) {
+  for (int t = 0; t < model.size(); ++t) {
+    if (!model.terms[t]->allowed || model.terms[t]->sign * model.weights[t] < 0) return false;
+  }
+  return !clash_in(regression, model);
 }
 
 void require_direction(const Regression& regression, Term& term) {

@@ -1,23 +1,22 @@
 #include "model/sample.hpp"
 
-#include "model/policy.hpp"
-
 namespace termwise {
 namespace {
 
-// How far below the least of the values a new one may lie.
+// How far below the least of the values a new one may lie: a share of the way from there to the mean, or the span of a
+// few outermost rows, which is wide where a tail is long.
 double margin_below(const Arr& values, double low, double mean) {
-  std::vector<double> least(std::min<Index>(kPolicy.box.tail_rows, (values.size() + 3) / 4));
+  constexpr double kMargin = 0.2;
+  constexpr int kTailRows = 4;
+  std::vector<double> least(std::min<Index>(kTailRows, (values.size() - 1) / kTailRows + 1));
   std::partial_sort_copy(values.begin(), values.end(), least.begin(), least.end());
-  return std::max(kPolicy.box.margin * (mean - low), least.back() - least.front());
+  return std::max(kMargin * (mean - low), least.back() - least.front());
 }
 
 // Whether positive values thin out on the way to zero, as those of a skewed quantity do, which never gets there.
-bool is_skewed(const Arr& values, const Feature& feature, double sign) {
-  const double skewness = sign * ((values - feature.mean) / feature.spread).cube().mean();
-  if (skewness < kPolicy.box.skewness_of_a_size) return false;
-  const Arr logarithms = (sign * values).log(), centred = logarithms - logarithms.mean();
-  return -centred.cube().mean() / std::pow(centred.square().mean(), 1.5) < kPolicy.box.skewness_of_its_logarithm;
+bool thins_out(const Arr& values) {
+  const Arr weights = Arr::Constant(values.size(), 1.0 / values.size());
+  return skewness_of(values, weights) > kSkewed && skewness_of(values.log(), weights) > -2 * kSkewed;
 }
 
 // As far beyond `end` as `next` is within it; by their ratio where the `usual` widening does not pass zero.
@@ -31,12 +30,16 @@ double widened_end(const Arr& values, const Feature& feature, double sign) {
   const double low = sign > 0 ? feature.low : -feature.high;
   if (low == 0) return 0;
   const double margin = margin_below(sign * values, low, sign * feature.mean);
-  const bool stays_positive =
-      low > 0 && (margin < low || (values == values.round()).all() || is_skewed(values, feature, sign));
+  const bool stays_positive = low > 0 && (margin < low || (values == values.round()).all() || thins_out(sign * values));
   return stays_positive ? low * low / (low + margin) : low - margin;
 }
 
 }  // namespace
+
+double skewness_of(const Arr& values, const Arr& weights) {
+  const Arr centred = values - (values * weights).sum();
+  return ((centred / std::sqrt((centred.square() * weights).sum())).cube() * weights).sum();
+}
 
 SearchSample::SearchSample(const Problem& all, Indices chosen, int most)
     : problem(all), candidates(std::move(chosen)), columns({}, 0) {
@@ -48,8 +51,30 @@ SearchSample::SearchSample(const Problem& all, Indices chosen, int most)
   values = problem.values(padded, Eigen::placeholders::all);
   columns = Columns(values);
   // Weights that state precision leave every row counting, and those that state importance only some.
-  observations = std::round(std::sqrt(size() / targets.weights.square().sum()) * 1e6) / 1e6;
+  observations = static_cast<float>(std::sqrt(size() / targets.weights.square().sum()));
   for (int j = 0; j < columns.size(); ++j) describe(j);
+  orders_.resize(features.size());
+  groups = Groups(*this);
+}
+
+Indices SearchSample::read_by(const Form& terms) const {
+  Indices read = columns_in(terms);
+  for (int& column : read) column = unshifted(column);
+  read = sorted(read);
+  read.erase(std::unique(read.begin(), read.end()), read.end());
+  return read;
+}
+
+const Indices& SearchSample::order(int column) const {
+  const int first = std::min(size(), kPilotRows);
+  if (orders_[column].empty()) orders_[column] = top(Arr(-columns[column].head(first)), first);
+  return orders_[column];
+}
+
+double SearchSample::spacing(int column) const {
+  const Arr ascending = columns[column](order(column));
+  const Arr gaps = ascending.tail(ascending.size() - 1) - ascending.head(ascending.size() - 1);
+  return gaps.size() > 0 ? (gaps > 0).select(gaps, features[column].spread).minCoeff() : 0;
 }
 
 void SearchSample::draw(int most) {
@@ -98,12 +123,13 @@ void SearchSample::describe(int column) {
   feature.two_valued = (x == feature.low || x == feature.high).all();
   feature.number = leaf(column).info.levels == 0 && leaf(column).source.function != Function::is_missing &&
                    feature.spread > 0 && x.maxCoeff() > x.minCoeff();
+  feature.is_skewed = feature.is_continuous() && feature.low >= 0 && !is_date(column) && skewness_of(x, weights) > 2;
 
   Interval range{feature.low, feature.high};
   Interval wide = range;
-  if (feature.number && !feature.two_valued) wide = {widened_end(x, feature, 1), -widened_end(x, feature, -1)};
+  if (feature.is_continuous()) wide = {widened_end(x, feature, 1), -widened_end(x, feature, -1)};
   // A new group may lie as far beyond the others as the outermost one does.
-  if (feature.number && !feature.two_valued && !problem.groups.empty()) {
+  if (feature.is_continuous() && !problem.groups.empty()) {
     Index lowest, highest;
     x.minCoeff(&lowest), x.maxCoeff(&highest);
     Interval others{feature.high, feature.low};

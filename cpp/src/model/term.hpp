@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "expression/normal_form.hpp"
+#include "model/cost.hpp"
 #include "model/regression.hpp"
 
 namespace termwise {
@@ -23,12 +24,18 @@ struct Term {
   Origin origin;
   Arr unit;  // the values, centred and scaled to length 1
   double mean = 0, spread = 0;
-  double cost = 0;  // the fall in evidence * log(error) that pays for the term
   std::uint64_t key = 0;
   std::uint64_t group = 0;  // of its set of features; 0 for a single feature
-  bool allowed = false;     // by the user's settings, and safe enough for the regression's aim
-  int constants = 0;        // that tuning may move
+  bool allowed = false;     // by the user's settings
   int sign = 0;             // that its weight must have to keep the equation monotone; 0 for either
+
+  int constants = 0;     // that tuning may move
+  int mentions = 0;      // of columns
+  double structure = 0;  // the cost of its form, without those two
+  double optimism = 0;   // what it gains by chance that leaving out rows does not show
+  double shared = 0;     // how many of its constants, its weight among them, rest on the groups alone
+  double risk = 0;       // the cost of how it may behave on new rows; see model/risk.hpp
+  double cost = 0;       // of the first three, at the prices that guide a search
 };
 using TermPtr = std::shared_ptr<const Term>;
 using Terms = std::vector<TermPtr>;
@@ -36,7 +43,9 @@ using Terms = std::vector<TermPtr>;
 // Null if the product is constant, or undefined on a row. The product is taken as it is.
 TermPtr make_term(const Regression& regression, Product product, const Origin& origin = {});
 
-// Whether the product is a column, the indicator of a label, or a lookup: what a linear model holds.
+// Whether the product is a column, the indicator of a category, or a lookup: what a linear model holds.
 bool is_plain(const SearchSample& sample, const Product& product);
+// Whether the factor is just the logarithm of one column, perhaps shifted.
+bool is_logarithm(const Factor& factor);
 
 }  // namespace termwise

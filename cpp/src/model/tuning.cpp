@@ -1,26 +1,10 @@
 #include "model/tuning.hpp"
 
-#include <cstdio>
-
 #include "linalg/descent.hpp"
 #include "model/linearisation.hpp"
 
 namespace termwise {
 namespace {
-
-constexpr int kLargestBatch = 64, kMostBatches = 8;  // enough to halve a batch down to one constant
-constexpr int kStepsAfterBatch = 8;                  // the others start close to their new best values
-constexpr double kSavingOfAZero = 3;                 // in constants: it takes an addend or a bracket with it
-
-// A well-known constant may be meant if the value is known to this share: roughly in an angle, and else precisely.
-constexpr double kKnownAngle = 0.02, kKnownNumber = 1e-4;
-constexpr double kLargestWhole = 10, kLargestHalf = 5;  // beyond these, a whole number or a half is nothing special
-constexpr int kAllDigits = 17;
-constexpr double kLeastChiSquare = 1e-22;  // an exact fit must stay exact to far more digits than it is judged by
-// Rounding may cost one chi-square, and one more for so many rows, up to three standard errors.
-constexpr double kRowsPerChiSquare = 50, kMostChiSquare = 9;
-constexpr double kLargestMove = 0.1;  // of a constant's size, for each standard error, however loosely it is known
-constexpr double kLeastCaution = 1e-9, kCautionStep = 4;  // for each new attempt, after one that spoiled the fit
 
 // A model's constants, as `descend` moves them.
 class ModelDescent {
@@ -29,8 +13,8 @@ class ModelDescent {
       : regression_(regression), model_(model), only_(only) {}
 
   double loss() const { return model_.rss; }
-  double negligible() const { return kNegligibleGain * model_.rss / regression_.evidence; }
-  bool linearise() { return model_.rss > kRoundingLoss && local_.emplace(regression_, model_, only_).size() > 0; }
+  double negligible() const { return kNegligibleGain * model_.rss / regression_.effective_rows; }
+  bool linearise() { return model_.rss > kLeastError && local_.emplace(regression_, model_, only_).size() > 0; }
   double propose(double damping) { return local_->step(damping, to_); }
   bool accept() {
     MaybeModel next = local_->model_at(to_);
@@ -40,9 +24,6 @@ class ModelDescent {
   }
 
  private:
-  static constexpr double kNegligibleGain = 0.05;  // in chi-square
-  static constexpr double kRoundingLoss = 1e-26;
-
   const Regression& regression_;
   Model& model_;
   int only_;
@@ -50,31 +31,31 @@ class ModelDescent {
   Vec to_;
 };
 
-double with_digits(double value, int digits) {
-  char text[40];
-  std::snprintf(text, sizeof text, "%.*e", digits - 1, value);
-  return std::strtod(text, nullptr);
+// A simple fraction, or a simple multiple of pi or of its reciprocal, within `reach` of a positive value.
+std::optional<double> known_near(double value, double reach) {
+  for (double unit : {1.0, kPi, 1 / kPi, kPi * kPi, kPi / 180}) {
+    for (double denominator = 1; denominator <= kLargestDenominator; ++denominator) {
+      const double numerator = std::round(value * denominator / unit), known = numerator * unit / denominator;
+      if (numerator > 0 && numerator <= (unit == 1 ? 2 * denominator : kLargestDenominator / denominator) &&
+          std::abs(known - value) <= reach)
+        return known;
+    }
+  }
+  return {};
 }
 
-// The simplest number within `near` of the value, where whole numbers, halves and well-known constants may be as far
-// as `far`. Outside an angle, a well-known constant needs a precise value to be more than chance.
-double simplest(double value, double near, double far, bool angle) {
-  const double size = std::abs(value);
-  const double whole = size < kLargestWhole ? std::round(value) : with_digits(value, 1);
-  for (double candidate : {whole, size < kLargestHalf ? std::round(2 * value) / 2 : whole}) {
-    if (candidate != 0 && std::abs(candidate - value) <= far) return candidate;
+// The simplest number within half of `reach` of the value. Small whole numbers and halves may be twice as far, and so
+// may a well-known constant, if the value is known well enough for that to be more than chance: roughly in an angle,
+// and else precisely.
+double simplest(double value, double reach, bool angle) {
+  const double size = std::abs(value), one_digit = with_digits(value, 1);
+  for (double candidate : {size < 1 ? std::round(value) : one_digit, size < 5 ? std::round(2 * value) / 2 : 0}) {
+    if (candidate != 0 && std::abs(candidate - value) <= reach) return candidate;
   }
-  if (std::abs(with_digits(value, 1) - value) <= near) return with_digits(value, 1);
-  constexpr double kKnown[] = {0.25,    0.75,    1.0 / 3, 2.0 / 3,       4.0 / 3,       5.0 / 3,   kPi,       2 * kPi,
-                               4 * kPi, kPi / 2, 1 / kPi, 1 / (2 * kPi), 1 / (4 * kPi), kPi * kPi, kPi / 180, kPi / 90};
-  for (double known : kKnown) {
-    if (far < (angle ? kKnownAngle : kKnownNumber) * size && std::abs(known - size) <= far)
-      return std::copysign(known, value);
-  }
-  for (int digits = 2; digits < kAllDigits; ++digits) {
-    if (std::abs(with_digits(value, digits) - value) <= near) return with_digits(value, digits);
-  }
-  return value;
+  if (std::abs(one_digit - value) <= reach / 2) return one_digit;
+  const bool is_precise = reach < (angle ? kRareShare : kPreciseError) * size;
+  if (const auto known = is_precise ? known_near(size, reach) : std::nullopt) return std::copysign(*known, value);
+  return roundest_between(value - reach / 2, value + reach / 2);
 }
 
 bool is_mostly_offset(const Regression& regression, const Factor& factor) {
@@ -95,7 +76,8 @@ bool fix_cheapest(const Regression& regression, Linearisation& local, double chi
     if (constant.kind == Constant::offset && is_wave(constant.owner->function)) {
       value = std::round(local.values[i] / (kPi / 2)) * (kPi / 2);
     }
-    const double saving = is_power ? kPolicy.free_power_cost : kSavingOfAZero * kPolicy.constant_cost;
+    // A zero takes an addend or a bracket with it.
+    const double saving = 2 * kConstantCost + (is_power ? 0 : 2 * kNodeCost);
     const double price = std::pow(value - local.values[i], 2) * local.stiffness(i) / (chi_square * saving);
     if (price < best_price) {
       best = i;
@@ -140,14 +122,15 @@ Model tuned(const Regression& regression, Model model, int steps, int only) {
 
 Model simplified(const Regression& regression, Model model) {
   // The second-order view may mislead far from the fit, so a batch that fails is halved.
-  for (int most = kLargestBatch, pass = 0; most > 0 && pass < kMostBatches; ++pass) {
+  for (int most = model.constants(), pass = 0; most > 0 && pass < kRoughSteps; ++pass) {
     Linearisation local(regression, model);
-    const double chi_square = std::max(model.rss, kPolicy.exact_error) / regression.evidence_at(model.rss);
+    const double chi_square =
+        std::max(model.rss, kExactError) / regression.effective_rows * readability_of(regression, model.rss);
     int fixed = 0;
     while (fixed < most && fix_cheapest(regression, local, chi_square)) ++fixed;
     if (fixed == 0) break;
     MaybeModel next = local.model_at(local.values, true);
-    if (next) next = tuned(regression, std::move(*next), kStepsAfterBatch);
+    if (next) next = tuned(regression, std::move(*next), kRoughSteps);
     if (next && score_of(regression, *next) < score_of(regression, model)) {
       model = std::move(*next);
     } else {
@@ -158,19 +141,22 @@ Model simplified(const Regression& regression, Model model) {
 }
 
 Model rounded(const Regression& regression, Model model, double caution) {
-  const double chi_square = std::max(model.rss / regression.evidence, kLeastChiSquare);
-  const double wide = std::min(kMostChiSquare, 1 + regression.evidence / kRowsPerChiSquare), budget = model.rss;
+  constexpr double kRowsPerChiSquare = 50;  // rounding may cost one chi-square, and one more for so many rows
+  constexpr double kLargestMove = 0.1;  // of a constant's size, for each standard error, however loosely it is known
+  constexpr double kCautionStep = 4;    // for each new attempt, after one that spoiled the fit
+  // An exact fit must stay exact to far more digits than it is judged by.
+  const double chi_square = std::max(model.rss / regression.effective_rows, kRoundingError);
+  const double wide = std::min(kThreeErrors, 1 + regression.effective_rows / kRowsPerChiSquare), budget = model.rss;
   // A law's round constants are likely to be the true ones. An approximation's are only easier to read.
-  if (!regression.suggests_law(model.rss)) caution *= kPolicy.choice.rough_rounding;
-  for (; caution > kLeastCaution; caution /= kCautionStep) {
+  if (!regression.suggests_law(model.rss)) caution /= kCautionStep;
+  for (; caution > kNegligible && model.constants() > 0; caution /= kCautionStep) {
     Linearisation local(regression, model);
     for (int i = 0; i < local.size(); ++i) {
       if (local.constant(i).owner->name >= 0) continue;  // a constant that the user named is reported as fitted
       const double value = local.values[i];
       const double error =
           caution * std::min(std::sqrt(chi_square / local.stiffness(i)), kLargestMove * std::abs(value));
-      local.fix(i, simplest(value, 0.5 * std::sqrt(wide) * error, std::sqrt(wide) * error,
-                            is_wave(local.constant(i).owner->function)));
+      local.fix(i, simplest(value, std::sqrt(wide) * error, is_wave(local.constant(i).owner->function)));
     }
     MaybeModel next = local.model_at(local.values);
     const auto is_allowed = [](const TermPtr& term) { return term->allowed; };

@@ -28,6 +28,7 @@ class RelativeLoss final : public LossFunction {
   Arr error(const Arr& y, const Arr& mean, double scale) const override {
     return (stretched(y, scale) - stretched(mean, scale)) * variance(y, mean, scale).sqrt();
   }
+  bool fits_median() const override { return true; }
 };
 
 // The likelihood of Student's t.
@@ -39,6 +40,7 @@ class RobustLoss final : public LossFunction {
   Arr variance(const Arr& y, const Arr& mean, double scale) const override {
     return 1 + ((y - mean) / scale).square() / kStudentFreedom;
   }
+  bool scale_follows_errors() const override { return true; }
 };
 
 class LogisticLoss final : public LossFunction {
@@ -47,6 +49,9 @@ class LogisticLoss final : public LossFunction {
   }
   Arr variance(const Arr&, const Arr& mean, double) const override { return (mean * (1 - mean)).max(kLeastVariance); }
   Arr start(const Arr&, const Arr& usual) const override { return usual; }
+  bool may_separate() const override { return true; }
+  Arr likelihood_variance(const Arr& y, double) const override { return Arr::Ones(y.size()); }
+  double dispersion(double) const override { return 1; }
   bool is_of_chance() const override { return true; }
 };
 
@@ -54,6 +59,9 @@ class PoissonLoss final : public LossFunction {
   Arr deviance(const Arr& y, const Arr& mean, double) const override { return 2 * (surprise(y, mean) - y + mean); }
   Arr variance(const Arr&, const Arr& mean, double) const override { return mean.max(kLeastVariance); }
   Arr start(const Arr& y, const Arr& usual) const override { return (y + usual) / 2; }
+  Arr likelihood_variance(const Arr& y, double) const override { return y + 1.0 / 6; }
+  // A few large counts push Pearson's estimate too high.
+  double dispersion(double pearson) const override { return 0.85 * pearson; }
   bool is_of_chance() const override { return true; }
 };
 

@@ -21,6 +21,20 @@ class LossFunction {
   // Whether the outcome is random by its nature, so that no equation can leave only small errors.
   virtual bool is_of_chance() const { return false; }
 
+  // Whether the size of an error depends on the prediction.
+  virtual bool has_varying_scale() const { return is_of_chance() || fits_median(); }
+  // Whether the scale is that of the errors which a fit leaves, and so must be fitted with it.
+  virtual bool scale_follows_errors() const { return false; }
+  // Whether the best prediction is the median, which must then be scaled to the mean.
+  virtual bool fits_median() const { return false; }
+  // Whether terms can separate the outcomes, so that only a penalty keeps their weights finite.
+  virtual bool may_separate() const { return false; }
+  // The variance at y itself, with which the deviance gives a likelihood: Nelder and Pregibon's extended
+  // quasi-likelihood.
+  virtual Arr likelihood_variance(const Arr& y, double scale) const { return variance(y, y, scale); }
+  // How many times as large the errors are as chance makes them, given the mean square of Pearson's residuals.
+  virtual double dispersion(double pearson) const { return pearson; }
+
  protected:
   ~LossFunction() = default;
 };

@@ -55,5 +55,6 @@ Arr untransformed(Transform transform, const Arr& predictor);
 
 // The value below which this share of the weight lies.
 double weighted_quantile(const Arr& values, const Arr& weights, double share);
+inline double weighted_median(const Arr& values, const Arr& weights) { return weighted_quantile(values, weights, 0.5); }
 
 }  // namespace termwise

@@ -15,8 +15,9 @@ from ..tables.dataset import Dataset
 from ..terms.core import Layout
 from ..terms.tree import Term
 from ..terms.values import term_values
-from .finishing import Finisher, Ladder
+from .finishing import EquationsByLength, Finisher
 from .result import FitResult
+from .rivals import Ensemble
 from .settings import MAX_LENGTH, FitSettings
 from .translation import FoldForms, Translator
 from .units import Units
@@ -27,10 +28,14 @@ def assemble(
 ) -> FitResult:
     """The result of a fit on these rows."""
     translate = Translator(layout, [*settings.include, *settings.extra_terms])
-    ladder, length = found.equations, len(found.equation.terms)
+    by_length, length = found.equations, len(found.equation.terms)
     if length < len(settings.include):
         raise ValueError("an included term cannot be fitted: it is constant, undefined, or goes against monotone")
-    read = {name for equation in ladder for term in equation.terms for name in translate(term)[1].features}
+    ensemble = found.ensemble
+    rivals = [form.equation for at, form in enumerate(ensemble) if 0 < at == form.rival]
+    read = {
+        name for equation in (*by_length, *rivals) for term in equation.terms for name in translate(term)[1].features
+    }
     rows = _with_features(rows, read)
     sample = rows if len(found.drawn) == len(rows.target) else rows.take(found.drawn)
     ordinary = ~np.isin(found.sample, found.outliers)
@@ -53,7 +58,9 @@ def assemble(
         range(length, length + 1) if settings.n_terms else range(max(settings.max_terms or MAX_LENGTH, length) + 1)
     )
     equation = finisher.finished(finisher.translated(found.equation), lengths, settings.intercept)
-    equations = Ladder(equation, {len(other.terms): finisher.translated(other) for other in ladder}, finisher)
+    equations = EquationsByLength(
+        equation, {len(other.terms): finisher.translated(other) for other in by_length}, finisher
+    )
 
     held_out = _held_out(rows, found.held_out)
 
@@ -63,7 +70,7 @@ def assemble(
         return CrossValidation(held_out, predictions, forms, score.explained, score.r2_search_error)
 
     validation = scored(found.score)
-    scores = {len(other.terms): score for other, score in zip(ladder, found.curve)}
+    scores = {len(other.terms): score for other, score in zip(by_length, found.curve)}
     return FitResult(
         equation=equation,
         equations=equations,
@@ -77,6 +84,8 @@ def assemble(
         outliers=found.outliers.astype(np.int64) if rows.rows is None else rows.rows[found.outliers],
         is_law=found.is_law,
         is_exact=found.is_exact,
+        description_length=found.description_length,
+        folds_reuse_form=found.folds_reuse_form,
         constants=translate.named_constants(found.equation.terms),
         free_terms=tuple(translate.layout.to_term(term, keep_free=True) for term in found.equation.terms),
         sample=sample,
@@ -87,6 +96,7 @@ def assemble(
         left_out_columns=rows.left_out_columns,
         left_out_rows=rows.left_out_rows,
         stopped_early=found.stopped_early,
+        _ensemble=Ensemble(equation, ensemble, finisher),
     )
 
 

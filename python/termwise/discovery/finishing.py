@@ -151,7 +151,7 @@ def _strongest_first(equation: Equation) -> Equation:
     )
 
 
-class Ladder(Mapping[int, Equation]):
+class EquationsByLength(Mapping[int, Equation]):
     """The best equation of each length. All but the chosen one are finished when they are first asked for."""
 
     def __init__(self, chosen: Equation, others: Mapping[int, Equation], finisher: Finisher) -> None:

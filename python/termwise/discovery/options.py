@@ -15,6 +15,7 @@ from ..tables.identifiers import counts_years
 from ..terms.constants import free_constants
 from ..terms.core import Coded, Layout, Source, column_of
 from .given import checked_terms, classic_terms, require_feature
+from .named import named_curves
 from .settings import FitSettings
 from .units import Units
 
@@ -53,6 +54,7 @@ def core_options(rows: Dataset, settings: FitSettings, units: Units | None) -> t
     if settings.max_term_size is not None:
         options.max_term_size = settings.max_term_size
     options.one_term_per_combination = bool(settings.one_term_per_combination)
+    options.curves = named_curves()
     options.effort = settings.effort
     if rows.groups or rows.time is not None:
         options.row_groups = (rows.groups[0] if rows.groups else time_blocks(rows, _STRETCHES)).tolist()
@@ -72,12 +74,14 @@ def _column_info(rows: Dataset, source: Source, settings: FitSettings, units: Un
     name = column_of(source)
     if isinstance(source, Coded):
         return _core.ColumnInfo(len(source.levels), [], units.no_dimension() if units else [], 0, [])
+    periods = _periods(rows, name)
     return _core.ColumnInfo(
         levels=0,
-        periods=_periods(rows, name),
+        periods=periods,
         dimension=units.dimension(source) if units else [],
         monotone=int(settings.monotone.get(name, 0)),
         domain=_domain(name, settings.domain[name], name in rows.dates) if name in settings.domain else [],
+        is_time=name == rows.time_name or bool(periods),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +14,12 @@ from ..equations.equation import Equation
 from ..scoring.scores import CrossValidation
 from ..support.arrays import Floats, Indices
 from ..tables.dataset import Dataset
-from ..terms.tree import Term
+from ..terms.evaluation import Plan
+from ..terms.tree import Term, column, days
 from .base import Result
 from .forms.errors import EquationErrors
 from .forms.naming import curve_name
+from .rivals import Ensemble, Measurement, Rival
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +37,11 @@ class FitResult(Result):
         cv_score_error: Its standard error.
         linear_cv_score: The same share for the linear model.
         outliers: The positions in the table of the rows that the fit discounted.
-        is_law: Whether what the equation leaves is small and looks like noise. If not, it is an approximation.
-        is_exact: Whether it leaves only rounding.
+        is_law: Whether the data single the form out: it leaves only noise, and the forms that remain probable agree
+            with it some way beyond the data. If not, it is an approximation.
+        is_exact: Whether it is a law that leaves only rounding.
+        description_length: The criterion by which the equation was chosen, in chi-square units; less is better.
+        folds_reuse_form: Whether the form was so sure that shuffled folds only fitted its constants again.
         constants: The fitted value of each free constant of `include` and `extra_terms` that the equation holds.
         free_terms: The chosen terms as they were found, with every constant that was fitted inside them still free.
         sample: The rows from which the terms and the scores come, with the features that the equations read.
@@ -60,6 +66,8 @@ class FitResult(Result):
     outliers: Indices
     is_law: bool
     is_exact: bool
+    description_length: float
+    folds_reuse_form: bool
     constants: dict[str, float]
     free_terms: tuple[Term, ...]
     sample: Dataset
@@ -70,6 +78,17 @@ class FitResult(Result):
     left_out_columns: dict[str, str]
     left_out_rows: dict[str, int]
     stopped_early: bool
+    _ensemble: Ensemble
+
+    @property
+    def rivals(self) -> tuple[Rival, ...]:
+        """The few really different forms that fit about as well, the chosen one first, with their probabilities."""
+        return self._ensemble.rivals
+
+    @property
+    def best_measurement(self) -> Measurement | None:
+        """Where one more row would best tell the rivals apart; None if there are none."""
+        return self._ensemble.best_measurement
 
     @property
     def linear_cv_r2(self) -> float:
@@ -111,8 +130,32 @@ class FitResult(Result):
         return self._errors.undetermined
 
     def confidence_band(self, table: Any, level: float = 0.95) -> tuple[Floats, Floats]:
-        """For each row, bounds that hold the true curve with probability about `level`, if the form is right."""
-        return self._errors.confidence_band(table, level)
+        """For each row, bounds that hold the true curve with probability about `level`.
+
+        They allow for doubt about the constants and about the form, and so widen beyond the data.
+        """
+        return self._ensemble.widened(table, *self._errors.confidence_band(table, level), level)
+
+    def predict_interval(self, table: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """Lower and upper bounds that hold a new row's target with probability about `level`.
+
+        Their width comes from the out-of-fold errors, and follows the noise where that varies. Beyond the training
+        ranges, of which those errors say nothing, the confidence band is added.
+        """
+        low, high = super().predict_interval(table, level)
+        ranges = {name: ends for name, ends in (self.equation.ranges or {}).items() if name in self.equation.features}
+        plan = Plan([days(name) if name in self.sample.dates else column(name) for name in ranges])
+        values, ends = plan.run(*plan.read(table)).values if ranges else 0, np.reshape(list(ranges.values()), (-1, 2))
+        is_beyond = ((values < ends[:, 0]) | (values > ends[:, 1])).any(axis=-1)
+        if not is_beyond.any():
+            return low, high
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Those of `predict` have just been given.
+            middle, (below, above) = self.predict(table), self.confidence_band(table, level)
+        return (
+            np.where(is_beyond, np.fmin(low, middle - np.hypot(middle - low, middle - below)), low),
+            np.where(is_beyond, np.fmax(high, middle + np.hypot(high - middle, above - middle)), high),
+        )
 
     @cached_property
     def _errors(self) -> EquationErrors:

@@ -10,6 +10,7 @@ from ..discovery.forms.result import FormResult
 from ..discovery.result import FitResult
 from ..scoring.scores import CrossValidation
 from .guided import guided_dict
+from .rivals import rivals_dict
 from .tables import CONFIDENCE, ranked_terms
 from .verdict import is_one_of_many, shorter_equation
 from .wording import finite
@@ -70,6 +71,9 @@ def _of_search(result: FitResult) -> dict[str, Any]:
         "linear_validation": _scores(result.loss, result.linear_validation),
         "is_law": bool(result.is_law),
         "is_exact": bool(result.is_exact),
+        **rivals_dict(result),
+        "description_length": finite(result.description_length),
+        "folds_reuse_form": bool(result.folds_reuse_form),
         "is_one_of_many": is_one_of_many(result),
         "shorter_equation": str(shorter.equation) if shorter else None,
         "n_terms": equation.n_terms,

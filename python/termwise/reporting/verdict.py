@@ -18,6 +18,7 @@ from ..terms.rendering import TEXT
 from ..terms.tree import Term
 from .guided import guided_sentences
 from .inference_sentences import form_statement, inference_sentences
+from .rivals import measurement_sentence
 from .wording import count, format_score, format_size, outcome
 
 _LEAST_SKILL = 0.02  # a smaller share of the loss is of no use, however certain
@@ -54,7 +55,7 @@ def verdict(result: Result) -> list[str]:
     """The scores, how they were measured, and what else a reader should know before using the equation."""
     lines = [_scores(result), _loss(result), _discounts(result), _folds(result)]
     if isinstance(result, FitResult):
-        lines += [_sample(result), *_standing(result)]
+        lines += [_sample(result), *_standing(result), measurement_sentence(result)]
         if result.penalty:
             lines.append(f"A ridge penalty of {result.penalty:.3g} shrinks the weights.")
         if result.stopped_early:
@@ -113,6 +114,11 @@ def _scores(result: Result) -> str:
         figures = "log loss {:.4f}, AUC {:.4f}, accuracy {:.1%}".format(*scores.classification)
         rival = " (a plain logistic model: {:.4f}, {:.4f}, {:.1%})".format(*linear.classification) if linear else ""
         return f"Cross-validated {figures}{rival}."
+    if result.equation.exposure is not None:  # The exposure alone would give a high R².
+        error = result.cv_score_error if isinstance(result, FitResult) else math.nan
+        rival = f" (a linear model: {format_score(result.linear_cv_score)})" if isinstance(result, FitResult) else ""
+        share = format_score(result.cv_score, error)
+        return f"Cross-validated share of the deviance explained beyond a constant rate: {share}{rival}."
     rival = f" (a linear model: {format_score(linear.r2)})" if linear else ""
     errors = f"RMSE {format_size(scores.rmse)}, MAE {format_size(scores.mae)}"
     return f"Cross-validated R² {format_score(scores.r2, scores.r2_error)}{rival}, {errors}."
@@ -127,7 +133,7 @@ def _loss(result: Result) -> str:
     elif result.sigma is not None:
         meaning = "with each error in units of its sigma"
     line = f"The loss is {'Poisson' if result.loss == 'poisson' else result.loss}, {meaning}."
-    if result.loss == "squared" or not math.isfinite(result.cv_r2):
+    if result.loss == "squared" or equation.exposure is not None or not math.isfinite(result.cv_r2):
         return line
     if not isinstance(result, FitResult):
         return f"{line} Share of it explained: {format_score(result.cv_score)}."
@@ -161,8 +167,10 @@ def _folds(result: Result) -> str:
         "given": f"in the {folds} that you gave",
     }[result.fold_scheme]
     work = "repeats the search" if isinstance(result, (FitResult, GuidedResult)) else "fits the constants again"
+    if isinstance(result, FitResult) and result.folds_reuse_form:
+        work = "fits the constants again, since the form is too sure for a new search to move the score"
     line = f"{rows}, {division}; each fold {work}."
-    if result.loss == "logistic" or is_row_by_row or len(result.outliers):
+    if result.loss == "logistic" or result.equation.exposure is not None or is_row_by_row or len(result.outliers):
         return line
     return f"{line} Fold R²: median {format_score(scores.median_fold_r2)}, worst {format_score(scores.worst_fold_r2)}."
 
@@ -182,10 +190,11 @@ def _standing(result: FitResult) -> list[str]:
         return ["This is an exact law: it leaves only rounding."]
     if math.isfinite(result.cv_r2) and not _has_skill(result):
         return ["On rows it has not seen, this equation is not clearly better than the mean."]
-    approximation = "This is an approximation, not a law: it may not hold beyond the data."
-    if is_one_of_many(result):
+    if result.is_law:
         return [
-            "What the equation leaves is small and shows no pattern." if result.is_law else approximation,
-            "Few folds chose these terms, so the form is only one of many that fit as well.",
+            "This looks like a law: it leaves only noise, and no other form that fits parts from it beyond the data."
         ]
-    return ["This looks like a law: what it leaves is small and shows no pattern." if result.is_law else approximation]
+    lines = ["This is an approximation, not a law: it may not hold beyond the data."]
+    return lines + ["Few folds chose these terms, so the form is only one of many that fit as well."] * is_one_of_many(
+        result
+    )

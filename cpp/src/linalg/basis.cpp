@@ -1,6 +1,6 @@
-#include "laws/basis.hpp"
+#include "linalg/basis.hpp"
 
-namespace termwise::laws {
+namespace termwise {
 namespace {
 
 constexpr double kDependent = 1e-10;  // of a column's length; what is left below this is rounding
@@ -54,4 +54,4 @@ Mat Basis::triangle() const {
   return result;
 }
 
-}  // namespace termwise::laws
+}  // namespace termwise

@@ -1,4 +1,4 @@
-#include "fit/draft.hpp"
+#include "model/draft.hpp"
 
 namespace termwise {
 
@@ -8,7 +8,7 @@ Draft::Draft(const Regression& regression, const Model& model, double penalty)
       start{regression.target_mean, Vec(model.size())},
       shrinkage(penalty),
       own_shrinkage(model.size()),
-      intercept(regression.problem.options.intercept) {
+      intercept(regression.intercept) {
   for (int t = 0; t < model.size(); ++t) {
     const Term& term = *model.terms[t];
     start.weights[t] = regression.target_spread * model.weights[t] / term.spread;

@@ -7,18 +7,18 @@
 
 namespace termwise::laws {
 
-class Episode {
+class Restart {
  public:
   // One that is not `rich` has a small vocabulary and tunes few trials.
-  Episode(const View& view, double evidence, bool rich, Monitor& monitor);
+  Restart(const View& view, double effective_rows, bool rich, Monitor& monitor);
 
   // Tunes formulas that were found elsewhere.
   void adopt(std::vector<Formula> formulas);
   // Seeds from the power law, from products of other factors, and from sums of shapes.
   void seed_products();
-  // Seeds from pursuits of the target, and of its functions if the episode is rich.
+  // Seeds from pursuits of the target, and of its functions if the restart is rich.
   void seed_sums(const Depth& depth);
-  // Makes moves until the episode's work reaches the limit, or it is done. False if no move is left.
+  // Makes moves until the restart's work reaches the limit, or it is done. False if no move is left.
   bool search(double limit);
 
   // Whether a formula is exact, and a shorter one has been sought for long enough.
@@ -28,13 +28,13 @@ class Episode {
   Population population;
 
  private:
-  using Task = std::function<Candidates(Workspace&)>;
+  using Task = std::function<FittedFormulas(Workspace&)>;
 
   // The results do not depend on how many threads share the tasks.
   void run(const std::vector<Task>& tasks);
-  Candidates expand(Workspace& space, const Population::Turn& turn) const;
+  FittedFormulas expand(Workspace& space, const Population::Turn& turn) const;
   // Tunes the trials a little, and so many of the best to the end.
-  Candidates race(Workspace& space, std::vector<Formula> trials, int finalists) const;
+  FittedFormulas successive_halving(Workspace& space, std::vector<Formula> trials, int finalists) const;
 
   Workspace space_;
   bool rich_;

@@ -3,7 +3,7 @@
 
 #include "runtime/numeric.hpp"
 
-namespace termwise::laws {
+namespace termwise {
 
 class Basis {
  public:
@@ -25,4 +25,4 @@ class Basis {
   std::vector<double> triangle_;  // column after column, each down to the diagonal
 };
 
-}  // namespace termwise::laws
+}  // namespace termwise

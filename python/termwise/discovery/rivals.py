@@ -1,0 +1,147 @@
+"""The forms that fit about as well as the chosen one, and the doubt that they leave."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from ..equations.equation import Equation
+from ..scoring.distributions import t_quantile
+from ..support.arrays import Floats
+from ..tables.columns import column_names
+from ..terms.evaluation import Plan
+from .finishing import Finisher
+from .settings import MAX_LENGTH
+
+_MOST_RIVALS = 5
+_LEAST_PROBABILITY = 0.02  # a less probable form is not worth reading
+_SPANNED = 0.1  # a band holds the curve of every form that is this probable
+_UNSEEN_FORMS = 1.15  # times the forms' spread: the search has not seen all that fit
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A form that the data leave probable.
+
+    Attributes:
+        equation: The form, fitted.
+        probability: That of this form, or of another that stays close to it beyond the data.
+    """
+
+    equation: Equation
+    probability: float
+
+
+class Measurement(NamedTuple):
+    """Where one more row would best tell the rivals apart, and what each of them predicts there."""
+
+    at: dict[str, Any]
+    moved: str
+    predictions: tuple[float, ...]
+
+
+class Ensemble:
+    """Every distinct form that the core found probable. Their equations are worked out when they are first needed."""
+
+    def __init__(self, chosen: Equation, forms: Sequence[_core.ProbableForm], finisher: Finisher) -> None:
+        self._chosen, self._forms, self._finisher = chosen, forms, finisher
+        self._shares = np.array([form.probability for form in forms])
+        self._losses = [form.loss.name for form in forms]
+        self._rival_of = np.array([form.rival for form in forms])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "equations": self.equations, "_forms": ()}
+
+    @cached_property
+    def equations(self) -> list[Equation]:
+        others = zip(self._forms[1:], self._losses[1:])
+        return [self._chosen, *(replace(self._finisher, loss=loss).translated(form.equation) for form, loss in others)]
+
+    @cached_property
+    def rivals(self) -> tuple[Rival, ...]:
+        totals = np.bincount(self._rival_of, self._shares)
+        shown = [0, *(at for at in np.argsort(-totals, kind="stable") if at and totals[at] >= _LEAST_PROBABILITY)]
+        shown = shown[:_MOST_RIVALS]
+        return tuple(Rival(self._finished(at), float(totals[at] / totals[shown].sum())) for at in shown)
+
+    def _finished(self, at: int) -> Equation:
+        equation = self.equations[at]
+        finisher = replace(self._finisher, loss=self._losses[at])
+        return equation if at == 0 else finisher.finished(equation, range(MAX_LENGTH + 1), equation.intercept != 0)
+
+    def widened(self, table: Any, low: Floats, high: Floats, level: float) -> tuple[Floats, Floats]:
+        """Bounds that take the form as given, widened by the spread of the forms that the table has the columns for."""
+        names = set(column_names(table))
+        usable = [at for at, equation in enumerate(self.equations) if at == 0 or names >= set(equation.features)]
+        if len(usable) == 1:
+            return low, high
+        values = np.array([_values(self.equations[at], table, len(low)) for at in usable])
+        target = self._finisher.sample.target
+        # A form that runs away says only that the curve may be anywhere.
+        furthest = np.fmax(np.ptp(target), np.abs(values[0] - target.mean()))
+        gaps = np.clip(np.nan_to_num(values - values[0]), -furthest, furthest)
+        spread = _UNSEEN_FORMS * t_quantile(level, math.inf) * np.sqrt(self._shares[usable] @ gaps**2)
+        spanned = gaps[np.bincount(self._rival_of, self._shares, len(self._shares))[usable] >= max(_SPANNED, 1 - level)]
+        below = np.fmax(np.hypot(values[0] - low, spread), -spanned.min(axis=0, initial=0))
+        above = np.fmax(np.hypot(high - values[0], spread), spanned.max(axis=0, initial=0))
+        # No bound goes past a limit that every form keeps to.
+        least, most = _limits(self._chosen)
+        return (
+            np.minimum(low, np.maximum(values[0] - below, np.fmin(least, np.nanmin(values, axis=0, initial=np.inf)))),
+            np.maximum(high, np.minimum(values[0] + above, np.fmax(most, np.nanmax(values, axis=0, initial=-np.inf)))),
+        )
+
+    @cached_property
+    def best_measurement(self) -> Measurement | None:
+        """Among rows with one column moved, up to half its range beyond the data, and the others as on a middle row."""
+        if len(self.rivals) < 2:
+            return None
+        sample = self._finisher.sample
+        read = sorted({name for rival in self.rivals for name in rival.equation.features})
+        middle = np.argsort(sample.target, kind="stable")[len(sample.target) // 2]
+        best, widest = None, 0.0
+        for name in (name for name in read if name in sample.numeric):
+            points = _reach(sample.numeric[name], name == sample.time_name)
+            columns = {other: column[np.full(len(points), middle)] for other, column in sample.columns.items()}
+            columns |= {name: points} | ({sample.exposure_name: np.ones(len(points))} if sample.exposure_name else {})
+            values = np.array([_values(rival.equation, columns, len(points)) for rival in self.rivals])
+            gaps = np.nan_to_num(np.array([rival.probability for rival in self.rivals]) @ np.abs(values - values[0]))
+            if gaps.max() > widest:
+                at, widest = int(gaps.argmax()), gaps.max()
+                row = {other: float(columns[other][at]) for other in read if other in sample.numeric}
+                best = Measurement(row, name, tuple(values[:, at].tolist()))
+        return best
+
+
+def _values(equation: Equation, table: Any | Mapping[str, Any], n_rows: int) -> Floats:
+    """As `predict`, without its warnings."""
+    plan = Plan([equation.formula])
+    columns, found = plan.read(table)
+    return np.asarray(plan.run(columns, found or n_rows).values[:, 0])
+
+
+def _limits(equation: Equation) -> tuple[float, float]:
+    least, most = equation.bounds or (-math.inf, math.inf)
+    if equation.transform == "logit":
+        return 0, 1
+    if equation.transform != "identity":
+        return (0, most) if equation.sign > 0 else (least, 0)
+    return (least, most) if equation.exposure is None else (-math.inf, math.inf)
+
+
+def _reach(values: Floats, is_time: bool) -> Floats:
+    """Round values over a column's range and half of it again, as far as the column keeps its sign."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    if len(np.unique(values[~np.isnan(values)])) <= 2:
+        return np.array([low, high])
+    margin = (high - low) / 2
+    points = np.linspace(low - margin * (not is_time), high + margin, 41).round(1 - math.floor(math.log10(margin)))
+    return np.asarray(
+        points[points * (low + high) >= min(abs(low), abs(high)) * abs(low + high) / 2] if low * high >= 0 else points
+    )
