@@ -128,3 +128,12 @@ def test_pooled_outcomes_stay_near_a_calibrated_curve_where_the_columns_go_toget
     for name in table:
         (trace,) = Profiler(result).profile(name).traces
         assert np.abs(trace.points.y - np.interp(trace.points.x, trace.x, trace.y)).max() < 0.25
+
+
+def test_rival_forms_are_listed_and_drawn():
+    x = np.linspace(0, 250, 50)
+    result = tw.fit({"x": x}, 80 + 100 * np.exp(-x / 200) + np.random.default_rng(0).normal(size=50))
+    (trace,) = Profiler(result).profile("x").traces
+    assert len(trace.rivals) == len(result.rivals) - 1 > 0
+    np.testing.assert_allclose(trace.rivals[0], result.rivals[1].equation.predict({"x": trace.x}))
+    assert "Rival forms" in str(result)

@@ -195,7 +195,7 @@ def test_other_losses_show_their_own_score(decades, counts):
     assert f"R² {decades.cv_r2:.4f} ± {decades.cv_r2_error:.4f}" in str(decades)
     assert "The loss is relative" in str(decades)
     assert "counts in proportion to years" in str(counts)
-    assert f"explained: {counts.cv_score:.4f} ± {counts.cv_score_error:.4f}" in str(counts)
+    assert f"beyond a constant rate: {counts.cv_score:.4f} ± {counts.cv_score_error:.4f}" in str(counts)
 
 
 def test_a_lookup_goes_by_its_short_name(dated):

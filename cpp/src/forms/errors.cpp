@@ -67,7 +67,7 @@ class Assessment {
     Arr freedoms = Arr::Constant(jacobian_.size, freedom);
     const bool is_sandwich = fit.noise != of_rows || !(is_known || of_rows == NoiseModel::residuals);
     if (is_sandwich && rank() > 0 && deviation > 0) {
-      if (objective_.loss == Loss::robust) root = root.lazyProduct(inverse_robust_curvature()).eval();
+      if (objective_.function().scale_follows_errors()) root = root.lazyProduct(inverse_robust_curvature()).eval();
       Sandwich sandwich = sandwich_for(root, members, deviation, freedom);
       if (fit.noise == NoiseModel::overdispersed) {  // In units of the counts' own variance, that is 1.
         sandwich.covariance *= deviation * deviation;
@@ -107,7 +107,7 @@ class Assessment {
 
   // For counts that are overdispersed, this also sets the dispersion.
   NoiseModel noise_of_rows(double& dispersion) const {
-    if (objective_.loss == Loss::robust) return NoiseModel::sandwich;
+    if (objective_.function().scale_follows_errors()) return NoiseModel::sandwich;
     if (noise_.is_known) return NoiseModel::sigma;
     if (trials_.size() == 0) return NoiseModel::residuals;
     if (repeats_.size() == 0) return NoiseModel::sandwich;
@@ -206,7 +206,7 @@ FormFit assess(Curve& curve, const FormLikelihood& likelihood, const ConstantBou
     const Arr allowed = allowed_values(objective.loss, local.values);
     fit.in_range = (local.values - allowed).abs().maxCoeff() <= kAllowedExcess * allowed.maxCoeff();
   }
-  for (int row = 0; row < local.values.size() && objective.loss == Loss::robust; ++row) {
+  for (int row = 0; row < local.values.size() && objective.function().scale_follows_errors(); ++row) {
     const double error = targets.values[row] - local.values[row] * targets.exposure[row];
     if (std::abs(error) > kWildError * objective.scale) fit.outliers.push_back(row);
   }

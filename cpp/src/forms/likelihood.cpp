@@ -37,7 +37,8 @@ Targets LocalProblem::targets() const {
 }
 
 FormLikelihood::FormLikelihood(const Curve& curve, const FormRows& rows, Loss loss) : rows_(&rows) {
-  const Arr mean = loss == Loss::robust ? Arr(curve.evaluate(rows.columns) * rows.targets.exposure) : Arr{};
+  const bool needs_errors = loss_function(loss).scale_follows_errors();
+  const Arr mean = needs_errors ? Arr(curve.evaluate(rows.columns) * rows.targets.exposure) : Arr{};
   objective_ = make_objective(loss, Transform::identity, rows.targets, mean);
 }
 
@@ -103,7 +104,7 @@ double FormLikelihood::deviance(const Curve& curve) const {
   if (!rows_->column_errors.empty()) return (targets.weights * project(curve).squared_distance).sum();
   const Arr values = curve.evaluate(rows_->columns), allowed = allowed_values(objective_.loss, values);
   const Arr mean = allowed * targets.exposure, excess = (values - allowed) * targets.exposure;
-  if (objective_.loss == Loss::relative) {
+  if (objective_.function().fits_median()) {
     return (targets.weights * relative_deviance(targets.values, mean, objective_.scale)).sum();
   }
   const Arr charges = excess.square() / objective_.function().variance(targets.values, mean, objective_.scale);

@@ -147,16 +147,17 @@ std::vector<FormInterval> profile_intervals(Curve& curve, const FormRows& rows, 
   if (!std::isfinite(given_deviance)) return intervals;
   const LocalProblem local = likelihood.linearise(curve);
   // The robust loss levels off, so it would accept anything. Its rows keep the weights that the fit gave them.
-  const Targets reweighted = loss == Loss::robust ? local.targets() : Targets{};
+  const bool is_robust = loss_function(loss).scale_follows_errors();
+  const Targets reweighted = is_robust ? local.targets() : Targets{};
   const auto tuner_for = [&](Quantity* quantity) {
-    return loss == Loss::robust ? FormTuner(curve, rows.columns, reweighted, bounds, monitor, quantity)
-                                : FormTuner(curve, likelihood, bounds, monitor, quantity);
+    return is_robust ? FormTuner(curve, rows.columns, reweighted, bounds, monitor, quantity)
+                     : FormTuner(curve, likelihood, bounds, monitor, quantity);
   };
   const Mat root = JacobianBasis(curve, likelihood.columns_at(local), bounds, local.root_weights).inverse_root();
   FormTuner plain = tuner_for(nullptr);
   const Estimate best = plain.from(constants, kFull);
   if (!best.converged) return intervals;
-  const double given_loss = (loss == Loss::robust ? local.residual.square().sum() : given_deviance) * plain.loss_unit();
+  const double given_loss = (is_robust ? local.residual.square().sum() : given_deviance) * plain.loss_unit();
 
   for (int k = 0; k < count(quantities); ++k) {
     Quantity quantity(quantities[k].formula, curve.size());

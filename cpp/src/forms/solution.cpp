@@ -85,7 +85,7 @@ class Solver {
     };
     const auto look_from = [&](const Arr& values) { look_at(working_targets(objective_, targets, values)); };
     look_from(objective_.start(targets));
-    if (objective_.loss == Loss::robust) {  // Seen from the median, a wild target has no say.
+    if (objective_.function().scale_follows_errors()) {  // Seen from the median, a wild target has no say.
       const double median = weighted_quantile(targets.values / targets.exposure, targets.weights, 0.5);
       look_from(Arr::Constant(rows_.length(), median));
     }
@@ -96,10 +96,10 @@ class Solver {
 
   void settle(const Vec& constants) {
     Solution found{{constants, kInfinity, {}}, best_.likelihood};
-    const bool is_robust = objective_.loss == Loss::robust;
+    const bool is_robust = objective_.function().scale_follows_errors();
     for (int round = 0; round <= (is_robust ? kRescalings : 0); ++round) {
       curve_.set(found.estimate.constants);
-      if (is_robust) found.likelihood = FormLikelihood(curve_, rows_, Loss::robust);
+      if (is_robust) found.likelihood = FormLikelihood(curve_, rows_, objective_.loss);
       FormTuner tuner(curve_, found.likelihood, bounds_, monitor_);
       found.estimate = tuner.from(found.estimate.constants, round > 0 ? kFromNearby : kFull);
       if (!found.estimate.is_defined()) return;

@@ -164,6 +164,9 @@ class FitPlot:
             label = label if is_keyed or trace is traces[0] else "_"
             ax.plot(x, np.where(trace.inside, trace.y, np.nan), color=ink, linewidth=1.6, label=label, zorder=3)
             ax.plot(x, trace.y, color=ink, linewidth=1.1, linestyle=(0, (3, 2)), zorder=3)
+            for rival in trace.rivals if len(traces) == 1 else ():
+                name = "rival forms" if rival is trace.rivals[0] else "_"
+                ax.plot(x, rival, color=BLACK, linewidth=0.8, linestyle=":", label=name, zorder=2)
             if trace.band is not None and len(traces) <= _MOST_BANDS:
                 key = self._profiler.band_label if colour == COLOURS[0] else None
                 ax.fill_between(x, *trace.band, color=colour, alpha=0.13, linewidth=0, label=key)

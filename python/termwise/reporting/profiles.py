@@ -52,7 +52,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Trace:
-    """One curve with its points. `inside` marks the part within their range."""
+    """One curve with its points. `inside` marks the part within their range, and `rivals` are other forms' curves."""
 
     label: str
     x: Floats
@@ -60,6 +60,7 @@ class Trace:
     inside: Mask
     band: tuple[Floats, Floats] | None
     points: Points
+    rivals: tuple[Floats, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,8 @@ class Profiler:
             bins = equal_bins(x[chosen]) if self.is_pooled else None
             points = self._points(chosen, x[chosen], {**held, feature: x[chosen]}, bins)
             curve, band = self._curve({**held, feature: grid}, len(grid))
-            traces.append(Trace(label, grid, curve, inside, band, points))
+            rivals = self._rival_curves({**held, feature: grid}, len(grid))
+            traces.append(Trace(label, grid, curve, inside, band, points, rivals))
         return Profile(feature, traces, scale, is_date)
 
     def _parts(self, feature: str, grid: Floats) -> list[tuple[str, dict[str, Any], Mask]]:
@@ -244,6 +246,14 @@ class Profiler:
             # The errors of a discovered equation take the values of its lookups as given.
             is_unknown = isinstance(self._result, FitResult) and given.keys() <= self._levels.keys()
             return curve, None if is_unknown else self._result.confidence_band(table, _CURVE_LEVEL)
+
+    def _rival_curves(self, given: Mapping[str, Any], n_rows: int) -> tuple[Floats, ...]:
+        """Those of the other probable forms that read no further column."""
+        rivals = self._result.rivals[1:] if isinstance(self._result, FitResult) else ()
+        table = self._table(given, n_rows)
+        return tuple(
+            values_of(own.equation, table, n_rows) for own in rivals if table.keys() >= {*own.equation.features}
+        )
 
     def _points(self, chosen: Mask, x: Floats, given: Mapping[str, Any], bins: Column | None) -> Points:
         rows = self._rows

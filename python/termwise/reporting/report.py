@@ -28,6 +28,7 @@ from .tables import (
     left_out,
     outliers_section,
     ratios_section,
+    rivals_section,
     sections,
     terms_section,
 )
@@ -78,6 +79,7 @@ def write_report(result: Result, path: str | os.PathLike[str]) -> None:
         _verdict(result),
         f'<div class="fit">{_images(result, ["fit"])}</div>',
         _shorter(result),
+        _table(rivals_section(result)),
         *map(_table, guided_sections(result)),
         _table(constants_section(result)),
         _ratios(result),

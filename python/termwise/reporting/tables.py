@@ -19,6 +19,7 @@ from ..scoring.scores import CrossValidation
 from ..terms.rendering import TEXT, printable
 from ..terms.tree import Term
 from .guided import guided_tables, tabulated_labels
+from .rivals import has_rivals, rivals_rows
 from .rows import Rows
 from .wording import count, format_error, format_estimate, format_interval, format_score, format_size
 
@@ -65,10 +66,16 @@ def ranked_terms(result: FitResult) -> list[RankedTerm]:
 
 def sections(result: Result) -> list[Section]:
     """All the tables of a result that have rows."""
-    found = [*guided_sections(result), constants_section(result), outliers_section(result)]
+    found = [rivals_section(result), *guided_sections(result), constants_section(result), outliers_section(result)]
     if isinstance(result, FitResult):
         found += [terms_section(result), curve_section(result)]
     return [section for section in found if section.rows]
+
+
+def rivals_section(result: Result) -> Section:
+    """The forms that fit about as well as the chosen one, if there are any."""
+    rows = rivals_rows(result) if isinstance(result, FitResult) and has_rivals(result) else []
+    return Section("Rival forms", ("probability", "equation"), [*rows])
 
 
 def guided_sections(result: Result) -> list[Section]:
