@@ -11,6 +11,7 @@ import statsmodels.formula.api as smf
 from scipy import optimize, stats
 
 import termwise as tw
+from termwise.discovery.forms.likelihood import _gamma
 from termwise.scoring.distributions import f_tail, t_quantile
 
 X = np.linspace(0.5, 10, 20)
@@ -271,6 +272,14 @@ def test_counts_get_a_likelihood_ratio_test_and_groups_get_none():
     grouped = tw.compare(*(tw.fit_form(form, {"x": X}, counts, np.arange(20) % 5, loss="poisson") for form in forms))
     assert grouped.test is None and "independent" in str(grouped)
     assert np.isnan(tw.compare(found.second, tw.fit_form(LINE, {"x": X}, counts)).aic_difference)
+
+
+def test_the_gamma_likelihood_takes_any_ratio():
+    y, weights = np.array([1e-30, 1, 2]), np.ones(3)
+    assert -np.inf < _gamma(y, np.ones(3), weights) < np.inf
+    mean = y * (1 + 1e-5 * np.array([1, -1, 0]))
+    normal = stats.norm.logpdf(y, mean, mean * 1e-5 * np.sqrt(2 / 3)).sum()
+    assert _gamma(y, mean, weights) == pytest.approx(normal, rel=1e-5)
 
 
 def test_other_losses_have_the_likelihood_of_their_distribution():

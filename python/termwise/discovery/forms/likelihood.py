@@ -13,6 +13,7 @@ from .observed import ObservedRows
 
 _STUDENT_FREEDOM = 4  # of the robust loss
 _SCALE_STEPS = 100  # each leaves about 0.43 of the error in the scale of Student's t
+_LARGE_SHAPE = 1e7  # of the gamma distribution; beyond it, Stirling's formula has more digits than a difference
 _WHOLE_COUNT = 1e-6
 
 
@@ -57,11 +58,14 @@ def _normal(errors: Floats, precisions: Floats) -> float:
 def _gamma(y: Floats, mean: Floats, weights: Floats) -> float:
     """The dispersion is the mean deviance."""
     weights, excess = weights / weights.mean(), y / mean - 1
-    deviance = 2 * float(np.mean(weights * (excess - np.log1p(excess))))
-    if not deviance > 0:
-        return math.inf
+    deviance = 2 * float(np.mean(weights * (excess - np.log(y / mean))))
+    if not 0 < deviance < math.inf:  # The fit is exact, or some ratio is beyond the range of numbers.
+        return math.inf if deviance <= 0 else -math.inf
     shape = 1 / deviance
-    constant = shape * math.log(shape) - shape - math.lgamma(shape)
+    if shape > _LARGE_SHAPE:
+        constant = math.log(shape / math.tau) / 2
+    else:
+        constant = shape * math.log(shape) - shape - math.lgamma(shape)
     return len(y) * (constant - 0.5) - float(weights @ np.log(y))
 
 
