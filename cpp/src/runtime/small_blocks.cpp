@@ -1,4 +1,5 @@
-// Recycles the small blocks of vectors and trees. A fit makes millions, and glibc keeps only seven of each size at hand.
+// Recycles the small blocks of vectors and trees. A fit makes millions, and glibc keeps only seven of each size at
+// hand.
 //
 // The linker's --wrap sends this library's own calls of operator new and sized operator delete here, and no one else's.
 // Every block comes from the program's real operator new, and is reused only at exactly its size. So either side of

@@ -19,13 +19,17 @@ MAX_CORRELATION = 0.95
 _STRATEGIES = _core.Strategy.__members__
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Subset:
     """Columns in ascending order, their standardised ridge weights, and the residual sum of squares at those."""
 
     indices: tuple[int, ...]
     weights: Floats
     rss: float
+
+    def __init__(self, indices: tuple[int, ...], weights: Floats, rss: float) -> None:
+        fields = self.__dict__  # twice as quick as a frozen dataclass's own way, which shows in a small search
+        fields["indices"], fields["weights"], fields["rss"] = indices, weights, rss
 
 
 class Subsets(dict[int, Subset]):
@@ -112,7 +116,9 @@ class Selector:
         found = self._core.search(_integers("pool", pool), options, control(n_jobs, time_limit, progress))
         require_signs_met(found, wanted)
         result = Subsets({len(fields[0]): Subset(*fields) for fields in found.best})
-        result.runners_up = {size: list(starmap(Subset, others)) for size, others in zip(result, found.runners_up)}
+        result.runners_up = {
+            size: list(starmap(Subset, others)) if others else [] for size, others in zip(result, found.runners_up)
+        }
         result.stopped_early = found.stopped_early
         return result
 
