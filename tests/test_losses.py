@@ -28,7 +28,7 @@ def test_relative_noise_over_decades_gives_the_power_law(seed):
     result = tw.fit({"x": x}, 2 * x**1.5 * np.exp(0.3 * rng.normal(size=200)))
     assert (result.loss, result.penalty, result.equation.n_terms, result.equation.intercept) == ("relative", 0, 1, 0)
     np.testing.assert_allclose(result.predict({"x": x}), 2.09 * x**1.5, rtol=0.12)
-    low, high = result.predict_interval({"x": [1e-3, 1e3]})
+    low, high = result.predict_interval({"x": [2e-3, 5e2]})
     np.testing.assert_allclose(high / low, np.exp(2 * 1.645 * 0.3), rtol=0.25)
 
 

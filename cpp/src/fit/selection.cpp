@@ -217,7 +217,8 @@ std::vector<Model> Selection::lengths(bool rounds) const {
   }
   std::reverse(models.begin(), models.end());
   for (int length = chosen.model.size() + 1; length <= chosen.model.size() + 2 && !chosen.is_exact(); ++length) {
-    if (kept_at(length) && length <= archive->limit) models.push_back(tidied(*kept_at(length)));
+    const Model* kept = kept_at(length);
+    if (kept && length <= archive->limit && kept->rss < models.back().rss) models.push_back(tidied(*kept));
   }
   return models;
 }

@@ -35,12 +35,16 @@ bool Budget::may_be_exact(const Candidate& best) const {
   return !*has_ties_;
 }
 
+bool Budget::is_outdone(const Candidate& best) const {
+  return sample_.size() >= kFullRows && least_error_ < kNearLawError * best.error;
+}
+
 bool Budget::leaves_noise(const Candidate& best) const {
   // Errors that groups share pass for a pattern.
   if (sample_.groups.design_effect > 2 && best.error > kPreciseError) return true;
   const ResidualTests& tests = best.residual_tests();
-  const bool is_outdone = sample_.size() >= kFullRows && least_error_ < kNearLawError * best.error;
-  return !tests.has_pattern && !is_outdone && (tests.is_normal || !may_be_exact(best));
+  
+  return !tests.has_pattern && !is_outdone(best) && (tests.is_normal || !may_be_exact(best));
 }
 
 double Budget::allowance(const Candidate& best) const {
@@ -70,7 +74,7 @@ double Budget::allowance(const Candidate& best) const {
   // So slight a misfit is more often the data's own, as from finite differences, than the formula's.
   if (is_hopeful && best.is_misfit && best.error < kPreciseError) return scale * std::min(2 * shortening, kLongWork);
   if (is_hopeful)
-    return scale * (tests.has_pattern || least_error_ < kPreciseError ? kLongWork
+    return scale * (tests.has_pattern || is_outdone(best) ? kLongWork
                     : 2 * best.error > 1                              ? kLongWork / 2
                                                                       : shortening);
   return scale * is_close * shortening;

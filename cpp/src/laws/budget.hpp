@@ -23,6 +23,8 @@ class Budget {
 
  private:
   bool may_be_exact(const Candidate& best) const;
+  // Whether the search has come much closer on its own rows.
+  bool is_outdone(const Candidate& best) const;
 
   const SearchSample& sample_;
   double least_error_ = 1;

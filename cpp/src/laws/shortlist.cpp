@@ -73,15 +73,17 @@ void Shortlist::enter(Formula formula, Candidate::Kind kind) {
   tidy(view, formula);
   const Fitted given = fitted(space, formula, 2 * kRoughSteps);
   if (given.error < kInfinity) {
-    record(snapped(space, given), kind);
+    // A named curve with a constant fixed is another form.
+    if (kind == Candidate::named) record(given, kind);
+    record(snapped(space, given), Candidate::searched);
     // Weights that a bracket puts side by side may turn out equal.
     const Formula shorter = collected(view, given.formula, -kNodeCost);
     if (structure_of(shorter) != structure_of(given.formula))
-      record(snapped(space, fitted(space, shorter, 2 * kRoughSteps)), kind);
+      record(snapped(space, fitted(space, shorter, 2 * kRoughSteps)), Candidate::searched);
     // Constants that were snapped on a few rows may differ from their simple values on many.
-    if (given.error > view.exact_error && given.error < kNearLawError && kind != Candidate::named) {
+    if (given.error > view.exact_error && given.error < kNearLawError) {
       const Fitted loose = fitted(space, loosened(view, given.formula, false), 2 * kRoughSteps);
-      if (effective_rows_ * std::log(given.error / loose.error) > kConstantCost) record(snapped(space, loose), kind);
+      if (effective_rows_ * std::log(given.error / loose.error) > kConstantCost) record(snapped(space, loose), Candidate::searched);
     }
   }
   work_.add(space.work.spent());

@@ -35,6 +35,17 @@ void turn_logarithm(Addend& term) {
   }
 }
 
+// 1/(b - a)^2 becomes 1/(a - b)^2 where that base is the positive one.
+void turn_bases(const View& view, Product& product) {
+  for (Factor& factor : product) {
+    const bool is_even = factor.function == Function::identity && !factor.free_power && is_whole(factor.power / 2);
+    if (!is_even || count(factor.addends) < 2 || view.columns.argument(factor).maxCoeff() > 0) continue;
+    factor.offset = -factor.offset;
+    for (Addend& addend : factor.addends) addend.coefficient = -addend.coefficient;
+    std::reverse(factor.addends.begin(), factor.addends.end());
+  }
+}
+
 // Restates a product of standardised columns over the table's own. Returns the factor that it then lacks.
 double restate(const Subject& subject, Product& product) {
   double scale = 1;
@@ -79,6 +90,7 @@ Form worded(const View& view, const Formula& formula) {
   for (Addend& addend : best.addends) turn_logarithm(addend);
   Form terms = terms_of(best);
   for (Product& term : terms) {
+    turn_bases(view, term);
     if (view.subject.units == Units::standard) {
       restate(view.subject, term);
       if (view.problem().options.intercept) drop_idle_scale(term);

@@ -43,7 +43,10 @@ struct Totals {
 double naming_cost(const SearchSample& sample, const Form& terms, int mentions) {
   const double width = sample.width(), used = std::max(count(sample.read_by(terms)), 1), size = count(terms);
   const double places = mentions * std::log(used) - std::lgamma(size + 1) - std::min(used, size);
-  return 1 + std::log(width) + log_choose(width, std::min(used, width / 2)) / 2 + choice_cost(std::max(places, 0.0)) +
+  // A choice among few columns on many rows need only predict, and pays a quarter of its price.
+  const double share = std::min(std::pow(width / sample.observations, 2), 1.0);
+  const double subset = (2 * share + (1 - share) / 2) * log_choose(width, std::min(used, width / 2));
+  return 1 + std::log(width) + subset + choice_cost(std::max(places, 0.0)) +
          mentions - size;
 }
 
@@ -81,7 +84,7 @@ double model_cost(const Regression& regression, const Model& model, double error
   if (transform != Transform::identity && transform != Transform::logit) totals.structure += kNodeCost + kNumberCost;
   const double naming = naming_cost(sample, totals.terms, totals.mentions);
   const double ratio =
-      regression.effective_rows / constants * std::max(1 - error, 0.0) / std::max(error, kPreciseError);
+      regression.effective_rows / constants * std::max(1 - error, 0.0) / std::max(error, kPreciseError * kPreciseError);
 
   double form = (2 - doubt_of(error)) * kStructureShare * totals.structure + naming + 2 * totals.inner;
   // What rests on the groups alone pays again, with the groups for its observations.
@@ -136,10 +139,10 @@ Candidate::Candidate(RegressionPtr problem, Model fitted, Kind origin)
   squared_error = model.is_exact() ? model.rss : on.average((y - to_mean * predictions).square()) / total;
   if (!loss.is_of_chance()) rounding = std::min(on.average(on.problem.recording.variance(y) / variance) / null, 1.0);
 
-  // Rounding has a pattern of its own where the columns lie on a grid. Noise that is very small is normal too.
+  // Rounding has a pattern of its own where the columns lie on a grid. Very slight noise seldom has heavy tails.
   constexpr double kWorstRounding = 4;  // times its usual variance, when every value lies at a tie
   is_misfit = error < kSlightError && error > std::max(kWorstRounding * rounding, kRoundedError) &&
-              (residual_tests().has_pattern || (!residual_tests().is_normal && error < kRareShare * kSlightError));
+              (residual_tests().has_pattern || (residual_tests().has_heavy_tails && Interval{exact_level(rounding), kRareShare * kSlightError}.holds(error)));
   if (on.dispersion > 0) {
     fit = on.sample_size * (std::log(on.deviance / null) + (deviance - on.deviance) / on.dispersion);
   } else if (is_misfit) {
@@ -153,7 +156,7 @@ Candidate::Candidate(RegressionPtr problem, Model fitted, Kind origin)
   // The change of variable makes the likelihoods of different losses comparable. An exact fit is so under any.
   if (!is_exact()) fit += on.sample_size * (std::log(null / total) + on.average(variance.log()));
   if (std::isnan(fit)) fit = kInfinity;
-  cost = model_cost(on, model, std::min(error, 1.0), kind);
+  cost = model_cost(on, model, is_misfit ? kSlightError : std::min(error, 1.0), kind);
 }
 
 const ResidualTests& Candidate::residual_tests() const {

@@ -54,7 +54,9 @@ ResidualTests::ResidualTests(const SearchSample& sample, const Indices& columns,
   if (rows < 2 || columns.empty() || !standard.allFinite()) return;
   // Geary's test of the mean size, whose variance is (1 - 3 / pi) / rows. The allowance is for a slight misfit.
   const double allowance = kRareShare + kSignificant * std::sqrt((1 - 3 / kPi) / rows);
-  is_normal = std::abs(standard.abs().mean() - std::sqrt(2 / kPi)) < allowance;
+  const double excess = standard.abs().mean() - std::sqrt(2 / kPi);
+  is_normal = std::abs(excess) < allowance;
+  has_heavy_tails = excess < -allowance;
 
   Arr errors = standard.sign() * standard.abs().sqrt();  // so that no few rows decide
   errors -= errors.mean();

@@ -64,7 +64,7 @@ void set_costs(const Regression& regression, Term& term) {
       if (groups.design_effect > 1) {
         const double share = std::max(groups.between_share(regression.columns.evaluate(factor)), 2 * kRareShare);
         const double choices =
-            count_mentions({factor}) * choice_cost(std::log(std::max(groups.group_level_columns, 1.0)));
+            2 * count_mentions({factor}) * std::log(std::max(groups.group_level_columns, 1.0));
         const double levels = factor.function == Function::lookup ? term.origin.levels_cost : 0;
         const int constants = count_free_constants({factor});
         term.optimism += (groups.design_effect - 1) * share * (structure + choices + levels + constants);
