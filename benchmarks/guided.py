@@ -43,7 +43,8 @@ def has_true_form(result, case, constants) -> bool:
         y = tw.parse_term(truth).evaluate({"x": x})
         if max(tw.fit_form(found, {"x": x}, y, start=given).r2 for given in (start, None)) < 1 - 1e-10:
             return False
-    return len(start) <= len(typical) + 1
+    # A very slow wave can imitate a line.
+    return len(start) <= len(typical) + 1 and ("sin" not in found or "sin" in form or "cos" in form)
 
 
 def curves(options) -> None:

@@ -107,7 +107,20 @@ class Search:
             return self._started(slopes=False, size=0)
         kinds = (False, True) if self._arguments else (False,)
         model = _best(self._started(slopes, self._spline_size) for slopes in kinds)
+        model = model and self._upright(model)
         return model and _best([model, *(self._fit(model.known, model.parts, loss) for loss in self._losses[1:])])
+
+    def _upright(self, model: Model) -> Model:
+        """With each pair of negative splines made positive, where the template cannot tell, as a product cannot."""
+        negative = [at for at, part in enumerate(model.parts) if values_of(part, self._arguments[at]).mean() < 0]
+        for pair in zip(negative[::2], negative[1::2]):
+            parts = [
+                part.started({name: -values for name, values in part.starts.items()}) if at in pair else part
+                for at, part in enumerate(model.parts)
+            ]
+            flipped = self._fit(model.known, parts, model.fitted.loss)
+            model = flipped if flipped and flipped.length < model.length + 1 else model
+        return model
 
     def _started(self, slopes: bool, size: int) -> Model | None:
         template, loss = self._template, self._losses[0]
