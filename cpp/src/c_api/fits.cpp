@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <map>
 
 #include "c_api/handles.hpp"
 
@@ -22,26 +21,8 @@ struct termwise_equation {
 
 namespace {
 
-constexpr int kGroupFolds = 5;
-
 termwise::ColumnView optional_view(const std::vector<double>& values) {
   return values.empty() ? nullptr : values.data();
-}
-
-// The folds that were set; or else, with groups, folds that split none.
-termwise::Folds folds_of(const termwise_data& data, int wanted) {
-  if (!data.folds.folds.empty() || data.row_groups.empty() || wanted < 2) return data.folds;
-  std::map<int, std::vector<int>> rows_of;
-  int row = 0;
-  for (int group : data.row_groups) rows_of[group].push_back(row++);
-  require_argument(rows_of.size() > 1, "validation needs at least two groups");
-  std::vector<std::vector<int>> blocks(std::min<std::size_t>(wanted, rows_of.size()));
-  std::size_t turn = 0;
-  for (const auto& [group, rows] : rows_of) {
-    std::vector<int>& block = blocks[turn++ % blocks.size()];
-    block.insert(block.end(), rows.begin(), rows.end());
-  }
-  return termwise::Folds::hold_out(std::move(blocks));
 }
 
 double if_validated(const termwise::Fit& fit, double score) { return fit.held_out.rows.empty() ? NAN : score; }
@@ -79,8 +60,8 @@ termwise_status termwise_fit(const termwise_data* data, const termwise_options* 
     settings.row_groups = data->row_groups;
     const termwise::Observations rows{own.values, own.target, optional_view(own.weights),
                                       optional_view(data->exposure)};
-    const termwise::Folds folds = folds_of(*data, settings.folds.value_or(kGroupFolds));
-    return new termwise_result{termwise::engine().fit(rows, settings, folds, control_of(chosen)), data->names,
+
+    return new termwise_result{termwise::engine().fit(rows, settings, data->folds, control_of(chosen)), data->names,
                                data->columns.size()};
   });
 }

@@ -177,7 +177,11 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
 }
 
 Folds deal_folds(const Problem& problem) {
-  const int distinct = *std::max_element(problem.originals.begin(), problem.originals.end()) + 1;
+  // Groups are dealt whole, as copies are.
+  Indices units = problem.groups.empty() ? problem.originals : problem.groups, ids = sorted(units);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  for (int& unit : units) unit = static_cast<int>(std::lower_bound(ids.begin(), ids.end(), unit) - ids.begin());
+  const int distinct = count(ids);
   // Few rows can spare few; many are scored well by three folds.
   const int usual = distinct <= 12 ? distinct : distinct < 60 ? 10 : distinct < 2000 ? 5 : 3;
   const int folds = std::min(problem.options.folds.value_or(usual), distinct);
@@ -190,7 +194,7 @@ Folds deal_folds(const Problem& problem) {
     fold_of[id] = turn[at];
   }
   std::vector<Indices> blocks(folds);
-  for (int row = 0; row < problem.size(); ++row) blocks[fold_of[problem.originals[row]]].push_back(row);
+  for (int row = 0; row < problem.size(); ++row) blocks[fold_of[units[row]]].push_back(row);
   return Folds::hold_out(std::move(blocks));
 }
 

@@ -17,7 +17,7 @@ void draw_rows(const Observations& data, const Survey& survey, const Indices& ce
 // Whether the values are whole, start near zero and vary about as much as counts of chance events do.
 bool looks_like_counts(const Targets& targets);
 
-// Folds of the problem's rows, each with its share of low and high targets.
+// Folds of the problem's rows, each with its share of low and high targets. They split no group.
 Folds deal_folds(const Problem& problem);
 // The folds of the table's rows as folds of the problem's. Those left with nothing to test or train on are dropped.
 Folds restrict_folds(const Problem& problem, const Folds& folds, Index table_rows);

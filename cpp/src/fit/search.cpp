@@ -31,6 +31,11 @@ Indices complete_rows(const Problem& problem, const Indices& rows, const Indices
   return count(complete) >= kLeastComplete * count(rows) ? complete : rows;
 }
 
+// Whether more terms in the same columns could only fit the data's own faults.
+bool is_spent(const Candidate& candidate) {
+  return candidate.leaves_only_rounding() || (candidate.is_misfit && candidate.error < kRareShare * kPreciseError);
+}
+
 // The predictions for all the rows of a candidate that saw only some of them.
 Arr predictions_on(const SearchSample& all, const Candidate& candidate) {
   const SearchSample& kept = candidate.regression->sample;
@@ -120,8 +125,8 @@ void Search::select() {
 
   const FitOptions& options = problem_.options;
   const bool is_reused = hints_.form && best.error < kNearLawError;
-  const bool is_complete = (best.is_exact() || (best.leaves_only_rounding() && !has_unread_columns(kept()))) &&
-                           !options.terms && problem_.required.empty();
+  const bool is_complete = (best.is_exact() || (is_spent(best) && !has_unread_columns(kept()))) && !options.terms &&
+                           problem_.required.empty();
   if (options.grow && !is_reused && !is_complete) {
     std::vector<Proposal> seeds = proposals.empty() ? rough_laws(kept(), objectives, *monitor_).proposals : proposals;
     seeds.resize(std::min(count(seeds), 1));
@@ -177,8 +182,9 @@ void Search::search_laws(Monitor& monitor) {
     for (const Proposal& proposal : laws_) selection_->add(proposal);
     const Candidate& best = selection_->best();
     if (best.length() == before) return;
-    const bool may_lack = problem_.options.terms || (!best.leaves_only_rounding() &&
-                                                     (has_unread_columns(kept()) || best.residual_tests().has_pattern));
+    const bool may_lack =
+        problem_.options.terms ||
+        (!best.is_exact() && (has_unread_columns(kept()) || (!is_spent(best) && best.residual_tests().has_pattern)));
     if (may_lack) selection_->extend();
     selection_->refine();
   }

@@ -42,7 +42,8 @@ Model polished(const Regression& regression, const Model& model) {
     return score_of(regression, version, held_out_error(regression, version));
   };
   for (const Model* version : {&fitted, &given}) {
-    if (version == &fitted && !fitted.is_exact() && merit(fitted) > merit(given)) continue;
+    if (version == &fitted && !fitted.is_exact() && regression.problem.required.empty() && merit(fitted) > merit(given))
+      continue;
     if (Model result = rounded(regression, *version); obeys_masks(regression, result)) return result;
   }
   const Model cautious = rounded(regression, given, kRareShare);
@@ -170,6 +171,11 @@ void Selection::refine() {
     const Candidate leader = candidates_[tried = best_of(candidates_)];
     const Regression& regression = *leader.regression;
     const Model& model = leader.model;
+    if (Proposal other = leader.proposal();
+        other.has_intercept && regression.shows_law(model.rss) && other.objective.is_linear_enough()) {
+      other.has_intercept = false;
+      add(other);
+    }
     for (int t = 0; t < model.size() && !sample_.problem.options.terms; ++t) {
       const Term& term = *model.terms[t];
       if (term.origin.required >= 0) continue;

@@ -8,6 +8,7 @@ namespace {
 constexpr double kLongWork = 3e9;  // for data that look free of noise: under a second
 constexpr double kFullRows = 200;  // on fewer less can be found, and the work shrinks with them
 
+constexpr double kMostShare = 4;      // of the usual work, for the longest form
 constexpr double kLeastShare = 0.12;  // of the usual work, for the fewest rows or the shortest form
 
 bool has_ties(const Arr& column, int rows, bool may_underflow) {
@@ -43,7 +44,7 @@ bool Budget::leaves_noise(const Candidate& best) const {
   // Errors that groups share pass for a pattern.
   if (sample_.groups.design_effect > 2 && best.error > kPreciseError) return true;
   const ResidualTests& tests = best.residual_tests();
-  
+
   return !tests.has_pattern && !is_outdone(best) && (tests.is_normal || !may_be_exact(best));
 }
 
@@ -63,7 +64,7 @@ double Budget::allowance(const Candidate& best) const {
   // The part of the error that neighbours share is misfit, which a better formula would remove.
   const ResidualTests& tests = best.residual_tests();
   const double noise = best.error * (1 - (tests.has_pattern && !leaves_noise(best)) * std::max(tests.correlation, 0.0));
-  const double shortening = kNoisyWork * std::clamp(std::pow(cost / kPlainCost, 2), kLeastShare, 2.0);
+  const double shortening = kNoisyWork * std::clamp(std::pow(cost / kPlainCost, 2), kLeastShare, kMostShare);
   // Measurements that stray far are seldom of a law, and every fold would pay for the search.
   const bool is_close = noise < (is_hopeful ? kNearLawError : kLawError);
   if (leaves_noise(best))
@@ -75,8 +76,8 @@ double Budget::allowance(const Candidate& best) const {
   if (is_hopeful && best.is_misfit && best.error < kPreciseError) return scale * std::min(2 * shortening, kLongWork);
   if (is_hopeful)
     return scale * (tests.has_pattern || is_outdone(best) ? kLongWork
-                    : 2 * best.error > 1                              ? kLongWork / 2
-                                                                      : shortening);
+                    : 2 * best.error > 1                  ? kLongWork / 2
+                                                          : shortening);
   return scale * is_close * shortening;
 }
 

@@ -32,7 +32,7 @@ double function_cost(const Factor& factor, const Prices& prices) {
 double power_cost(double power) {
   if (power == 1) return 0;
   return (1 + std::abs(power) + (power < 0 && power != -1)) / 2 +
-         kNumberCost * (!is_whole(power) + !is_half_integer(power));
+         kNumberCost * (!is_whole(power) + !is_half_integer(power) * std::max(std::abs(power), 1.0));
 }
 
 double sum_cost(const Factor& sum, const Prices& prices) {

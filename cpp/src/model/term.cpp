@@ -13,7 +13,7 @@ constexpr double kFactorWork = 150, kFactorWorkPerRow = 0.3;
 
 // The cost of a factor's form, less what the sample makes natural.
 double structure_of(const SearchSample& sample, const Factor& factor) {
-  if (factor.function == Function::lookup) return 0;
+  if (factor.function == Function::lookup) return operator_of(factor.function).cost;
   if (factor.function == Function::is_zero && is_plain(sample, {factor})) {
     return choice_cost(std::log(std::max(sample.leaf(columns_of({factor})[0]).info.levels - 1, 1)));
   }
@@ -63,8 +63,7 @@ void set_costs(const Regression& regression, Term& term) {
       // In so far as a factor tells groups apart, its choice has only so many groups for its observations (Moulton).
       if (groups.design_effect > 1) {
         const double share = std::max(groups.between_share(regression.columns.evaluate(factor)), 2 * kRareShare);
-        const double choices =
-            2 * count_mentions({factor}) * std::log(std::max(groups.group_level_columns, 1.0));
+        const double choices = 2 * count_mentions({factor}) * std::log(std::max(groups.group_level_columns, 1.0));
         const double levels = factor.function == Function::lookup ? term.origin.levels_cost : 0;
         const int constants = count_free_constants({factor});
         term.optimism += (groups.design_effect - 1) * share * (structure + choices + levels + constants);

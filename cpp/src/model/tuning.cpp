@@ -9,11 +9,13 @@ namespace {
 // A model's constants, as `descend` moves them.
 class ModelDescent {
  public:
-  ModelDescent(const Regression& regression, Model& model, int only)
-      : regression_(regression), model_(model), only_(only) {}
+  ModelDescent(const Regression& regression, Model& model, int only, bool is_reported)
+      : regression_(regression), model_(model), only_(only), is_reported_(is_reported) {}
 
   double loss() const { return model_.rss; }
-  double negligible() const { return kNegligibleGain * model_.rss / regression_.effective_rows; }
+  double negligible() const {
+    return (is_reported_ ? kNegligible : kNegligibleGain) * model_.rss / regression_.effective_rows;
+  }
   bool linearise() { return model_.rss > kLeastError && local_.emplace(regression_, model_, only_).size() > 0; }
   double propose(double damping) { return local_->step(damping, to_); }
   bool accept() {
@@ -27,6 +29,7 @@ class ModelDescent {
   const Regression& regression_;
   Model& model_;
   int only_;
+  bool is_reported_;
   std::optional<Linearisation> local_;
   Vec to_;
 };
@@ -115,7 +118,10 @@ Model in_normal_form(const Regression& regression, Model model) {
 }  // namespace
 
 Model tuned(const Regression& regression, Model model, int steps, int only) {
-  ModelDescent descent(regression, model, only);
+  // The user's constants are reported to more digits than the fit needs.
+  const auto is_users = [](const TermPtr& term) { return term->origin.is_given() && term->constants > 0; };
+  const bool is_reported = steps >= kFinalSteps && std::any_of(model.terms.begin(), model.terms.end(), is_users);
+  ModelDescent descent(regression, model, only, is_reported);
   descend(descent, DescentOptions{steps});
   return in_normal_form(regression, std::move(model));
 }
