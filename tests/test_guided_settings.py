@@ -68,7 +68,7 @@ def test_each_of_several_targets_gets_the_result_that_it_gets_alone(vocabulary):
 def test_a_list_of_labels_is_one_target_and_a_faulty_list_is_named():
     table, _ = abc()
     assert tw.fit(table, ["a" if value > 3 else "b" for value in table["c"]], cv=2).equation.classes == ("a", "b")
-    for targets, message in (["a", "bb"], "bb"), (["a", "a"], "twice"), ([], "empty"):
+    for targets, message in (["a", "bb"], "bb"), (["a", "a"], "twice"):
         with pytest.raises(ValueError, match=message):
             tw.fit(table, targets)
 

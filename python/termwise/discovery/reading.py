@@ -47,7 +47,7 @@ class Reader:
 
     def target_names(self, target: Any) -> list[str] | None:
         """The names in a list of targets; None for one target, which may itself be a list of values or labels."""
-        if not isinstance(target, (list, tuple)) or not all(map(is_name, target)):
+        if not isinstance(target, (list, tuple)) or not target or not all(map(is_name, target)):
             return None
         view, names = Table(self.table), list(map(str, target))
         are_columns = len(set(names)) == len(names) and set(names) <= set(view.names())
@@ -55,8 +55,7 @@ class Reader:
             return None
         for name in (name for name in names if names.count(name) > 1):
             raise ValueError(f"the list of targets names {name!r} twice")
-        if not roles.known_names(names, view):
-            raise ValueError("the list of targets is empty")
+        roles.known_names(names, view)
         return names
 
     def rows(self, target: Any) -> Dataset:

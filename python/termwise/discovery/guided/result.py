@@ -9,7 +9,7 @@ from ...equations.equation import Equation
 from ...scoring.scores import CrossValidation
 from ...terms.tree import Term
 from ..forms.result import FormResult
-from .rivals import Rival
+from ..rivals import Rival
 
 
 @dataclass(eq=False, repr=False)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from ...equations.equation import Equation
 from ...support.arrays import Floats
 from ...tables.dataset import Dataset
 from ...terms.tree import Term
@@ -18,13 +16,6 @@ from ...terms.values import term_values
 _TEMPERATURE = 3
 _AGREEMENT = 0.03  # of the range; forms that stay so close beyond the data are one rival
 _PROBES = 32
-
-
-class Rival(NamedTuple):
-    """A form that the data leave probable."""
-
-    equation: Equation
-    probability: float
 
 
 def weighed(formulas: Sequence[Term], lengths: Sequence[float], rows: Dataset) -> list[tuple[Term, float]]:
