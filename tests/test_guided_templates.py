@@ -73,7 +73,7 @@ def test_a_curve_that_has_barely_begun_to_bend_has_rivals():
 def test_a_time_limit_leaves_a_result_and_one_not_reached_changes_nothing():
     table, _ = table_of("exp(-0.4*a)", noise=0.01, rows=50)
     hurried = tw.fit(table, "y", template="?(a)", time_limit=1e-9)
-    assert hurried.stopped_early and np.isfinite(hurried.predict(table)).all() and str(hurried)
+    assert hurried.stopped_early and np.isfinite(hurried.predict(table)).all() and "not cross-validated" in str(hurried)
     steps = []
     free = tw.fit(table, "y", template="{b}*exp({k}*a)", progress=lambda *step: steps.append(step))
     assert tw.fit(table, "y", template="{b}*exp({k}*a)", time_limit=600).cv_r2 == free.cv_r2 and steps[-1] == (11, 11)

@@ -37,6 +37,7 @@ void bind_mixed(py::module_& module) {
       .def_readonly("freedom", &MixedFit::freedom)
       .def_readonly("exact", &MixedFit::exact);
   module.def("fit_mixed", &fit_mixed);
+  module.def("form_prior", [](const Product& form, int columns) { return engine().form_prior(form, columns); });
 }
 
 }  // namespace termwise::bindings

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ... import _core
 from ...support.arrays import Floats
 from ...terms import tree
 from ...terms.constants import bind
+from ...terms.core import Layout
 from ...terms.layout import as_product
 from ...terms.tree import Term
 
 _SCALED_INSIDE = ("exp", "sin", "cos", "tanh", "atan", "asin", "erf")
-# In nats: about the logarithm of how many things could stand in the same place.
-_PRICES = {"add": 1.0, "mul": 0.0, "free": 1.0, "constant": 0.75, "pow": 1.25, "power": 1.5}
-_FUNCTION_PRICE = 3.0
-_NESTING_PRICE = 1.5  # for each function or odd power inside another, since true laws seldom have those
+_NUDGE = 1 + 1e-9
+_ADDEND_PRICE = 1.0  # nats
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Candidate:
         """With one more addend: a new constant, from 0, times the factor."""
         addend = tree.free(name) * factor
         starts = {**self.starts, name: np.zeros(1)}
-        prior = self.prior + _PRICES["add"] + prior_of(addend, 1)
+        prior = self.prior + prior_of(factor, {}, 1) + _ADDEND_PRICE
         return replace(self, term=self.term + addend, starts=starts, prior=prior, curve=None)
 
     @property
@@ -67,16 +67,12 @@ class Candidate:
         return {name: float(values[-1]) for name, values in self.starts.items()}
 
 
-def prior_of(term: Term, n_columns: int, depth: int = 0) -> float:
-    """Minus the logarithm of a form's prior probability, given how many columns it could read."""
-    if term.op == "lookup":
-        return _FUNCTION_PRICE * len(term.value.groups)
-    if term.features and not term.args:
-        return math.log(n_columns + 1)
-    price = _PRICES.get(term.op, _FUNCTION_PRICE) * (len(term.args) - 1 if term.op == "add" else 1)
-    is_bend = bool(term.args) and term.op not in ("add", "mul") and not (term.op == "pow" and term.value == -1)
-    inner = sum(prior_of(arg, n_columns, depth + is_bend) for arg in term.args)
-    return price + inner + _NESTING_PRICE * (is_bend and depth > 0)
+def prior_of(term: Term, values: Mapping[str, float], n_columns: int) -> float:
+    """Minus the logarithm of a form's prior probability, as `fit` counts it, given how many columns it could read."""
+    # A constant that has a simple value is not known to have it.
+    numeric = bind(term, {name: value * _NUDGE for name, value in values.items()})
+    layout = Layout.for_terms([numeric])
+    return _core.form_prior(layout.to_core(numeric), max(n_columns, len(layout.sources)))
 
 
 def stacked(starts: Iterable[Mapping[str, Floats]]) -> dict[str, Floats]:

@@ -19,7 +19,7 @@ from ...terms.tree import Term
 from ..fit import fit_rows
 from ..forms.catalogue import curves
 from ..forms.fitted import Problem
-from ..forms.given import Form, curve_in
+from ..forms.given import Form, NumberedForm, curve_in
 from ..forms.origins import near_its_data
 from ..functions import substituted
 from ..settings import FitSettings
@@ -44,7 +44,7 @@ def found_forms(rows: Dataset, settings: FitSettings, prefix: str, widely: bool)
             candidate = Candidate(form, starts, 0)
             if len(values) <= _MOST_CONSTANTS and (fitted := plain.fit(candidate)):
                 candidate = candidate.holding({name: values[name] for name in fitted.redundant})
-                found.append(replace(candidate, prior=prior_of(candidate.term, n_columns)))
+                found.append(replace(candidate, prior=prior_of(candidate.term, candidate.typical, n_columns)))
     return found
 
 
@@ -66,12 +66,20 @@ def named_forms(
         for sample in points:
             if len(numbered.labels) <= len(sample.target):
                 constants = Problem(numbered, sample, numbered.limits).solve().constants
-                # A curve that has met a bound has become a simpler one.
-                if constants and all(value > low for value, (_, low, _) in zip(constants, numbered.limits)):
+                if constants and not _is_degenerate(numbered, constants, sample):
                     sets.append(constants)
         if sets:
             starts = dict(zip([prefix + label for label in numbered.labels], np.array(sets).T))
             yield Candidate(term, starts, prior, frozenset(prefix + own for own in curve.positive), curve=curve.name)
+
+
+def _is_degenerate(numbered: NumberedForm, constants: Sequence[float], rows: Dataset) -> bool:
+    """Whether a curve only imitates a simpler one: it has met a bound, or is a wave that makes less than a turn."""
+    if any(value <= low for value, (_, low, _) in zip(constants, numbered.limits)):
+        return True
+    angles = [node.args[0] for node in tree.nodes(numbered.form.term) if node.op == "sin"]
+    values = dict(zip(numbered.labels, constants))
+    return any(np.ptp(bind(angle, values).evaluate(rows.columns)) < math.tau for angle in angles)
 
 
 def _formula(equation: Equation) -> Term:

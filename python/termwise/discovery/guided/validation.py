@@ -72,9 +72,9 @@ def run_fold(task: Task, rows: Dataset, folds: Folds, fold: int) -> FoldOutcome 
 
 def scored(rows: Dataset, outcomes: Sequence[FoldOutcome], loss: str) -> CrossValidation:
     """The folds' predictions, pooled."""
-    if not outcomes:  # The only prediction is then an undefined one.
-        first, unknown = np.zeros(1, np.int64), np.full(1, math.nan)
-        return CrossValidation(HeldOut(rows, Entries(first, first, np.ones(1), unknown, unknown)), unknown)
+    if not outcomes:  # Two undefined predictions, of targets that differ, leave every score undefined.
+        ends, unknown = np.array([rows.target.argmin(), rows.target.argmax()]), np.full(2, math.nan)
+        return CrossValidation(HeldOut(rows, Entries(ends, 0 * ends, np.ones(2), unknown, unknown)), unknown)
     forms, tests, predictions, usual, lowest, highest = zip(*outcomes)
     tested, values = rows.take(np.concatenate(tests)), np.concatenate(predictions)
     numbers = np.repeat(np.arange(len(tests)), list(map(len, tests)))
