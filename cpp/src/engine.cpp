@@ -8,6 +8,7 @@
 #include "forms/forms.hpp"
 #include "guided/mixed.hpp"
 #include "linalg/qr.hpp"
+#include "model/cost.hpp"
 #include "runtime/checks.hpp"
 #include "scoring/fixed_folds.hpp"
 #include "scoring/searched_folds.hpp"
@@ -92,6 +93,11 @@ class VariantEngine final : public Engine {
                       const Control& control) const override {
     Monitor monitor(control);
     return dynamics::simulate(rates, data, monitor);
+  }
+
+  double form_prior(const Product& form, int columns) const override {
+    require_valid(form, columns);
+    return form_cost(form, Prices::among(columns)) / 2;
   }
 
   Correlations correlations(const Data& data, const Control& control) const override {

@@ -78,6 +78,9 @@ class Engine {
   virtual Simulation simulate(const std::vector<Product>& rates, const Trajectories& data,
                               const Control& control = {}) const = 0;
 
+  // The criterion's prior of a form with fixed numbers, chosen among so many columns: minus its logarithm, in nats.
+  virtual double form_prior(const Product& form, int columns) const = 0;
+
   virtual Correlations correlations(const Data& data, const Control& control = {}) const = 0;
 
   // The strongest columns in falling order, passing over near-duplicates of those already kept.

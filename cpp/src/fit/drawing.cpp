@@ -76,7 +76,10 @@ bool is_discrete(const FitOptions& options, const Targets& targets, const Indice
     outcomes += targets.values[order[i]] != targets.values[order[i - 1]];
     distinct += before(order[i - 1], order[i]);
   }
-  if (options.loss && loss_function(*options.loss).is_of_chance()) return true;
+  // A proportion or a rate is a mean of outcomes. Copies of it would agree as no outcomes do, and so prove any form.
+  if (options.loss && loss_function(*options.loss).is_of_chance()) {
+    return (targets.values == targets.values.round()).all();
+  }
   return outcomes <= 2 || (outcomes <= kFewOutcomes && 2 * outcomes <= distinct) || looks_like_counts(targets);
 }
 

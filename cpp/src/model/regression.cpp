@@ -53,7 +53,9 @@ void Regression::study_noise(const Arr& squares, const Arr& predictor) {
   if (total > 0) noise = (expected > 0).select(squares / (expected * total), 0);
   if (!loss.is_of_chance()) return;
   deviance = average(objective.deviance(sample.targets, objective.mean(sample.targets, predictor))) + kExactError;
-  dispersion = loss.dispersion(total + kExactError);
+  // The noise of a proportion or a rate depends on how many outcomes it is the mean of.
+  const bool are_outcomes = (sample.targets.values == sample.targets.values.round()).all();
+  dispersion = are_outcomes ? loss.dispersion(total + kExactError) : total + kExactError;
   effective_rows *= std::clamp(total / dispersion, 0.6, 1.0);
 }
 
