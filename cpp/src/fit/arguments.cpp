@@ -60,7 +60,8 @@ void require_valid(const FitOptions& options, const Observations& data) {
     if (!contains(kSteps, step)) throw std::invalid_argument("ablate names no step of the search: '" + step + "'");
   }
   for (const std::string& family : options.operators) {
-    if (!contains(FitOptions{}.operators, family)) throw std::invalid_argument("operators has the unknown name '" + family + "'");
+    if (!contains(FitOptions{}.operators, family))
+      throw std::invalid_argument("operators has the unknown name '" + family + "'");
   }
   for (const NamedCurve& curve : options.curves) require_valid(curve.form, 1);
   for (const Product& definition : options.functions) {

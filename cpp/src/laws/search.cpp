@@ -74,7 +74,9 @@ class LongSearch {
 
   // Returns the work after which the best formula stayed the same.
   double run(bool may_level) {
-    for (int number = 0; (left() > 0 || (number == 0 && most_work_ > 0 && budget_.allowance(best()) > 0)) && !monitor_.out_of_time(); ++number) {
+    for (int number = 0;
+         (left() > 0 || (number == 0 && most_work_ > 0 && budget_.allowance(best()) > 0)) && !monitor_.out_of_time();
+         ++number) {
       if (!run_restart(number, may_level)) break;
     }
     return work_at_best_;

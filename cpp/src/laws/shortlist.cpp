@@ -83,7 +83,8 @@ void Shortlist::enter(Formula formula, Candidate::Kind kind) {
     // Constants that were snapped on a few rows may differ from their simple values on many.
     if (given.error > view.exact_error && given.error < kNearLawError) {
       const Fitted loose = fitted(space, loosened(view, given.formula, false), 2 * kRoughSteps);
-      if (effective_rows_ * std::log(given.error / loose.error) > kConstantCost) record(snapped(space, loose), Candidate::searched);
+      if (effective_rows_ * std::log(given.error / loose.error) > kConstantCost)
+        record(snapped(space, loose), Candidate::searched);
     }
   }
   work_.add(space.work.spent());

@@ -46,8 +46,7 @@ double naming_cost(const SearchSample& sample, const Form& terms, int mentions) 
   // A choice among few columns on many rows need only predict, and pays a quarter of its price.
   const double share = std::min(std::pow(width / sample.observations, 2), 1.0);
   const double subset = (2 * share + (1 - share) / 2) * log_choose(width, std::min(used, width / 2));
-  return 1 + std::log(width) + subset + choice_cost(std::max(places, 0.0)) +
-         mentions - size;
+  return 1 + std::log(width) + subset + choice_cost(std::max(places, 0.0)) + mentions - size;
 }
 
 // What a constant costs beyond the 2 that leaving rows out charges, given this ratio of signal to noise for each.
@@ -141,8 +140,10 @@ Candidate::Candidate(RegressionPtr problem, Model fitted, Kind origin)
 
   // Rounding has a pattern of its own where the columns lie on a grid. Very slight noise seldom has heavy tails.
   constexpr double kWorstRounding = 4;  // times its usual variance, when every value lies at a tie
-  is_misfit = error < kSlightError && error > std::max(kWorstRounding * rounding, kRoundedError) &&
-              (residual_tests().has_pattern || (residual_tests().has_heavy_tails && Interval{exact_level(rounding), kRareShare * kSlightError}.holds(error)));
+  is_misfit =
+      error < kSlightError && error > std::max(kWorstRounding * rounding, kRoundedError) &&
+      (residual_tests().has_pattern ||
+       (residual_tests().has_heavy_tails && Interval{exact_level(rounding), kRareShare * kSlightError}.holds(error)));
   if (on.dispersion > 0) {
     fit = on.sample_size * (std::log(on.deviance / null) + (deviance - on.deviance) / on.dispersion);
   } else if (is_misfit) {

@@ -12,9 +12,9 @@ struct ResidualTests {
   ResidualTests(const SearchSample& sample, const Indices& columns, const Arr& residual, const Arr& fitted,
                 const Indices& others = {});
 
-  bool has_pattern = false;  // rows that lie close together have like errors
-  double correlation = 0;    // of each row's error with its nearest neighbour's
-  bool is_normal = true;     // the errors have the shape of a normal distribution
+  bool has_pattern = false;      // rows that lie close together have like errors
+  double correlation = 0;        // of each row's error with its nearest neighbour's
+  bool is_normal = true;         // the errors have the shape of a normal distribution
   bool has_heavy_tails = false;  // or else a few of them are far larger than the rest
 };
 
