@@ -21,7 +21,7 @@ _SECTIONS = {
     "Fitting": (),
     "Differential equations": ("dynamics",),
     "Equations and terms": ("equations", "terms"),
-    "scikit-learn": ("estimators",),
+    "scikit-learn": ("estimators", "transformer"),
     "Searching a library of terms": ("subsets", "scoring"),
     "The compiled core": ("_core",),
 }
