@@ -314,7 +314,7 @@ def test_a_discovered_equation_answers_as_its_form_does():
     found = tw.fit(TABLE, "y", include=["x/({K} + x)"], n_terms=1, intercept=False, penalty=0, loss="squared")
     (half, weight), top = found.estimates, found.estimates[str(found.equation.terms[0])]
     assert (half, top) == ("K", pytest.approx(given.constants["V"], rel=0.02))
-    np.testing.assert_allclose(found.covariance, given.covariance[::-1, ::-1], rtol=0.1)
+    np.testing.assert_allclose(found.covariance, given.covariance[::-1, ::-1], rtol=0.05)
     assert ends(found.derive(f"{{{weight}}}/{{K}}")) == pytest.approx(ends(given.derive("{V}/{K}")), rel=0.01)
     assert ends(found.invert(8)) == pytest.approx(ends(given.invert(8)), rel=0.01)
     assert found.aic == pytest.approx(given.aic, abs=0.1)
