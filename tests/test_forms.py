@@ -377,3 +377,13 @@ def test_an_equation_is_named_by_its_values(intercept, term, weight, name):
     equation = tw.Equation(intercept, [term], [weight], ranges={"x": (0.5, 10)})
     assert curve_name(equation) == name
     assert curve_name(replace(equation, ranges=None)) is None
+
+
+@pytest.mark.parametrize("loss", ["squared", "relative"])
+def test_a_target_of_zero_does_not_overflow_in_the_rounded_equation(loss):
+    table = {"x": X, "y": np.where(X[3] == X, 0, TABLE["y"])}
+    result = tw.fit_form(SATURATION, table, "y", loss=loss, start={"Vmax": 200, "K": 1.5})
+    with np.errstate(over="raise"):
+        short = result.rounded_equation
+    assert len(str(short)) < len(str(result.equation))
+    np.testing.assert_allclose(short.predict(table), result.predict(table), rtol=0.01)

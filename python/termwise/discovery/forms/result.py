@@ -188,11 +188,14 @@ class FormResult(Result):
         """`equation`, with only the digits that the data support. It is for reading, and predicts almost the same."""
         rows = self.sample
         columns = rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
-        sizes = np.abs(self._residuals)
-        noise = np.median(sizes / np.abs(rows.target).clip(np.finfo(float).tiny)) * np.abs(rows.target)
-        return rounded(
-            self.equation, columns, noise if self.loss == "relative" else float(np.median(sizes)), self.n_rows
-        )
+        return rounded(self.equation, columns, self._typical_error(), self.n_rows)
+
+    def _typical_error(self) -> float | Floats:
+        """The median error; under the relative loss, the median share of each target."""
+        errors, sizes = np.abs(self._residuals), np.abs(self.sample.target)
+        if self.loss != "relative" or not sizes.any():
+            return float(np.median(errors))
+        return float(np.median(errors[sizes > 0] / sizes[sizes > 0])) * sizes
 
     @cached_property
     def validation(self) -> CrossValidation:
