@@ -387,3 +387,10 @@ def test_a_target_of_zero_does_not_overflow_in_the_rounded_equation(loss):
         short = result.rounded_equation
     assert len(str(short)) < len(str(result.equation))
     np.testing.assert_allclose(short.predict(table), result.predict(table), rtol=0.01)
+
+
+@pytest.mark.parametrize("offset", [0, 1e-13, 1e-9])
+def test_a_solution_next_to_zero_has_the_error_of_its_neighbours(offset):
+    line = tw.fit_form("{a} + {b}*x", {"x": X - 5, "y": 7 + 2 * (X - 5) + 0.1 * NOISE}, "y")
+    near, beside = (line.invert(line.constants["a"] + shift) for shift in (offset, 0.01))
+    assert near.standard_error == pytest.approx(beside.standard_error, rel=1e-3)

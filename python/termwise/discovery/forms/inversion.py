@@ -24,7 +24,8 @@ from .observed import observed
 _STEPS = 400  # across the data, besides those between its own values
 _OUTWARD = np.geomspace(1e-3, 1e6, 250)  # widths of the data's range, at which to look beyond each end
 _SECTIONS, _ROUNDS = 64, 4  # that narrow a bracket; the rest of the way is a straight line
-_SLOPE_STEP = 1e-6
+_SLOPE_STEP = 1e-6  # of the solution, or of the data's range where that step is too small
+_LEAST_RISE = 1e-11  # of the curve's value; rounding leaves a smaller difference fewer than five digits
 _MOST_SHOWN = 4
 
 
@@ -87,11 +88,8 @@ class Calibration:
         with np.errstate(all="ignore"):
             grid = self._grid()
             value = self._solution(grid, reading, within)
-            step = _SLOPE_STEP * (abs(value) or np.ptp(self._cells))
-            near = value + np.array([-step, 0, step])
-            means = self._mean(near)
-            slopes = np.abs(np.diff(means)) / step  # At the edge of the domain, one is undefined.
-            error = float(deviation(near, means)[1] / ((np.fmin(*slopes) + np.fmax(*slopes)) / 2))
+            at = np.array([value])
+            error = float(deviation(at, self._mean(at))[0] / self._steepness(value))
             ends = [_end(excess, np.append(value, side)) for side in (grid[grid < value][::-1], grid[grid > value])]
         low, high = (sign * math.inf if end is None else end for sign, end in zip((-1, 1), ends))
         return Estimate(value, error, *((low, high) if not math.isnan(error * quantile) else (math.nan,) * 2), level)
@@ -101,6 +99,17 @@ class Calibration:
 
     def _mean(self, x: Floats) -> Floats:
         return self._plan.run(self._table(x), len(x)).values[:, 0]
+
+    def _steepness(self, value: float) -> float:
+        """The size of the curve's slope, by differences on each side."""
+        for scale in (abs(value), max(abs(value), float(np.ptp(self._cells)))):
+            step = _SLOPE_STEP * scale
+            means = self._mean(value + np.array([-step, 0, step]))
+            rises = np.abs(np.diff(means))  # At the edge of the domain, one is undefined.
+            rise = (np.fmin(*rises) + np.fmax(*rises)) / 2
+            if rise > _LEAST_RISE * abs(means[1]):
+                break
+        return float(rise / step)
 
     def _gap(self, target: float, mean: Floats) -> Floats:
         """From the curve to the reading. For a probability, it is the gap in log odds times their slope there."""
