@@ -80,7 +80,7 @@ def compare(first: Result, second: Result) -> Comparison:
     for result in (first, second):
         if not isinstance(result, Result):
             raise TypeError(f"compare takes results of fit or fit_form, not a {type(result).__name__}")
-    _require_same_rows(first.sample, second.sample)
+    _require_same_rows(first, second)
     one, other = observed(first.sample), observed(second.sample)
     are_alike = (first.loss in _DISCRETE) == (second.loss in _DISCRETE) and one.x_sigma.keys() == other.x_sigma.keys()
     aic_difference = second.aic - first.aic if are_alike else math.nan
@@ -95,10 +95,13 @@ def _same(one: np.ndarray | None, other: np.ndarray | None) -> bool:
     return one is other or (one is not None and other is not None and np.array_equal(one, other))
 
 
-def _require_same_rows(first: Dataset, second: Dataset) -> None:
-    one, other = observed(first), observed(second)
-    if len(one.target) != len(other.target):
-        why = f"one has {len(one.target):,} and the other {len(other.target):,}; drop the rows that either leaves out"
+def _require_same_rows(first: Result, second: Result) -> None:
+    one, other = observed(first.sample), observed(second.sample)
+    n_searched = min(first.n_searched_rows, second.n_searched_rows)
+    if first.n_rows != second.n_rows:
+        why = f"one has {first.n_rows:,} and the other {second.n_rows:,}; drop the rows that either leaves out"
+    elif n_searched < first.n_rows and not _same(_positions(one), _positions(other)):
+        why = f"fit was scored on a sample of {n_searched:,} of its {first.n_rows:,} rows; give its form to fit_form"
     elif not _same(_positions(one), _positions(other)) or not _same(one.target, other.target):
         why = "their targets differ, or are in another order"
     elif not _same(one.sample_weights, other.sample_weights) or not _same(one.trials, other.trials):
