@@ -4,6 +4,9 @@ from oracles import abc, noise, ridge
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 
 import termwise as tw
+from termwise.discovery.fit import fit_rows
+from termwise.discovery.settings import FitSettings
+from termwise.tables.dataset import prepare
 
 ROWS = np.arange(60)
 SITE, BATCH = ROWS // 10, ROWS % 4
@@ -135,3 +138,9 @@ def test_generators_text_labels_and_a_group_of_one_row():
 def test_impossible_folds_say_what_is_needed(validate, settings, message):
     with pytest.raises(ValueError, match=message):
         validate(*problem(), **settings)
+
+
+def test_scores_are_undefined_when_no_fold_ran():
+    table, target = abc(60)
+    scores = fit_rows(prepare(table, target), FitSettings(validate=False, max_terms=2, effort=0.01)).validation
+    assert np.isnan([scores.r2, scores.r2_error, scores.rmse, scores.median_fold_r2]).all()

@@ -49,6 +49,12 @@ class HeldOut:
         self.units: Indices = np.unique(rows.groups[0][at] if rows.groups else at, return_inverse=True)[1]
         self._repeats, self._table = repeats, entries
 
+    @classmethod
+    def without_folds(cls, rows: Dataset) -> HeldOut:
+        """For a fit in which no fold ran. It has one entry, whose prediction must be NaN, and so is every score."""
+        first, unknown = np.zeros(1, np.int64), np.full(1, math.nan)
+        return cls(rows, Entries(first, first, np.ones(1), unknown, unknown))
+
     @cached_property
     def training_range(self) -> tuple[Floats, Floats]:
         """The lowest and highest target of each prediction's training rows."""
@@ -71,6 +77,8 @@ class HeldOut:
         return np.where(np.isfinite(predicted), predicted, np.where(self.actual - low > high - self.actual, low, high))
 
     def r2(self, squared_error: float) -> float:
+        if math.isnan(squared_error):  # No fold ran.
+            return math.nan
         return 1 - squared_error / self.variance if self.variance > 0 else float(squared_error == 0)
 
     def standard_error(self, losses: Floats) -> float:
@@ -158,7 +166,7 @@ class CrossValidation:
         """The standard error of `r2`."""
         held = self._held_out
         if not held.variance > 0:
-            return 0.0
+            return math.nan if math.isnan(self.r2) else 0.0
         deviations = held.actual - np.dot(held.shares, held.actual)
         of_rows = held.standard_error(self._residuals**2 - (1 - self.r2) * deviations**2) / held.variance
         return math.hypot(of_rows, self._search_error)

@@ -72,9 +72,8 @@ def run_fold(task: Task, rows: Dataset, folds: Folds, fold: int) -> FoldOutcome 
 
 def scored(rows: Dataset, outcomes: Sequence[FoldOutcome], loss: str) -> CrossValidation:
     """The folds' predictions, pooled."""
-    if not outcomes:  # Two undefined predictions, of targets that differ, leave every score undefined.
-        ends, unknown = np.array([rows.target.argmin(), rows.target.argmax()]), np.full(2, math.nan)
-        return CrossValidation(HeldOut(rows, Entries(ends, 0 * ends, np.ones(2), unknown, unknown)), unknown)
+    if not outcomes:
+        return CrossValidation(HeldOut.without_folds(rows), np.full(1, math.nan))
     forms, tests, predictions, usual, lowest, highest = zip(*outcomes)
     tested, values = rows.take(np.concatenate(tests)), np.concatenate(predictions)
     numbers = np.repeat(np.arange(len(tests)), list(map(len, tests)))
