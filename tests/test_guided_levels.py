@@ -154,3 +154,9 @@ def test_levels_that_do_not_differ_share_every_constant():
 def test_faulty_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         tw.fit(decays([5] * 3)[0], "y", **settings)
+
+
+def test_columns_to_ignore_may_come_from_an_iterator():
+    table, _ = decays([10] * 4)
+    table["leak"] = 2 * table["y"]
+    assert "leak" not in tw.fit(table, "y", by="unit", ignore=iter(["leak"]), cv=2).equation.features

@@ -36,14 +36,15 @@ class Reader:
         """For a search that must read these columns, and the labels in `by`, even where those are the groups."""
         view, levels = Table(self.table), set() if by is None else {by}
         roles.known_names(sorted(names | levels), view)
-        for name in sorted(roles.known_names(self.ignore, view) & (names | levels)):
+        ignore = roles.known_names(self.ignore, view)
+        for name in sorted(ignore & (names | levels)):
             raise ValueError(f"{'by' if name == by else 'the template'} reads {name!r}, which ignore leaves out")
         groups = [
             view.sources()[by] if by is not None and is_name(grouping) and str(grouping) == by else grouping
             for grouping in roles.groupings(self.groups)
         ]
         categorical = roles.known_names(self.categorical, view) | levels
-        return replace(self, groups=groups or None, categorical=categorical, needed=names | levels)
+        return replace(self, groups=groups or None, ignore=ignore, categorical=categorical, needed=names | levels)
 
     def target_names(self, target: Any) -> list[str] | None:
         """The names in a list of targets; None for one target, which may itself be a list of values or labels."""
