@@ -337,3 +337,9 @@ def test_a_form_takes_its_limit_in_a_run_at_dose_zero():
     exec(known.to_python(), scope)
     with np.errstate(all="ignore"):
         assert scope["rates"](0, [2], lambda _: 0) == pytest.approx([0.2], rel=1e-4)
+
+
+def test_a_column_of_runs_that_is_labelled_0_is_no_state():
+    times, size = np.tile(np.linspace(0, 3, 30), 2), np.repeat([1.5, 3.0], 30)
+    table = pd.DataFrame({0: size, "t": times, "x": size * np.exp(-times)})
+    assert list(tw.fit_dynamics(table, runs=0, cv=0).equations) == ["x"]

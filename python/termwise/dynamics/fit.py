@@ -84,7 +84,8 @@ def fit_dynamics(
             raise TypeError(f"{role} must be the name of a column, not a {type(name).__name__}")
     if whole_number("max_degree", max_degree, 0) > MAX_DEGREE:
         raise ValueError(f"max_degree must be at most {MAX_DEGREE}, not {max_degree}")
-    rows = read_rows(view, str(time), None if runs is None else str(runs))
+    runs = None if runs is None else str(runs)
+    rows = read_rows(view, str(time), runs)
     cv = _folds(cv, rows)
     named = _names(inputs)
     drivers = tuple(name for name in named if name != rows.time)
@@ -95,7 +96,7 @@ def fit_dynamics(
             if value is not None:
                 raise ValueError(f"{setting} has no use without forms")
         if states is None:
-            states, rows = default_states(view, rows, {rows.time, runs and str(runs), *drivers})
+            states, rows = default_states(view, rows, {rows.time, runs, *drivers})
         variables = Variables(_names(states), drivers, rows.time, order, rows.is_dated)
         return _discover(with_columns(view, rows, variables.states, drivers), variables, search, cv, progress)
 
