@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..equations.equation import Equation
 from ..scoring.intervals import Intervals
 from ..scoring.scores import CrossValidation
@@ -166,8 +164,7 @@ class Result:
         from .forms.likelihood import log_likelihood
 
         rows = observed(self.sample)
-        columns = rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
-        mean = term_values([self.equation.formula], columns, len(rows.target))[:, 0]
+        mean = term_values([self.equation.formula], rows.columns_with_exposure, len(rows.target))[:, 0]
         return log_likelihood(self._errors.fits[0], rows, mean)
 
     @property
@@ -210,9 +207,8 @@ class Result:
     @cached_property
     def _intervals(self) -> Intervals:
         sample = self.sample
-        positions = np.arange(len(sample.target)) if sample.rows is None else sample.rows
         columns = {name: sample.columns[name] for name in self._drivers}
-        return self.validation.intervals(self.loss, columns, positions, self.outliers)
+        return self.validation.intervals(self.loss, columns, sample.positions, self.outliers)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON types."""

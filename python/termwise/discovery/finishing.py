@@ -99,8 +99,7 @@ class Finisher:
 
     @property
     def _columns(self) -> dict[str, Column]:
-        rows = self.sample
-        return rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
+        return self.sample.columns_with_exposure
 
     def _predicted(self, equation: Equation) -> Floats:
         return term_values([equation.formula], self._columns, len(self.sample.target))[:, 0]

@@ -26,7 +26,7 @@ class Rows:
         sample, self._equation = result.sample, result.equation
         self.actual = sample.target
         self.weights = np.ones(len(self.actual)) if sample.weights is None else sample.weights
-        self.positions = np.arange(len(self.actual)) if sample.rows is None else sample.rows
+        self.positions = sample.positions
         self.discounted = np.isin(self.positions, result.outliers)
         self.columns = {name: cells for name, cells in sample.columns.items() if name in self._equation.features}
         self.exposure = np.ones(len(self.actual)) if sample.exposure is None else sample.exposure

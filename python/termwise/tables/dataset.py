@@ -80,6 +80,16 @@ class Dataset:
         """Every feature as terms read it, which is as `select_columns` gives it."""
         return {**self.numeric, **self.categorical, **self.dates}
 
+    @property
+    def columns_with_exposure(self) -> dict[str, Column]:
+        """What an equation's whole formula reads."""
+        return self.columns if self.exposure is None else {**self.columns, str(self.exposure_name): self.exposure}
+
+    @property
+    def positions(self) -> Indices:
+        """Each kept row's position in the input."""
+        return np.arange(len(self.target)) if self.rows is None else self.rows
+
     def has_whole_weights(self) -> bool:
         return self.weights is not None and bool((self.weights == self.weights.round()).all())
 

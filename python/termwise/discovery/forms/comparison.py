@@ -10,11 +10,10 @@ import numpy as np
 
 from ...scoring.distributions import chi_squared_tail, f_tail
 from ...support.arrays import Floats
-from ...tables.dataset import Dataset
-from ...terms.values import term_values
 from ..base import Result
 from .fitted import FittedForm
 from .observed import observed
+from .rows import expected_targets
 
 _SAME_CURVE = 1e-6  # of its spread, in root mean square
 _NUDGE = 0.3  # standard errors
@@ -87,10 +86,6 @@ def compare(first: Result, second: Result) -> Comparison:
     return Comparison(first, second, aic_difference, *_nested_test(first, second), *_paired_errors(first, second))
 
 
-def _positions(rows: Dataset) -> np.ndarray:
-    return np.arange(len(rows.target)) if rows.rows is None else rows.rows
-
-
 def _same(one: np.ndarray | None, other: np.ndarray | None) -> bool:
     return one is other or (one is not None and other is not None and np.array_equal(one, other))
 
@@ -100,9 +95,9 @@ def _require_same_rows(first: Result, second: Result) -> None:
     n_searched = min(first.n_searched_rows, second.n_searched_rows)
     if first.n_rows != second.n_rows:
         why = f"one has {first.n_rows:,} and the other {second.n_rows:,}; drop the rows that either leaves out"
-    elif n_searched < first.n_rows and not _same(_positions(one), _positions(other)):
+    elif n_searched < first.n_rows and not _same(one.positions, other.positions):
         why = f"fit was scored on a sample of {n_searched:,} of its {first.n_rows:,} rows; give its form to fit_form"
-    elif not _same(_positions(one), _positions(other)) or not _same(one.target, other.target):
+    elif not _same(one.positions, other.positions) or not _same(one.target, other.target):
         why = "their targets differ, or are in another order"
     elif not _same(one.sample_weights, other.sample_weights) or not _same(one.trials, other.trials):
         why = "their weights or trials differ"
@@ -117,7 +112,7 @@ def _nested_test(first: Result, second: Result) -> NestedTest:
     extra, outcome = large._errors.n_constants - small._errors.n_constants, outer.outcome
     if small.loss != large.loss or not _same(small.sigma, large.sigma):
         return NestedTest(obstacle="the results assume different noise")
-    if not all(_same(_positions(fitted.problem.rows), _positions(first.sample)) for fitted in (inner, outer)):
+    if not all(_same(fitted.problem.rows.positions, first.sample.positions) for fitted in (inner, outer)):
         return NestedTest(obstacle="some rows were discounted")
     if not extra or not _is_special_case(inner, outer):
         return NestedTest(obstacle="neither form is a special case of the other")
@@ -142,10 +137,9 @@ def _is_special_case(inner: FittedForm, outer: FittedForm) -> bool:
     nudged = np.clip(outcome.constants + _NUDGE * nudge, lowest, highest).tolist()
     for constants in (nudged, outcome.constants):  # A nudge may leave the form's domain.
         formula = FittedForm(inner.problem, outcome._replace(constants=constants)).formula
-        values = term_values([formula], rows.columns, len(rows.target))[:, 0]
+        values = expected_targets(formula, rows)
         if np.isfinite(values).all():
             break
-    values = values if rows.exposure is None else values * rows.exposure
     plain = replace(
         observed(outer.problem.rows), target=values, sigma=None, trials=None, x_sigma={}, sample_weights=None
     )
@@ -158,7 +152,7 @@ def _is_special_case(inner: FittedForm, outer: FittedForm) -> bool:
 def _paired_errors(first: Result, second: Result) -> tuple[str, tuple[float, float], float, float]:
     """A row that a fold could not predict is scored as the validation scores it."""
     rows = observed(first.sample)
-    predictions = np.array([_scored_predictions(result)[_positions(rows)] for result in (first, second)])
+    predictions = np.array([_scored_predictions(result)[rows.positions] for result in (first, second)])
     tested = np.isfinite(predictions).all(axis=0)
     loss = first.loss if first.loss == second.loss else "squared"
     sigma = rows.sigma if _same(first.sigma, second.sigma) else None

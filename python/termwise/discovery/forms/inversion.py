@@ -20,6 +20,7 @@ from ...terms.evaluation import Plan
 from .derived import Estimate
 from .fitted import FittedForm
 from .observed import observed
+from .rows import expected_targets
 
 _STEPS = 400  # across the data, besides those between its own values
 _OUTWARD = np.geomspace(1e-3, 1e6, 250)  # widths of the data's range, at which to look beyond each end
@@ -137,8 +138,7 @@ class Calibration:
     def _ordinary_deviation(self) -> float:
         """That of the residuals that the robust loss kept, for a weight of 1."""
         rows, outcome = self._rows, self._fitted.outcome
-        values = self._plan.run(rows.columns, len(rows.target)).values[:, 0]
-        errors = rows.target - (values if rows.exposure is None else values * rows.exposure)
+        errors = rows.target - expected_targets(self._fitted.formula, rows)
         errors = np.delete(errors if rows.weights is None else errors * np.sqrt(rows.weights), outcome.outliers)
         return float(np.linalg.norm(errors)) / math.sqrt(max(len(errors) - outcome.rank, 1))
 

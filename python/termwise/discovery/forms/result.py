@@ -19,12 +19,12 @@ from ...support.arrays import Floats, Indices
 from ...support.control import control
 from ...tables.dataset import Dataset
 from ...terms.tree import split_coefficient
-from ...terms.values import term_values
 from ..base import Result
 from .bands import confidence_band
 from .errors import FormErrors
 from .fitted import FittedForm
 from .observed import observed
+from .rows import expected_targets
 
 _FOLDS = 10  # A form is quick to fit, and its table often so short that a fifth of the rows would be missed.
 
@@ -159,9 +159,7 @@ class FormResult(Result):
 
     @cached_property
     def _residuals(self) -> Floats:
-        rows = self.sample
-        values = term_values([self._fitted.formula], rows.columns, self.n_rows)[:, 0]
-        return rows.target - (values if rows.exposure is None else values * rows.exposure)
+        return self.sample.target - expected_targets(self._fitted.formula, self.sample)
 
     @cached_property
     def equation(self) -> Equation:
@@ -186,9 +184,7 @@ class FormResult(Result):
     @cached_property
     def rounded_equation(self) -> Equation:
         """`equation`, with only the digits that the data support. It is for reading, and predicts almost the same."""
-        rows = self.sample
-        columns = rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
-        return rounded(self.equation, columns, self._typical_error(), self.n_rows)
+        return rounded(self.equation, self.sample.columns_with_exposure, self._typical_error(), self.n_rows)
 
     def _typical_error(self) -> float | Floats:
         """The median error; under the relative loss, the median share of each target."""

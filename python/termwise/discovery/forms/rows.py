@@ -24,6 +24,7 @@ from ...terms import tree
 from ...terms.evaluation import Plan
 from ...terms.leaves import Level
 from ...terms.tree import Term
+from ...terms.values import term_values
 from .given import Form
 
 
@@ -100,6 +101,12 @@ def _coded(cells: Column) -> tuple[Any, Levels]:
     levels = tuple(sorted({value for value in values if value is not None and value == value}))
     codes = {level: code for code, level in enumerate(levels)}
     return np.array([codes.get(value, -1) for value in values], np.int32), levels
+
+
+def expected_targets(formula: Term, rows: Dataset) -> Floats:
+    """On each row, given a formula for each unit of exposure."""
+    values = term_values([formula], rows.columns, len(rows.target))[:, 0]
+    return values if rows.exposure is None else values * rows.exposure
 
 
 def form_columns(form: Form, levels: Mapping[str, Sequence[Level]], table: Any) -> tuple[dict[str, Column], int]:

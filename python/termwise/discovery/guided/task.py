@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...support.arrays import Floats, Indices
+from ...support.arrays import Indices
 from ...tables.cells import Levels
 from ...tables.dataset import Dataset
 from ...terms.constants import bind
 from ...terms.leaves import Level
 from ...terms.tree import Term, lookup
-from ...terms.values import term_values
 from ..forms.observed import observed
 from ..settings import FitSettings
 from .mixed import LevelRows
@@ -124,9 +123,3 @@ class Task:
         drawn = random.permutation(drawn)[:_SEARCHED_ROWS]
         ends = [end(cells) for cells in whole.rows.numeric.values() for end in (np.argmin, np.argmax)]
         return None if len(drawn) == n_rows else np.union1d(drawn, np.array(ends, np.int64))
-
-
-def predicted(formula: Term, rows: Dataset) -> Floats:
-    """The expected target on each row."""
-    values = term_values([formula], rows.columns, len(rows.target))[:, 0]
-    return values if rows.exposure is None else values * rows.exposure

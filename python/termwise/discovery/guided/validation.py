@@ -17,7 +17,8 @@ from ...terms import tree
 from ...terms.tree import Term
 from ..forms.fitted import Problem
 from ..forms.given import Form
-from .task import Task, predicted
+from ..forms.rows import expected_targets
+from .task import Task
 
 _FEW_ROWS = 60  # below which a fifth of the rows would be missed, so that there are twice as many folds
 
@@ -63,7 +64,7 @@ def run_fold(task: Task, rows: Dataset, folds: Folds, fold: int) -> FoldOutcome 
     form, predictions = None, np.full(len(test), math.nan)
     if found.models:
         form = task.formula(found.models[0], found.levels)
-        predictions = predicted(form, unknown)
+        predictions = expected_targets(form, unknown)
     rate = np.average(known.target, weights=known.weights)
     rate /= 1 if known.exposure is None else np.average(known.exposure, weights=known.weights)
     usual = rate * (np.ones(len(test)) if unknown.exposure is None else unknown.exposure)
