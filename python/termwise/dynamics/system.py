@@ -14,7 +14,8 @@ from ..support.arrays import Floats
 from ..support.files import write_atomically
 from ..terms.factors import Product
 from ..terms.parsing import as_term
-from ..terms.tree import Term, split_coefficient
+from ..terms.sums import split_sum
+from ..terms.tree import Term
 from .simulation import solve
 from .variables import Variables
 
@@ -116,12 +117,5 @@ class System:
 
 def equations_of(variables: Variables, rates: Iterable[Term]) -> dict[str, Equation]:
     """Each state's rate as an equation, with a term for each addend."""
-    return {state: _equation(state, rate, variables.order) for state, rate in zip(variables.states, rates)}
-
-
-def _equation(state: str, rate: Term, order: int) -> Equation:
-    addends = list(map(split_coefficient, rate.args if rate.op == "add" else (rate,)))
-    intercept = sum(weight for weight, term in addends if term.op == "constant")
-    weights = [weight for weight, term in addends if term.op != "constant"]
-    terms = [term for _, term in addends if term.op != "constant"]
-    return Equation(intercept, terms, weights, name=f"{state}_{'d' * order}ot")
+    suffix = "_dot" if variables.order == 1 else "_ddot"
+    return {state: Equation(*split_sum(rate), name=state + suffix) for state, rate in zip(variables.states, rates)}

@@ -43,6 +43,14 @@ def addends_of(term: Term) -> tuple[Term, ...]:
     return term.args if term.op == "add" else (term,)
 
 
+def split_sum(term: Term) -> tuple[float, list[Term], list[float]]:
+    """The constant addend, and the terms and weights of the others, as an equation takes them."""
+    addends = addends_of(term)
+    pairs = [split_coefficient(addend) for addend in addends if addend.op != "constant"]
+    intercept = sum(addend.value for addend in addends if addend.op == "constant")
+    return intercept, [rest for _, rest in pairs], [weight for weight, _ in pairs]
+
+
 def multiplied_out(whole: Sum) -> Iterator[Sum]:
     """One bracket of a term multiplied out, or all of them. A power of a bracket stays."""
     for term in whole:

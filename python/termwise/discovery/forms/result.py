@@ -18,7 +18,7 @@ from ...scoring.scores import CrossValidation, HeldOut
 from ...support.arrays import Floats, Indices
 from ...support.control import control
 from ...tables.dataset import Dataset
-from ...terms.tree import split_coefficient
+from ...terms.sums import split_sum
 from ..base import Result
 from .bands import confidence_band
 from .errors import FormErrors
@@ -165,12 +165,8 @@ class FormResult(Result):
     def equation(self) -> Equation:
         """The form with its fitted constants, to predict with, save or export."""
         rows, formula = self.sample, self._fitted.formula
-        addends = formula.args if formula.op == "add" else (formula,)
-        pairs = [split_coefficient(addend) for addend in addends if addend.op != "constant"]
         equation: Equation = _FittedEquation(
-            sum(addend.value for addend in addends if addend.op == "constant"),
-            [term for _, term in pairs],
-            [weight for weight, _ in pairs],
+            *split_sum(formula),
             name=rows.target_name,
             levels={name: levels for name, levels in rows.levels.items() if name in formula.features} or None,
             classes=rows.classes,

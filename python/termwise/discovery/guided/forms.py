@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...terms import tree
 from ...terms.constants import bind
 from ...terms.core import Layout
 from ...terms.layout import as_product
+from ...terms.sums import addends_of
 from ...terms.tree import Term
 
 _SCALED_INSIDE = ("exp", "sin", "cos", "tanh", "atan", "asin", "erf")
@@ -107,7 +108,7 @@ def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]
         )
 
     def summed(node: Term, always: bool) -> Term:
-        return tree.total([weighted(addend, always) for addend in _addends(node)])
+        return tree.total([weighted(addend, always) for addend in addends_of(node)])
 
     def inner(node: Term) -> Term:
         if node.op == "fill" or not node.args:
@@ -123,12 +124,8 @@ def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]
         return tree.rebuilt(node, [summed(arg, widely and node.op in _SCALED_INSIDE) for arg in node.args])
 
     is_inner = False
-    outer = [(free(coefficient, True), factors) for coefficient, factors in map(as_product, _addends(term))]
+    outer = [(free(coefficient, True), factors) for coefficient, factors in map(as_product, addends_of(term))]
     is_inner = True
     found, units = found | units, {}
     result = tree.total([weight * tree.product(map(inner, factors)) for weight, factors in outer])
     return result, found | units
-
-
-def _addends(term: Term) -> Sequence[Term]:
-    return term.args if term.op == "add" else (term,)

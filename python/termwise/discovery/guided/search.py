@@ -17,6 +17,8 @@ import numpy as np
 
 from ...tables.dataset import Dataset
 from ...terms import tree
+from ...terms.layout import as_product
+from ...terms.sums import addends_of
 from ...terms.tree import Term
 from ..forms.fitted import Problem
 from ..forms.given import Form, NumberedForm
@@ -223,11 +225,7 @@ def _extensions(fitted: Fitted, rows: Dataset, index: int) -> list[Candidate]:
     factors = {f"{prefix}baseline": tree.constant(1)}
     if len(part.term.features) == 1 and part.term.features <= rows.numeric.keys():
         factors[f"{prefix}trend"] = tree.column(*part.term.features)
-    addends = part.term.args if part.term.op == "add" else (part.term,)
-    has = {
-        tree.product(factor for factor in (addend.args if addend.op == "mul" else (addend,)) if factor.features)
-        for addend in addends
-    }
+    has = {tree.product(own for own in as_product(addend)[1] if own.features) for addend in addends_of(part.term)}
     return [
         part.plus(name, factor) for name, factor in factors.items() if factor not in has and name not in part.starts
     ]

@@ -14,6 +14,7 @@ from ...scoring.scores import CrossValidation, Entries, HeldOut
 from ...support.arrays import Floats, Indices
 from ...tables.dataset import Dataset
 from ...terms import tree
+from ...terms.sums import addends_of
 from ...terms.tree import Term
 from ..forms.fitted import Problem
 from ..forms.given import Form
@@ -85,7 +86,7 @@ def scored(rows: Dataset, outcomes: Sequence[FoldOutcome], loss: str) -> CrossVa
         _deviance(tested, means, loss)
         for means in (held_out.scored(values), level if loss == "squared" else np.concatenate(usual))
     )
-    terms = [[] if form is None else list(form.args if form.op == "add" else [form]) for form in forms]
+    terms = [[] if form is None else list(addends_of(form)) for form in forms]
     return CrossValidation(held_out, values, terms, 1 - left / whole if whole > 0 else float(left == 0))
 
 
