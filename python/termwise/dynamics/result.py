@@ -95,7 +95,7 @@ class DynamicsResult(System):
         """The lowest and highest value of each of `constants`, from its standard error and Student's t."""
         from ..scoring.distributions import t_quantile
 
-        multiple = t_quantile(level, self.freedom) if self.freedom >= 1 else math.nan
+        multiple = t_quantile(level, self.freedom)
         return {
             name: (value - multiple * error, value + multiple * error)
             for (name, value), error in zip(self.constants.items(), self.standard_errors.values())

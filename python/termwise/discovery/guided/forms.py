@@ -103,9 +103,7 @@ def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]
     def weighted(addend: Term, always: bool) -> Term:
         coefficient, factors = as_product(addend)
         is_free = always or abs(coefficient) != 1
-        return (free(coefficient, always and not is_inner) if is_free else coefficient) * tree.product(
-            map(inner, factors)
-        )
+        return (free(coefficient) if is_free else coefficient) * tree.product(map(inner, factors))
 
     def summed(node: Term, always: bool) -> Term:
         return tree.total([weighted(addend, always) for addend in addends_of(node)])
@@ -123,9 +121,7 @@ def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]
             return summed(node, widely and node.op == "add")
         return tree.rebuilt(node, [summed(arg, widely and node.op in _SCALED_INSIDE) for arg in node.args])
 
-    is_inner = False
     outer = [(free(coefficient, True), factors) for coefficient, factors in map(as_product, addends_of(term))]
-    is_inner = True
     found, units = found | units, {}
     result = tree.total([weight * tree.product(map(inner, factors)) for weight, factors in outer])
     return result, found | units
