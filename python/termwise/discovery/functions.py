@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, islice, permutations
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from ..tables.dataset import Dataset
 from ..terms import tree
 from ..terms.constants import free_constants
-from ..terms.parsing import MAX_DEPTH, MAX_LENGTH, Macros, parse_term, parse_with_macros
+from ..terms.parsing import MAX_DEPTH, MAX_LENGTH, Macros, is_built_in, parse_with_macros
 from ..terms.tree import Term
 
 MAX_FUNCTIONS = 32
@@ -124,7 +125,7 @@ def _read_head(head: str) -> tuple[str, tuple[str, ...]]:
         is_call = name.isidentifier() and parse_with_macros(head, {name: note}) == tree.column(head)
     except ValueError:
         is_call = False
-    if name.isidentifier() and _is_built_in(name):
+    if is_built_in(name):
         raise ValueError(f"{name!r} is a built-in function; give yours another name")
     names = (
         tuple(argument.value for argument in parameters[0] if argument.op == "column") if is_call and parameters else ()
@@ -136,25 +137,14 @@ def _read_head(head: str) -> tuple[str, tuple[str, ...]]:
     return name, names
 
 
-def _is_built_in(name: str) -> bool:
-    try:
-        parse_term(f"{name}(u)")
-    except ValueError as error:
-        return "unknown function" not in str(error)
-    return True
-
-
 def _calls_in(name: str, body: str, names: Iterable[str]) -> list[str]:
     called: list[str] = []
 
-    def noting(other: str) -> Macros:
-        def note(_: list[Term]) -> Term:
-            called.append(other)
-            return tree.column(other)
+    def note(other: str, _: list[Term]) -> Term:
+        called.append(other)
+        return tree.column(other)
 
-        return {other: note}
-
-    _parsed_body(name, body, {key: note for other in names for key, note in noting(other).items()})
+    _parsed_body(name, body, {other: partial(note, other) for other in names})
     return called
 
 

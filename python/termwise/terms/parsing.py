@@ -39,6 +39,7 @@ _SHORTHANDS: dict[str, Callable[[Term], Term]] = {
     "sinh": lambda u: (tree.apply("exp", u) - tree.apply("exp", -u)) / 2,
     "cosh": lambda u: (tree.apply("exp", u) + tree.apply("exp", -u)) / 2,
 }
+_BUILT_IN = {*_FUNCTIONS, *_SHORTHANDS, "days", "lookup"}
 
 
 Macros = Mapping[str, Callable[[list[Term]], Term]]
@@ -58,6 +59,16 @@ def parse_term(text: str) -> Term:
 def parse_with_macros(text: str, macros: Macros) -> Term:
     """As `parse_term`, with further functions, which are written out. They cannot replace a built-in one."""
     return _parsed(text, macros)[0]
+
+
+def is_built_in(name: str) -> bool:
+    """Whether the syntax has a function of this name."""
+    return _usual_name(name) in _BUILT_IN
+
+
+def _usual_name(name: str) -> str:
+    """`asin` for `arcsin`, and so on."""
+    return f"a{name[3:]}" if name.startswith("arc") and f"a{name[3:]}" in _FUNCTIONS else name
 
 
 def parse_terms(texts: Iterable[str], limit: int) -> list[Term]:
@@ -169,14 +180,12 @@ class _Parser:
 
     def _call(self, depth: int) -> Term:
         special = {"days": self._days, "lookup": self._lookup}
-        name = self._take()
-        if name.startswith("arc") and f"a{name[3:]}" in _FUNCTIONS:
-            name = f"a{name[3:]}"
-        if name not in (known := _FUNCTIONS.keys() | _SHORTHANDS.keys() | special.keys()):
+        name = _usual_name(self._take())
+        if name not in _BUILT_IN:
             if name in self._macros:
                 return self._macro(name, depth)
             raise ValueError(
-                f"unknown function {name!r}; the functions are {', '.join(sorted({*known, *self._macros}))}"
+                f"unknown function {name!r}; the functions are {', '.join(sorted({*_BUILT_IN, *self._macros}))}"
             )
         self._expect("(")
         if name in special:
