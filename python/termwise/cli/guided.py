@@ -6,9 +6,10 @@ import argparse
 import os
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..tables.reading.table import TableFile
+if TYPE_CHECKING:
+    from ..tables.reading.table import TableFile
 
 
 def add_guiding_options(parser: argparse.ArgumentParser) -> None:
