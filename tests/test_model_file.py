@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from samples import hostile_case
 
+from termwise.cli import main
 from termwise.equations.equation import Equation
 from termwise.equations.model_file import MAX_BYTES
 from termwise.support.files import write_atomically
@@ -126,3 +127,13 @@ def test_writing_keeps_links_and_permissions(tmp_path):
     write_atomically(link, "größe")
     assert link.is_symlink() and real.read_bytes() == "größe".encode()
     assert real.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="a pipe has no name here")
+def test_the_command_reads_a_model_from_a_pipe(capsys):
+    reader, writer = os.pipe()
+    with open(writer, "w") as file:
+        json.dump(Equation(1, ["x"], [2]).to_dict(), file)
+    with open(reader):
+        assert main(["export", f"/dev/fd/{reader}"]) == 0
+    assert capsys.readouterr().out.strip() == "y = 1 + 2*x"

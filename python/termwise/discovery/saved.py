@@ -38,7 +38,8 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     equation, short = result.equation, result.rounded_equation
     inference = {"band": _band_fields(result._errors.sum_errors), "new_rows": _new_rows_fields(result)}
     if short is not equation:
-        inference["rounded"] = {key: short.to_dict()[key] for key in ("intercept", "terms", "weights")}
+        fields = short.to_dict()
+        inference["rounded"] = {key: fields[key] for key in ("intercept", "terms", "weights")}
     model_file.write(path, {**equation.to_dict(), model_file.INFERENCE: inference})
 
 
@@ -76,8 +77,9 @@ class SavedResult:
     """A model file's equation, and what its field `inference` gives."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.equation, self._path = Equation.load(path), os.fspath(path)
-        self._inference = model_file.read(path).get(model_file.INFERENCE) or {}
+        with model_file.loading(path) as document:
+            self.equation = Equation.from_dict(document)
+        self._path, self._inference = os.fspath(path), document.get(model_file.INFERENCE) or {}
 
     @property
     def rounded_equation(self) -> Equation:

@@ -73,13 +73,11 @@ class System:
     @staticmethod
     def load(path: str | os.PathLike[str]) -> System:
         """Read a saved system. Nothing in the file is run, and a faulty file raises ValueError."""
-        from ..equations.model_file import read
+        from ..equations.model_file import loading
         from .system_file import decode
 
-        try:
-            return System(*decode(read(path)))
-        except ValueError as error:
-            raise ValueError(f"cannot load the system {os.fspath(path)!r}: {error}") from None
+        with loading(path, "system") as document:
+            return System(*decode(document))
 
     def to_sympy(self) -> list[Any]:
         """An `Eq` for each state, in which states and inputs are functions of the time, as `dsolve` takes them."""

@@ -265,12 +265,10 @@ class Equation:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Equation:
         """Read a saved equation. Nothing in the file is run, and a faulty file raises ValueError."""
-        from .model_file import read
+        from .model_file import loading
 
-        try:
-            return cls.from_dict(read(path))
-        except ValueError as error:
-            raise ValueError(f"cannot load the model {os.fspath(path)!r}: {error}") from None
+        with loading(path) as document:
+            return cls.from_dict(document)
 
     def to_sympy(self) -> Any:
         """The SymPy expression for the target, over symbols named exactly as the columns."""

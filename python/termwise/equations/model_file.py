@@ -5,7 +5,8 @@ import math
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..support.files import write_atomically
@@ -127,6 +128,15 @@ def read(path: str | os.PathLike[str]) -> Any:
     """The document in a file."""
     with open(path, "rb") as file:
         return _parse(file.read(MAX_BYTES + 1))
+
+
+@contextmanager
+def loading(path: str | os.PathLike[str], what: str = "model") -> Iterator[Any]:
+    """The document in a file. A fault that is found in reading or decoding it is reported with the file's name."""
+    try:
+        yield read(path)
+    except ValueError as error:
+        raise ValueError(f"cannot load the {what} {os.fspath(path)!r}: {error}") from None
 
 
 def _parse(content: bytes) -> Any:
