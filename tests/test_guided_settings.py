@@ -1,6 +1,7 @@
 """Functions of the user's own, lists of targets, `sigma` and `trials` in `fit`."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from oracles import abc, noise
 
@@ -91,3 +92,11 @@ def test_trials_make_the_prediction_a_probability(settings):
     result = tw.fit(table, "dead", trials="tested", cv=2, **settings)
     assert result.loss == "logistic" and result.equation.features == ("dose",)
     np.testing.assert_allclose(result.predict(table), chance, atol=0.05)
+
+
+def test_a_column_of_sigmas_with_an_integer_label_is_no_feature():
+    random = np.random.default_rng(0)
+    x, sigma = random.uniform(1, 2, (2, 40))
+    result = tw.fit(pd.DataFrame({0: x, 1: sigma, 2: random.normal(100 * sigma, sigma)}), 2, sigma=1)
+    np.testing.assert_array_equal(result.sigma, sigma)
+    assert "1" not in result.equation.features

@@ -11,7 +11,7 @@ import numpy as np
 from ..tables import roles
 from ..tables.columns import Table, column_names, is_name
 from ..tables.dataset import Dataset, prepare
-from .forms.observed import weighted_by_sigma, with_sigma, with_trials
+from .forms.observed import names_column, weighted_by_sigma, with_sigma, with_trials
 from .settings import FitSettings
 from .units import Units
 
@@ -96,7 +96,7 @@ class Reader:
 
     def _prepared(self, target: Any, others: Iterable[str]) -> Dataset:
         ignored = self.ignore
-        if others := [*others, *(role for role in (self.sigma, self.trials) if isinstance(role, str))]:
+        if others := [*others, *(str(role) for role in (self.sigma, self.trials) if names_column(role, self.table))]:
             ignored = [*roles.known_names(ignored, Table(self.table)), *others]
         for name in sorted({*self.needed, *self.settings.named_columns}.intersection(others)):
             raise ValueError(f"{name!r} cannot be read as a feature, since it is a target, sigma or trials")

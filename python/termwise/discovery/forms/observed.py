@@ -68,6 +68,11 @@ def check_noise(loss: str, sigma: Any, trials: Any, exposure: Any) -> None:
         raise ValueError(f"sigma goes with the squared or robust loss; the {loss} loss sets the size of errors itself")
 
 
+def names_column(given: Any, table: Any) -> bool:
+    """Whether a `sigma` or `trials` is a column's name. An integer is one only if the table has such a column."""
+    return isinstance(given, str) or (is_name(given) and str(given) in Table(table).names())
+
+
 def with_sigma(rows: Dataset, sigma: Any, table: Any) -> ObservedRows:
     """The rows with their targets' standard deviations: a column, one value for each row, or one number for all."""
     return _with(rows, sigma=_deviations(sigma, "sigma", table, rows, allow_zero=False))
@@ -123,7 +128,7 @@ def _deviations(given: Any, setting: str, table: Any, rows: Dataset, allow_zero:
 
 def _per_row(given: Any, setting: str, table: Any, rows: Dataset, allow_missing: bool) -> tuple[Floats, str]:
     """A value for each kept row, from a column, an array or one number, and what to call it in a message."""
-    if isinstance(given, Real) and not (is_name(given) and str(given) in Table(table).names()):
+    if isinstance(given, Real) and not names_column(given, table):
         if not 0 < float(given) < math.inf:
             raise ValueError(f"{setting} must be positive and finite, not {given}")
         return np.full(len(rows.target), float(given)), setting
