@@ -377,3 +377,29 @@ def test_an_equation_is_named_by_its_values(intercept, term, weight, name):
     equation = tw.Equation(intercept, [term], [weight], ranges={"x": (0.5, 10)})
     assert curve_name(equation) == name
     assert curve_name(replace(equation, ranges=None)) is None
+
+
+@pytest.mark.parametrize("loss", ["squared", "relative"])
+def test_a_target_of_zero_does_not_overflow_in_the_rounded_equation(loss):
+    table = {"x": X, "y": np.where(X[3] == X, 0, TABLE["y"])}
+    result = tw.fit_form(SATURATION, table, "y", loss=loss, start={"Vmax": 200, "K": 1.5})
+    with np.errstate(over="raise"):
+        short = result.rounded_equation
+    assert len(str(short)) < len(str(result.equation))
+    np.testing.assert_allclose(short.predict(table), result.predict(table), rtol=0.01)
+
+
+@pytest.mark.parametrize("offset", [0, 1e-13, 1e-9])
+def test_a_solution_next_to_zero_has_the_error_of_its_neighbours(offset):
+    line = tw.fit_form("{a} + {b}*x", {"x": X - 5, "y": 7 + 2 * (X - 5) + 0.1 * NOISE}, "y")
+    near, beside = (line.invert(line.constants["a"] + shift) for shift in (offset, 0.01))
+    assert near.standard_error == pytest.approx(beside.standard_error, rel=1e-3)
+
+
+def test_compare_says_so_when_a_fit_was_scored_on_a_sample():
+    x = np.linspace(1, 5, 30_000)
+    table = {"x": x, "y": 2 * x + np.random.default_rng(0).normal(size=len(x))}
+    found = tw.fit(table, "y", n_terms=1, operators=[], cv=2)
+    assert found.n_searched_rows < found.n_rows
+    with pytest.raises(ValueError, match=r"on a sample of [\d,]+ of its 30,000 rows; give its form to fit_form"):
+        tw.compare(tw.fit_form("{a}*x", table, "y"), found)

@@ -11,7 +11,7 @@ import numpy as np
 from ..tables import roles
 from ..tables.columns import Table, column_names, is_name
 from ..tables.dataset import Dataset, prepare
-from .forms.observed import weighted_by_sigma, with_sigma, with_trials
+from .forms.observed import names_column, weighted_by_sigma, with_sigma, with_trials
 from .settings import FitSettings
 from .units import Units
 
@@ -36,14 +36,15 @@ class Reader:
         """For a search that must read these columns, and the labels in `by`, even where those are the groups."""
         view, levels = Table(self.table), set() if by is None else {by}
         roles.known_names(sorted(names | levels), view)
-        for name in sorted(roles.known_names(self.ignore, view) & (names | levels)):
+        ignore = roles.known_names(self.ignore, view)
+        for name in sorted(ignore & (names | levels)):
             raise ValueError(f"{'by' if name == by else 'the template'} reads {name!r}, which ignore leaves out")
         groups = [
             view.sources()[by] if by is not None and is_name(grouping) and str(grouping) == by else grouping
             for grouping in roles.groupings(self.groups)
         ]
         categorical = roles.known_names(self.categorical, view) | levels
-        return replace(self, groups=groups or None, categorical=categorical, needed=names | levels)
+        return replace(self, groups=groups or None, ignore=ignore, categorical=categorical, needed=names | levels)
 
     def target_names(self, target: Any) -> list[str] | None:
         """The names in a list of targets; None for one target, which may itself be a list of values or labels."""
@@ -95,7 +96,7 @@ class Reader:
 
     def _prepared(self, target: Any, others: Iterable[str]) -> Dataset:
         ignored = self.ignore
-        if others := [*others, *(role for role in (self.sigma, self.trials) if isinstance(role, str))]:
+        if others := [*others, *(str(role) for role in (self.sigma, self.trials) if names_column(role, self.table))]:
             ignored = [*roles.known_names(ignored, Table(self.table)), *others]
         for name in sorted({*self.needed, *self.settings.named_columns}.intersection(others)):
             raise ValueError(f"{name!r} cannot be read as a feature, since it is a target, sigma or trials")

@@ -18,13 +18,13 @@ from ...scoring.scores import CrossValidation, HeldOut
 from ...support.arrays import Floats, Indices
 from ...support.control import control
 from ...tables.dataset import Dataset
-from ...terms.tree import split_coefficient
-from ...terms.values import term_values
+from ...terms.sums import split_sum
 from ..base import Result
 from .bands import confidence_band
 from .errors import FormErrors
 from .fitted import FittedForm
 from .observed import observed
+from .rows import expected_targets
 
 _FOLDS = 10  # A form is quick to fit, and its table often so short that a fifth of the rows would be missed.
 
@@ -159,20 +159,14 @@ class FormResult(Result):
 
     @cached_property
     def _residuals(self) -> Floats:
-        rows = self.sample
-        values = term_values([self._fitted.formula], rows.columns, self.n_rows)[:, 0]
-        return rows.target - (values if rows.exposure is None else values * rows.exposure)
+        return self.sample.target - expected_targets(self._fitted.formula, self.sample)
 
     @cached_property
     def equation(self) -> Equation:
         """The form with its fitted constants, to predict with, save or export."""
         rows, formula = self.sample, self._fitted.formula
-        addends = formula.args if formula.op == "add" else (formula,)
-        pairs = [split_coefficient(addend) for addend in addends if addend.op != "constant"]
         equation: Equation = _FittedEquation(
-            sum(addend.value for addend in addends if addend.op == "constant"),
-            [term for _, term in pairs],
-            [weight for weight, _ in pairs],
+            *split_sum(formula),
             name=rows.target_name,
             levels={name: levels for name, levels in rows.levels.items() if name in formula.features} or None,
             classes=rows.classes,
@@ -186,13 +180,14 @@ class FormResult(Result):
     @cached_property
     def rounded_equation(self) -> Equation:
         """`equation`, with only the digits that the data support. It is for reading, and predicts almost the same."""
-        rows = self.sample
-        columns = rows.columns if rows.exposure is None else {**rows.columns, str(rows.exposure_name): rows.exposure}
-        sizes = np.abs(self._residuals)
-        noise = np.median(sizes / np.abs(rows.target).clip(np.finfo(float).tiny)) * np.abs(rows.target)
-        return rounded(
-            self.equation, columns, noise if self.loss == "relative" else float(np.median(sizes)), self.n_rows
-        )
+        return rounded(self.equation, self.sample.columns_with_exposure, self._typical_error(), self.n_rows)
+
+    def _typical_error(self) -> float | Floats:
+        """The median error; under the relative loss, the median share of each target."""
+        errors, sizes = np.abs(self._residuals), np.abs(self.sample.target)
+        if self.loss != "relative" or not sizes.any():
+            return float(np.median(errors))
+        return float(np.median(errors[sizes > 0] / sizes[sizes > 0])) * sizes
 
     @cached_property
     def validation(self) -> CrossValidation:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...terms import tree
 from ...terms.constants import bind
 from ...terms.core import Layout
 from ...terms.layout import as_product
+from ...terms.sums import addends_of
 from ...terms.tree import Term
 
 _SCALED_INSIDE = ("exp", "sin", "cos", "tanh", "atan", "asin", "erf")
@@ -102,12 +103,10 @@ def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]
     def weighted(addend: Term, always: bool) -> Term:
         coefficient, factors = as_product(addend)
         is_free = always or abs(coefficient) != 1
-        return (free(coefficient, always and not is_inner) if is_free else coefficient) * tree.product(
-            map(inner, factors)
-        )
+        return (free(coefficient) if is_free else coefficient) * tree.product(map(inner, factors))
 
     def summed(node: Term, always: bool) -> Term:
-        return tree.total([weighted(addend, always) for addend in _addends(node)])
+        return tree.total([weighted(addend, always) for addend in addends_of(node)])
 
     def inner(node: Term) -> Term:
         if node.op == "fill" or not node.args:
@@ -122,13 +121,7 @@ def freed(term: Term, prefix: str, widely: bool) -> tuple[Term, dict[str, float]
             return summed(node, widely and node.op == "add")
         return tree.rebuilt(node, [summed(arg, widely and node.op in _SCALED_INSIDE) for arg in node.args])
 
-    is_inner = False
-    outer = [(free(coefficient, True), factors) for coefficient, factors in map(as_product, _addends(term))]
-    is_inner = True
+    outer = [(free(coefficient, True), factors) for coefficient, factors in map(as_product, addends_of(term))]
     found, units = found | units, {}
     result = tree.total([weight * tree.product(map(inner, factors)) for weight, factors in outer])
     return result, found | units
-
-
-def _addends(term: Term) -> Sequence[Term]:
-    return term.args if term.op == "add" else (term,)

@@ -14,10 +14,12 @@ from ...scoring.scores import CrossValidation, Entries, HeldOut
 from ...support.arrays import Floats, Indices
 from ...tables.dataset import Dataset
 from ...terms import tree
+from ...terms.sums import addends_of
 from ...terms.tree import Term
 from ..forms.fitted import Problem
 from ..forms.given import Form
-from .task import Task, predicted
+from ..forms.rows import expected_targets
+from .task import Task
 
 _FEW_ROWS = 60  # below which a fifth of the rows would be missed, so that there are twice as many folds
 
@@ -63,7 +65,7 @@ def run_fold(task: Task, rows: Dataset, folds: Folds, fold: int) -> FoldOutcome 
     form, predictions = None, np.full(len(test), math.nan)
     if found.models:
         form = task.formula(found.models[0], found.levels)
-        predictions = predicted(form, unknown)
+        predictions = expected_targets(form, unknown)
     rate = np.average(known.target, weights=known.weights)
     rate /= 1 if known.exposure is None else np.average(known.exposure, weights=known.weights)
     usual = rate * (np.ones(len(test)) if unknown.exposure is None else unknown.exposure)
@@ -72,9 +74,8 @@ def run_fold(task: Task, rows: Dataset, folds: Folds, fold: int) -> FoldOutcome 
 
 def scored(rows: Dataset, outcomes: Sequence[FoldOutcome], loss: str) -> CrossValidation:
     """The folds' predictions, pooled."""
-    if not outcomes:  # Two undefined predictions, of targets that differ, leave every score undefined.
-        ends, unknown = np.array([rows.target.argmin(), rows.target.argmax()]), np.full(2, math.nan)
-        return CrossValidation(HeldOut(rows, Entries(ends, 0 * ends, np.ones(2), unknown, unknown)), unknown)
+    if not outcomes:
+        return CrossValidation(HeldOut.without_folds(rows), np.full(1, math.nan))
     forms, tests, predictions, usual, lowest, highest = zip(*outcomes)
     tested, values = rows.take(np.concatenate(tests)), np.concatenate(predictions)
     numbers = np.repeat(np.arange(len(tests)), list(map(len, tests)))
@@ -85,7 +86,7 @@ def scored(rows: Dataset, outcomes: Sequence[FoldOutcome], loss: str) -> CrossVa
         _deviance(tested, means, loss)
         for means in (held_out.scored(values), level if loss == "squared" else np.concatenate(usual))
     )
-    terms = [[] if form is None else list(form.args if form.op == "add" else [form]) for form in forms]
+    terms = [[] if form is None else list(addends_of(form)) for form in forms]
     return CrossValidation(held_out, values, terms, 1 - left / whole if whole > 0 else float(left == 0))
 
 
