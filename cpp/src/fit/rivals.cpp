@@ -54,6 +54,17 @@ Candidates relaxations(const Candidate& best) {
   return result;
 }
 
+// Whether a term that is hard to state gains less than that costs. The form is then a shorter one, with an accident of
+// the search added.
+bool has_idle_term(const Candidate& candidate) {
+  const Vec strengths = term_strengths(*candidate.regression, candidate.model);
+  for (int t = 0; t < candidate.model.size(); ++t) {
+    const Term& term = *candidate.model.terms[t];
+    if (!term.origin.is_given() && strengths[t] < term.structure + term.risk - kConstantCost) return true;
+  }
+  return false;
+}
+
 // Some of the sample's rows, and then the same with one column at a time moved beyond its range by up to half of that.
 // A column keeps its sign, and time runs only forward.
 Mat probe_rows(const SearchSample& sample, const Indices& columns) {
@@ -97,6 +108,7 @@ double distance(const Arr& first, const Arr& second, double range) {
 Belief weigh_rivals(const Candidate& best, Candidates candidates, const Draft& chosen) {
   const SearchSample& sample = best.regression->sample;
   const int size = best.model.size() + best.model.constants();
+  candidates.erase(std::remove_if(candidates.begin(), candidates.end(), has_idle_term), candidates.end());
   if (!best.is_exact() && size <= kMostLawColumns && sample.problem.options.grow && !sample.problem.options.terms) {
     for (Candidate& relaxed : relaxations(best)) candidates.push_back(std::move(relaxed));
   }
@@ -140,7 +152,7 @@ Belief weigh_rivals(const Candidate& best, Candidates candidates, const Draft& c
     const bool is_shown =
         candidate.kind == Candidate::named && weights[c] > kDoubt && !std::exchange(shows_named, true);
     // Equal forms in other words count once.
-    if (nearest < kSameForm * agreement && !(is_shown && nearest > kNegligible)) continue;
+    if (nearest < kSameForm * agreement) continue;
     total += weights[c];
     agreeing += (rival == 0) * weights[c];
     values.push_back(own);

@@ -112,7 +112,7 @@ class LevelSearch {
         if (fit.size() > 0) values.push_back(fit[at]);
       }
       if (values.empty()) break;
-      const double median = weighted_quantile(as_vector(values), Arr::Ones(count(values)), 0.5);
+      const double median = weighted_median(as_vector(values), Arr::Ones(count(values)));
       constants[index] = bounds_.clamp(index, median);
     }
     return constants;

@@ -86,7 +86,7 @@ class Solver {
     const auto look_from = [&](const Arr& values) { look_at(working_targets(objective_, targets, values)); };
     look_from(objective_.start(targets));
     if (objective_.function().scale_follows_errors()) {  // Seen from the median, a wild target has no say.
-      const double median = weighted_quantile(targets.values / targets.exposure, targets.weights, 0.5);
+      const double median = weighted_median(targets.values / targets.exposure, targets.weights);
       look_from(Arr::Constant(rows_.length(), median));
     }
     if (!best_.estimate.is_defined()) return;

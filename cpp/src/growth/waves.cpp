@@ -11,19 +11,27 @@ namespace {
 constexpr int kSteps = 7;  // of q and r, on each side of 0; p has one fewer, from 0
 constexpr double kStep = 0.55, kBendStep = 0.35;
 constexpr int kFineSteps = 160;         // for a single column; the leading one gets more once the rest is modelled
+constexpr int kPairRows = 256;  // show a wave that explains a twentieth of what is left
 constexpr double kNoisePeak = 12;       // in chi-square: noise gives peaks up to this
 constexpr double kSumPreference = 0.7;  // a sum is plainer than a product, and is tried with this share of its power
 
 struct Phasor {
   Arr re, im;
-  Phasor operator*(const Phasor& other) const { return {re * other.re - im * other.im, re * other.im + im * other.re}; }
+  // Both must have a multiple of kLanes rows.
+  Phasor& operator*=(const Phasor& other) {
+    for (Index i = 0; i < re.size(); i += kLanes) {
+      const Pack a = load(&re[i]), b = load(&im[i]), c = load(&other.re[i]), d = load(&other.im[i]);
+      store(&re[i], a * c - b * d), store(&im[i], a * d + b * c);
+    }
+    return *this;
+  }
 };
 
 // start * exp(i m angle) for m from 0 to size - 1.
 std::vector<Phasor> turns(Phasor start, const Arr& angle, int size) {
   const Phasor turn{angle.cos(), angle.sin()};
   std::vector<Phasor> result{std::move(start)};
-  while (count(result) < size) result.push_back(result.back() * turn);
+  while (count(result) < size) result.emplace_back(Phasor(result.back())) *= turn;
   return result;
 }
 
@@ -41,11 +49,11 @@ struct Peak {
 
 class WaveSearch {
  public:
-  WaveSearch(const Regression& regression, const Model& model, bool afresh)
+  WaveSearch(const Regression& regression, const Model& model, bool afresh, int rows)
       : regression_(regression),
         model_(model),
         afresh_(afresh),
-        length_(std::min<Index>(regression.length(), kPilotRows / 2)) {}
+        length_(std::min<Index>(regression.length(), rows)) {}
 
   void single(int a, int steps) {
     const Model rest = making_way({a});
@@ -58,7 +66,7 @@ class WaveSearch {
     const double highest = kPi * sample.features[a].spread / gap;
     double best = 0, rate = 0;
     for (int m = 1; m < steps && m * kBendStep < highest; ++m) {
-      phasor = phasor * turn;
+      phasor *= turn;
       const double power = std::norm(std::complex(phasor.re.sum(), phasor.im.sum()));
       if (power > best) best = power, rate = m * kBendStep;
     }
@@ -68,28 +76,32 @@ class WaveSearch {
 
   void pair(int a, int b) {
     const Model rest = making_way({a, b});
-    std::vector<Phasor> left;
-    for (const Phasor& bent :
-         turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kSteps - 1)) {
-      left.push_back(bent);
-      for (int q = 1; q <= kSteps; ++q) {
-        const Phasor& turn = table(a)[q];
-        left.push_back(bent * turn), left.push_back(bent * Phasor{turn.re, -turn.im});
+    // A wave in `a` and its mirror image share their cosine and sine, so only those are multiplied out.
+    const Pointers waves = parts(table(a));
+    const std::vector<Phasor> bent = turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kSteps - 1);
+    std::vector<Mat> sums;
+    Mat left(length_, 2 * count(waves));
+    for (const Phasor& phasor : bent) {
+      for (int w = 0; w < count(waves); ++w) {
+        left.col(2 * w).array() = phasor.re * Eigen::Map<const Arr>(waves[w], length_);
+        left.col(2 * w + 1).array() = phasor.im * Eigen::Map<const Arr>(waves[w], length_);
       }
+      sums.push_back(dots(pointers_to(left), parts(table(b)), length_));
     }
-    const Mat sums = dots(parts(left), parts(table(b)), length_);
     struct Cell {
       double power, p, q, r;
     } best[2] = {};  // of sums, and of products
-    for (int row = 0; row < count(left); ++row) {
-      const int bend = row / (2 * kSteps + 1), turn = row % (2 * kSteps + 1),
-                q = turn % 2 == 1 ? (turn + 1) / 2 : -turn / 2;
-      for (int r = -kSteps; r <= kSteps; ++r) {
-        const auto cell = sums.block<2, 2>(2 * row, 2 * std::abs(r));
-        const double sign = r < 0 ? -1 : 1;
-        const double power = std::norm(std::complex(cell(0, 0) - sign * cell(1, 1), cell(1, 0) + sign * cell(0, 1)));
-        if ((bend > 0 || q * r != 0) && power > best[bend > 0].power)
-          best[bend > 0] = {power, bend * kBendStep, q * kStep, r * kStep};
+    for (int bend = 0; bend < count(sums); ++bend) {
+      for (int q = -kSteps; q <= kSteps; ++q) {
+        for (int r = -kSteps; r <= kSteps; ++r) {
+          // The sums with the cosine and the sine in `a`, by those in `b`.
+          const auto cell = sums[bend].block<4, 2>(4 * std::abs(q), 2 * std::abs(r));
+          const double u = q < 0 ? -1 : 1, v = r < 0 ? -1 : 1;
+          const double re = cell(0, 0) - u * cell(3, 0) - v * (cell(1, 1) + u * cell(2, 1));
+          const double im = cell(1, 0) + u * cell(2, 0) + v * (cell(0, 1) - u * cell(3, 1));
+          if (const double power = re * re + im * im; (bend > 0 || q * r != 0) && power > best[bend > 0].power)
+            best[bend > 0] = {power, bend * kBendStep, q * kStep, r * kStep};
+        }
       }
     }
     const Feature &first = regression_.sample.features[a], &second = regression_.sample.features[b];
@@ -178,7 +190,7 @@ std::vector<Trial> propose_waves(const Regression& regression, const Model& mode
   for (int& column : columns) column = regression.sample.shifted(column);
   // Once the fit is close, pairs are also tried beside their columns' terms.
   const int paired = afresh || model.rss < 2 * kCloseError ? kSteps - 1 : 0;
-  WaveSearch singles(regression, model, afresh), pairs(regression, model, afresh);
+  WaveSearch singles(regression, model, afresh, 2 * kPairRows), pairs(regression, model, afresh, kPairRows);
   for (int i = 0; i < count(columns); ++i) {
     singles.single(columns[i], i == 0 && !afresh ? kPilotRows : kFineSteps);
     for (int j = 0; j < i && i < paired; ++j)

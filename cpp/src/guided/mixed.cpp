@@ -158,7 +158,7 @@ class Fitter {
     }
     Point point{Vec(size), Mat::Zero(size, levels), Vec::Zero(size), {}};
     for (int j = 0; j < size; ++j) {
-      point.typical[j] = weighted_quantile(chosen.row(j).transpose(), sizes, 0.5);
+      point.typical[j] = weighted_median(chosen.row(j).transpose(), sizes);
       if (!options_.constants[j].may_vary || filled_levels_ < 2) continue;
       point.varying.push_back(j);
       point.deviations.row(j) = chosen.row(j).array() - point.typical[j];

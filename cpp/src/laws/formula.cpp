@@ -209,6 +209,30 @@ bool balance_once(const View& view, Addend& term) {
   return false;
 }
 
+// Likewise under a logarithm that stands beside the column's own: log(1 - b/a) + log(a) becomes log(a - b).
+bool balance_logarithm(const View& view, Factor& sum, Addend& term) {
+  if (count(term.product) != 1 || term.product[0].function != Function::log || term.product[0].power != 1) return false;
+  for (Addend& other : sum.addends) {
+    if (&other == &term || count(other.product) != 1 || !is_logarithm(other.product[0]) || other.product[0].offset != 0)
+      continue;
+    for (double power : {1, -1}) {
+      Product bracket = term.product;
+      bracket[0].function = Function::identity;
+      const int column = other.product[0].addends[0].product[0].column;
+      const double scale = pull_out(bracket, 0, column_factor(column, power));
+      bracket.push_back(column_factor(column, -power));
+      Factor logarithm = applied(Function::log, kNone, kNone, std::move(bracket));
+      logarithm.addends[0].coefficient = scale;
+      Product shorter = normalised({std::move(logarithm)});
+      if (cost_of(view, shorter) > cost_of(view, term.product) - kNegligible) continue;
+      term.product = std::move(shorter);
+      other.coefficient += power * term.coefficient;
+      return other.free = true;
+    }
+  }
+  return false;
+}
+
 void collect(const View& view, Factor& sum, double saving) {
   while (count(sum.addends) > 1) {
     std::optional<Factor> best;
@@ -337,7 +361,7 @@ bool balance_brackets(const View& view, Factor& sum) {
   bool moved = false;
   for (Addend& addend : sum.addends) {
     for (Factor& factor : addend.product) moved |= balance_brackets(view, factor);
-    while (balance_once(view, addend)) moved = true;
+    while (balance_once(view, addend) || balance_logarithm(view, sum, addend)) moved = true;
   }
   return moved;
 }

@@ -174,6 +174,8 @@ void Restart::seed_products() {
   if (!rich_ || is_done() || !space_.view.problem().takes("logarithms")) return;
   run({[&](Workspace& space) { return successive_halving(space, product_seeds(space, vocabulary_), 2 * kFinalists); },
        [&](Workspace& space) { return successive_halving(space, shape_seeds(space, vocabulary_), kFinalists); }});
+  if (!is_done() && space_.view.problem().takes("mixtures"))
+    run({[&](Workspace& space) { return successive_halving(space, mixture_seeds(space, vocabulary_), kFinalists); }});
   if (!is_done()) power_law_.purify(space_, vocabulary_);
 }
 

@@ -209,6 +209,35 @@ std::vector<Formula> shape_seeds(Workspace& space, const Vocabulary& vocabulary)
   return seeds;
 }
 
+std::vector<Formula> mixture_seeds(Workspace& space, const Vocabulary& vocabulary) {
+  const AtomTable& atoms = vocabulary.curves;
+  std::vector<Formula> seeds;
+  for (int family = 0, end = 0; family < atoms.size() && atoms[family].inner < 2; family = end) {
+    while (end < atoms.size() && atoms[end].family == family) ++end;
+    Fitted sum{sum_of({{}}), 1};
+    // The next part starts where it explains most, and all are tuned together. It must do better than an equal share.
+    for (int parts = 1; parts <= kProductSteps && sum.error > space.view.exact_error; ++parts) {
+      FittedFormulas trials;
+      std::vector<double> merits;
+      for (int atom = family; atom < end; ++atom) {
+        Formula formula = sum.formula;
+        formula.addends.push_back({1, atoms.product(atom), true});
+        merits.push_back(-Fitter(space, formula).error);
+        trials.push_back({std::move(formula)});
+      }
+      Fitted best;
+      for (int t : top(merits, 2)) {
+        Fitted trial = fitted(space, std::move(trials[t].formula), kFinalSteps);
+        if (trial.error < best.error) best = std::move(trial);
+      }
+      if (!(best.error < sum.error * (1 - 1.0 / kProductSteps))) break;
+      sum = std::move(best);
+      if (parts > 1) seeds.push_back(sum.formula);
+    }
+  }
+  return seeds;
+}
+
 std::vector<Formula> product_seeds(Workspace& space, const Vocabulary& vocabulary) {
   const View& view = space.view;
   AtomTable logarithms(view);

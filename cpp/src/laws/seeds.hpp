@@ -48,6 +48,9 @@ std::vector<Formula> sum_seeds(Workspace& space, const Vocabulary& vocabulary, c
 // Short sums of atoms that have constants to tune.
 std::vector<Formula> shape_seeds(Workspace& space, const Vocabulary& vocabulary);
 
+// Sums of several parts of one shape, such as peaks or decays, in the leading columns. These are tuned.
+std::vector<Formula> mixture_seeds(Workspace& space, const Vocabulary& vocabulary);
+
 // The formula with one of its sums pursued afresh, while the rest of it adjusts.
 std::vector<Formula> regrown(Workspace& space, const Vocabulary& vocabulary, const Formula& formula);
 

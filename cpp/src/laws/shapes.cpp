@@ -80,7 +80,7 @@ class Shaper {
       for (Product& start : shapes.emplace_back(Form(shapes.back())))
         start.push_back(column_factor(0, start[0].power < 0 ? 1 : -1));
     };
-    const std::vector<double> rates{1 / (2 * size_), 2 / size_};
+    const std::vector<double> rates = rates_between(std::min(1 / (2 * size_), 2 / reach_), 2 / size_);
     for (Function function : {Function::tanh, Function::atan})
       add_both(rates, [&](double rate) { return applied(function, kNone, rate, part()); });
     add_both({1 / (std::sqrt(2) * reach_), (1 - kRareShare) / reach_},
@@ -101,7 +101,7 @@ class Shaper {
   void add_transitions() {
     for (double one : {1, -1}) {
       if (one < 0 && low_ <= 0) continue;
-      add(scaled(2 * kStartRatio / reach_, kStartRatio), [&](double rate) {
+      add(rates_between(2 / reach_, std::max(2 * kStartRatio * kStartRatio / reach_, 1 / size_)), [&](double rate) {
         return applied(Function::log, kNone, kNone, {offset_function(Function::exp, rate, one, 1)});
       });
     }
@@ -145,6 +145,13 @@ class Shaper {
 
  private:
   static std::vector<double> scaled(double rate, double ratio) { return {rate / ratio, rate, rate * ratio}; }
+  // From one rate to another in equal ratios, since values that span decades may bend at any of them.
+  static std::vector<double> rates_between(double low, double high) {
+    const int steps = static_cast<int>(std::clamp<double>(std::round(std::log(high / low) / std::log(kStartRatio)), 1, kLocations));
+    std::vector<double> rates;
+    for (int step = 0; step <= steps; ++step) rates.push_back(low * std::pow(high / low, double(step) / steps));
+    return rates;
+  }
   template <class Shape>
   void add(const std::vector<double>& rates, const Shape& shape) {
     Form& starts = shapes.emplace_back();

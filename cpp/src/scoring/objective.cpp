@@ -29,7 +29,7 @@ double relative_scale(const Targets& targets) {
 double robust_scale(const Targets& targets, const Arr& mean) {
   const Arr errors = (targets.values - mean).abs();
   const double least = kNegligibleScale * (targets.values.maxCoeff() - targets.values.minCoeff());
-  const double scale = std::max(kMedianToDeviation * weighted_quantile(errors, targets.weights, 0.5), least);
+  const double scale = std::max(kMedianToDeviation * weighted_median(errors, targets.weights), least);
   return scale > 0 ? scale : 1;
 }
 
@@ -102,7 +102,7 @@ WorkingProblem Objective::linearise(const Targets& targets, const Arr& predictor
 Objective make_objective(Loss loss, Transform transform, const Targets& targets, const Arr& mean) {
   if (loss == Loss::relative) return {loss, transform, relative_scale(targets)};
   if (loss != Loss::robust) return {loss, transform, 1};
-  const Arr median = Arr::Constant(targets.values.size(), weighted_quantile(targets.values, targets.weights, 0.5));
+  const Arr median = Arr::Constant(targets.values.size(), weighted_median(targets.values, targets.weights));
   return {loss, transform, robust_scale(targets, mean.size() > 0 ? mean : median)};
 }
 

@@ -127,6 +127,8 @@ std::string TermWriter::base(const Factor& factor, int depth) {
       return "(1 - fill(step(abs(" + first(3) + ")), 0))";
     case Function::lookup:
       return lookup(factor, depth);
+    case Function::defined:
+      throw std::invalid_argument("a call of a defined function must be written out before it is printed");
     case Function::minimum:
     case Function::maximum:
       name.resize(3);
