@@ -116,3 +116,10 @@ def test_a_curve_that_rises_and_decays_is_right_or_no_law(seed):
     law = tw.parse_term("1/(0.8*exp(0.04*t) + exp(-0.25*t))")
     result = tw.fit(table, law.evaluate(table) + noise(0.01, 100, seed))
     assert not result.is_law or np.abs(result.predict(later) - law.evaluate(later)).max() < 0.04
+
+
+def test_the_best_measurement_does_not_depend_on_the_type_of_a_column():
+    days = np.arange(20, 250, 5)
+    weight = 81 + 103 * np.exp(-days / 205) + noise(0.9, len(days))
+    small, plain = (tw.fit({"days": days.astype(kind)}, weight, time=False) for kind in (np.uint8, float))
+    assert small.best_measurement == plain.best_measurement is not None

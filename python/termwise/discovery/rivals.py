@@ -137,6 +137,7 @@ def _limits(equation: Equation) -> tuple[float, float]:
 
 def _reach(values: Floats, is_time: bool) -> Floats:
     """Round values over a column's range and half of it again, as far as the column keeps its sign."""
+    values = values.astype(np.float64)  # A column has its own dtype, in which a sum or a product may overflow.
     low, high = np.nanmin(values), np.nanmax(values)
     if len(np.unique(values[~np.isnan(values)])) <= 2:
         return np.array([low, high])
