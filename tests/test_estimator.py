@@ -99,6 +99,14 @@ def test_two_classes_have_the_equation_that_fit_finds():
     np.testing.assert_array_equal(model.predict_proba(frame)[:, 1], result.predict(frame))
 
 
+def test_the_rivals_of_a_classifier_have_its_labels():
+    x = np.linspace(0.5, 8, 200)
+    labels = np.where(np.random.default_rng(0).random(200) < x**2 / (9 + x**2), "sick", "well")
+    model = tw.EquationClassifier().fit(x[:, None], labels)
+    first, *others = (rival.equation for rival in model.result_.rivals)
+    assert first is model.equation_ and {other.classes for other in others} == {("sick", "well")}
+
+
 def test_more_classes_have_an_equation_each():
     frame = pd.DataFrame(abc()[0])
     labels = frame.idxmax(axis=1)

@@ -372,4 +372,5 @@ def _with_classes(result: Result, no: Any, yes: Any) -> Result:
         vars(result)["equation"] = replace(result.equation, classes=(no, yes))
         return result
     equations = {length: replace(equation, classes=(no, yes)) for length, equation in result.equations.items()}
-    return replace(result, equation=replace(result.equation, classes=(no, yes)), equations=equations)
+    chosen = replace(result.equation, classes=(no, yes))
+    return replace(result, equation=chosen, equations=equations, _ensemble=result._ensemble.relabelled(chosen))

@@ -58,6 +58,11 @@ class Ensemble:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "equations": self.equations, "_forms": ()}
 
+    def relabelled(self, chosen: Equation) -> Ensemble:
+        """The same forms, with the `classes` of this copy of the chosen equation. Not for one that was unpickled."""
+        sample = replace(self._finisher.sample, classes=chosen.classes)
+        return Ensemble(chosen, self._forms, replace(self._finisher, sample=sample))
+
     @cached_property
     def equations(self) -> list[Equation]:
         others = zip(self._forms[1:], self._losses[1:])
