@@ -383,3 +383,9 @@ def test_the_summary_says_how_to_keep_the_column_behind_the_target(table):
     frame = pd.DataFrame(table)
     assert "give the target another name" in " ".join(str(tw.fit(frame, 2 * frame["a"], n_terms=1)).split())
     assert "a" in prepare(frame, (2 * frame["a"]).rename("twice")).numeric
+
+
+def test_some_features_keep_every_row_and_only_their_own_levels():
+    table = {"a": np.arange(12.0) ** 2, "colour": ["red", "blue"] * 6, "shape": ["round", "flat", "long"] * 4}
+    rows = prepare(table, np.arange(12.0)).with_features({"colour"})
+    assert (list(rows.columns), rows.levels, len(rows.target)) == (["colour"], {"colour": ("blue", "red")}, 12)

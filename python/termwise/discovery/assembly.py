@@ -36,7 +36,7 @@ def assemble(
     read = {
         name for equation in (*by_length, *rivals) for term in equation.terms for name in translate(term)[1].features
     }
-    rows = _with_features(rows, read)
+    rows = rows.with_features(read)
     sample = rows if len(found.drawn) == len(rows.target) else rows.take(found.drawn)
     ordinary = ~np.isin(found.sample, found.outliers)
     kept = replace(rows.take(found.sample[ordinary]), weights=found.sample_weights[ordinary])
@@ -81,7 +81,7 @@ def assemble(
         cv_score=found.score.explained,
         cv_score_error=found.score.explained_error,
         linear_cv_score=found.linear.explained,
-        outliers=found.outliers.astype(np.int64) if rows.rows is None else rows.rows[found.outliers],
+        outliers=rows.positions[found.outliers],
         is_law=found.is_law,
         is_exact=found.is_exact,
         description_length=found.description_length,
@@ -100,19 +100,9 @@ def assemble(
     )
 
 
-def _with_features(rows: Dataset, names: Collection[str]) -> Dataset:
-    return replace(
-        rows,
-        numeric={name: values for name, values in rows.numeric.items() if name in names},
-        codes={name: codes for name, codes in rows.codes.items() if name in names},
-        dates={name: days for name, days in rows.dates.items() if name in names},
-    )
-
-
 def _held_out(rows: Dataset, held: _core.HeldOut) -> HeldOut:
-    if len(held.rows) == 0:  # No fold was run, so the only prediction is an undefined one.
-        first, unknown = np.zeros(1, np.int64), np.full(1, np.nan)
-        return HeldOut(rows, Entries(first, first, np.ones(1), unknown, unknown))
+    if len(held.rows) == 0:
+        return HeldOut.without_folds(rows)
     return HeldOut(rows, Entries(held.rows, held.folds, held.weights, held.lowest, held.highest))
 
 

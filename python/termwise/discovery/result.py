@@ -160,8 +160,7 @@ class FitResult(Result):
     @cached_property
     def _errors(self) -> EquationErrors:
         rows = self.sample
-        positions = np.arange(len(rows.target)) if rows.rows is None else rows.rows
-        kept = rows.take(np.flatnonzero(~np.isin(positions, self.outliers)))
+        kept = rows.take(np.flatnonzero(~np.isin(rows.positions, self.outliers)))
         return EquationErrors(self.equation, kept, self.free_terms, self.constants, self.n_rows - len(self.outliers))
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -100,6 +100,16 @@ class Dataset:
         spread = np.full(self.n_input_rows, fill, values.dtype)
         spread[self.rows] = values
         return spread
+
+    def with_features(self, names: Collection[str]) -> Dataset:
+        """The same rows, with these features alone."""
+        return replace(
+            self,
+            numeric={name: values for name, values in self.numeric.items() if name in names},
+            codes={name: codes for name, codes in self.codes.items() if name in names},
+            levels={name: levels for name, levels in self.levels.items() if name in names},
+            dates={name: days for name, days in self.dates.items() if name in names},
+        )
 
     def take(self, positions: Indices) -> Dataset:
         """Some of the kept rows. The levels stay, whether or not they occur in them."""

@@ -18,7 +18,6 @@ from ..forms.result import Validating
 from .model import Model, over_table
 from .result import GuidedResult
 from .rivals import weighed
-from .rows import with_features
 from .shrunk import ShrunkForm
 from .simplifying import readable_names
 from .task import Found, Task
@@ -43,7 +42,7 @@ def guided_result(
     is_law = fitted.outcome.exact or (
         is_sure and bool(template.unknowns) and fitted.loss not in ("logistic", "poisson")
     )
-    rows = with_features(rows, term.features)
+    rows = rows.with_features(term.features)
     if task.by in rows.codes:  # without the levels whose rows were all left out
         assert task.by is not None and found.rows.codes is not None
         rows = replace(

@@ -36,20 +36,9 @@ def guided_rows(
         template = open_template(columns, is_probability)
     for name in sorted(template.columns):
         require_feature(rows, name, "the template")
-    rows = _complete(with_features(rows, template.columns | levels))
+    rows = _complete(rows.with_features(template.columns | levels))
     _require_defined(template, rows)
     return replace(rows, left_out_columns={**rows.left_out_columns, **reasons}), template
-
-
-def with_features(rows: Dataset, names: set[str] | frozenset[str]) -> Dataset:
-    """The rows with these features alone."""
-    return replace(
-        rows,
-        numeric={name: values for name, values in rows.numeric.items() if name in names},
-        codes={name: codes for name, codes in rows.codes.items() if name in names},
-        levels={name: levels for name, levels in rows.levels.items() if name in names},
-        dates={name: days for name, days in rows.dates.items() if name in names},
-    )
 
 
 def _gaps(rows: Dataset) -> dict[str, Mask]:
