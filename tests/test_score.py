@@ -161,6 +161,13 @@ def test_many_folds_share_searches_and_still_test_every_row():
     assert result.validation.rmse == pytest.approx(0.5, rel=0.2)
 
 
+def test_leave_one_out_leaves_out_single_rows_of_a_time_series():
+    year = np.arange(1960, 2021)
+    result = tw.fit({"year": year}, 0.02 * (year - 1960) + noise(0.1, 61), cv="loo")
+    assert result.sample.time_name == "year" and (result.validation.n_folds, result.fold_scheme) == (61, "shuffled")
+    assert "each held out in turn" in " ".join(str(result).split())
+
+
 @pytest.mark.parametrize("options", [{}, {"vocabulary": "classic"}, {"cv": "loo"}])
 def test_a_search_cut_short_scores_what_it_returns(options):
     table, target = abc(600)

@@ -95,7 +95,8 @@ def search_folds(rows: Dataset, cv: Any) -> Folds | int | None:
     if is_count and rows.time is not None:
         return _forward(rows, _TIME_FOLDS if cv is None else int(cv))
     if not rows.groups and isinstance(cv, str) and cv == "loo":
-        return n_rows
+        # The core's own folds would keep each stretch of time whole.
+        return n_rows if rows.time is None else make_folds(rows, cv)
     if not rows.groups and is_count:
         if cv is not None and not rows.has_whole_weights():
             _require_enough(n_rows, int(cv), int(cv), "rows")
