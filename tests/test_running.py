@@ -105,3 +105,9 @@ def test_a_pickled_result_predicts_the_same_in_a_new_process():
 def test_import_loads_nothing_heavier_than_numpy():
     heavy = {"scipy", "sklearn", "pandas", "sympy", "matplotlib", "joblib", "pint", "clevercsv"}
     assert not heavy & set(run("tw.fit(table, target); print(*sys.modules)").split())
+
+
+def test_the_first_fit_does_not_import_the_reader_of_resources():
+    code = "import sys, termwise as tw; tw.fit({'x': [*range(20)]}, [*range(20)]); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "termwise.discovery.named" in modules and "importlib.resources" not in modules

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from functools import cache
 from types import MappingProxyType
@@ -30,9 +31,10 @@ class NamedCurve(NamedTuple):
 def curves() -> Mapping[str, NamedCurve]:
     """The curves that `fit_form` knows by name."""
     import json
-    from importlib.resources import files
 
-    entries = json.loads(files(__package__).joinpath("curves.json").read_text(encoding="utf-8"))
+    # The package is never zipped, and importing importlib.resources would take longer than a small fit.
+    with open(os.path.join(os.path.dirname(__file__), "curves.json"), encoding="utf-8") as file:
+        entries = json.load(file)
     return MappingProxyType(
         {
             name: NamedCurve(
