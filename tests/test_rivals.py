@@ -123,3 +123,14 @@ def test_the_best_measurement_does_not_depend_on_the_type_of_a_column():
     weight = 81 + 103 * np.exp(-days / 205) + noise(0.9, len(days))
     small, plain = (tw.fit({"days": days.astype(kind)}, weight, time=False) for kind in (np.uint8, float))
     assert small.best_measurement == plain.best_measurement is not None
+
+
+def test_the_band_of_a_rate_with_a_ceiling_is_proportional_to_the_exposure():
+    random = np.random.default_rng(1)
+    x, hours = random.uniform(0, 8, 120), random.uniform(20, 200, 120)
+    result = tw.fit({"x": x, "hours": hours}, random.poisson(hours * np.minimum(1 + x, 4)), exposure="hours", cv=2)
+    assert result.equation.bounds[1] < np.inf
+    points = np.linspace(0, 12, 25)
+    unit = np.array(result.confidence_band({"x": points, "hours": np.ones(25)}))
+    for own in (0, 0.01, 50):
+        np.testing.assert_allclose(result.confidence_band({"x": points, "hours": np.full(25, own)}), own * unit)

@@ -14,7 +14,7 @@ from .. import _core
 from ..equations.equation import Equation
 from ..scoring.distributions import t_quantile
 from ..support.arrays import Floats
-from ..tables.columns import column_names
+from ..tables.columns import column_names, select_columns
 from ..terms.evaluation import Plan
 from .finishing import Finisher
 from .settings import MAX_LENGTH
@@ -96,7 +96,10 @@ class Ensemble:
         below = np.fmax(np.hypot(values[0] - low, spread), -spanned.min(axis=0, initial=0))
         above = np.fmax(np.hypot(high - values[0], spread), spanned.max(axis=0, initial=0))
         # No bound goes past a limit that every form keeps to.
-        least, most = _limits(self._chosen)
+        name = self._chosen.exposure
+        exposure = 1 if name is None else select_columns(table, [name])[0][name]
+        with np.errstate(invalid="ignore"):  # An open end times an exposure of 0 is NaN, and is passed over.
+            least, most = (limit * np.asarray(exposure, np.float64) for limit in _limits(self._chosen))
         return (
             np.minimum(low, np.maximum(values[0] - below, np.fmin(least, np.nanmin(values, axis=0, initial=np.inf)))),
             np.maximum(high, np.minimum(values[0] + above, np.fmax(most, np.nanmax(values, axis=0, initial=-np.inf)))),
@@ -132,12 +135,13 @@ def _values(equation: Equation, table: Any | Mapping[str, Any], n_rows: int) -> 
 
 
 def _limits(equation: Equation) -> tuple[float, float]:
+    """For each unit of exposure."""
     least, most = equation.bounds or (-math.inf, math.inf)
     if equation.transform == "logit":
         return 0, 1
     if equation.transform != "identity":
         return (0, most) if equation.sign > 0 else (least, 0)
-    return (least, most) if equation.exposure is None else (-math.inf, math.inf)
+    return least, most
 
 
 def _reach(values: Floats, is_time: bool) -> Floats:
