@@ -15,6 +15,7 @@ from termwise.terms.tree import column, lookup
 SAVED = Path(__file__).parent / "data" / "every_operator_v1.json"
 
 SAVED_2 = SAVED.with_name("every_construct_v2.json")
+FITTED_2 = SAVED.with_name("fitted_v2.json")  # as release 0.2 saved its fit to examples/pipes.csv
 MANY_LEVELS = Equation(0, [lookup("city", {f"city {j}": j / 7 for j in range(5000)})], [1])
 
 
@@ -55,6 +56,18 @@ def test_a_version_2_file_opens_and_means_the_same():
     assert equation.levels["batch"] == (2, 7)
 
 
+def test_a_fit_that_was_saved_in_version_2_predicts_as_it_did():
+    predicted = Equation.load(FITTED_2).predict({"age": [10, 55], "material": ["iron", "steel"], "km": [2, 0.5]})
+    assert predicted == pytest.approx([1.1075464690421, 0.5103557841215968], rel=1e-14)
+
+
+@pytest.mark.parametrize("path, version", [(SAVED, 1), (SAVED_2, 2), (FITTED_2, 2)])
+def test_an_earlier_file_opens_whole_and_is_written_as_version_3(path, version):
+    fields, written = json.loads(path.read_text()), Equation.load(path).to_dict()
+    assert (fields.pop("version"), written["version"]) == (version, 3)
+    assert {key: written[key] for key in fields} == fields
+
+
 @pytest.mark.parametrize(
     "equation",
     [
@@ -77,7 +90,7 @@ FAULTS = {
     "nested more than": b"[" * 100_000,
     "larger than the limit": b" " * (MAX_BYTES + 1),
     "not a termwise model": b"[1]",
-    "version 3 is newer": changed(version=3, novelty=1),
+    "version 4 is newer": changed(version=4, novelty=1),
     '"version" must be': changed(version="1"),
     "unknown field 'bound'": changed(bound=[0, 1]),
     '"terms" must be': changed(terms=None),

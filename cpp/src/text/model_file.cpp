@@ -75,7 +75,7 @@ std::string to_json(const Equation& equation, const Names& names, std::optional<
     append(fields, ",\n", "  " + json_string(key) + ": " + value);
   };
   add("format", json_string("termwise-equation"));
-  add("version", "2");
+  add("version", "3");
   add("name", json_string(names.target));
   add("intercept", number_text(equation.intercept));
   add("terms", "[" + terms + "]");

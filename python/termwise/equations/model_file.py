@@ -13,7 +13,7 @@ from ..support.files import write_atomically
 from ..terms.parsing import parse_terms
 
 FORMAT = "termwise-equation"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 16 * 2**20
 MAX_NESTING = 8
 MAX_TERM_CHARACTERS = 200_000  # not counting the entries of lookups
