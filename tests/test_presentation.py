@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from samples import quiet_predict
 
+import termwise as tw
 from termwise.equations.equation import Equation
 from termwise.equations.measures import measured
-from termwise.equations.rounding import rounded
+from termwise.equations.rounding import in_decimals, rounded
 from termwise.equations.textbook import as_written
 from termwise.terms.parsing import parse_term
 from termwise.terms.values import levels_of, ranges_of
@@ -154,3 +155,20 @@ def test_noisy_data_get_about_three_digits_and_many_rows_more():
 def test_rounding_moves_no_edge_into_the_training_range():
     equation = dataclasses.replace(equation_of(0, {"log(a - 0.99961234)": 1e-3}), ranges={"a": (1, 5)})
     assert np.isfinite(rounded(equation, TABLE, 1).predict({"a": [1.0]})).all()
+
+
+def test_a_constant_is_a_fraction_only_on_exact_data():
+    rng = np.random.default_rng(10)
+    x = rng.uniform(0.2, 8, (2, 40))[0]
+    y = 10 * x / (10 / 3 + x)
+    assert "sin(2*x/3)" in str(tw.fit({"x": x}, np.sin(2 * x / 3), cv=2).equation)
+    noisy = tw.fit({"x": x}, y + 0.05 * y.std() * rng.normal(size=40), cv=2)
+    assert "(x + 3.33)" in str(noisy.equation)
+
+
+def test_decimals_spare_exponents_scales_pi_and_given_numbers():
+    spared = {"a^(1/3)": 2, "exp(-z/350)": 3, "sin(2*pi*a/3)": 4, "log(b + 2/3)": 5, "b": 1 / 3}
+    equation = equation_of(1 / 3, {**spared, "1/(a + 1/3)": 25 / 6})
+    short = rounded(in_decimals(equation, [parse_term("log(b + 2/3)")]), TABLE, 1)
+    assert short.terms[:-1] == equation.terms[:-1] and short.weights[-2] == 1 / 3
+    assert re.match(r"y = 0\.3\d* \+ .* 4\.1\d*/\(a \+ 0\.333\)$", " ".join(str(short).split()))

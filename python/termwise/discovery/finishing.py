@@ -12,7 +12,7 @@ from .. import _core
 from ..equations.equation import Equation
 from ..equations.fitting import with_weights
 from ..equations.measures import measured
-from ..equations.rounding import rounded
+from ..equations.rounding import in_decimals, rounded
 from ..equations.textbook import as_written
 from ..scoring.intervals import ErrorScale
 from ..support.arrays import Floats
@@ -26,6 +26,7 @@ from .units import Units
 _TIE_DIGITS = 9  # terms whose strengths agree to so many digits keep the core's order
 # An intercept that rewriting leaves goes if it is within three standard errors of zero, and costs this little of R².
 _INTERCEPT_CHI_SQUARE, _INTERCEPT_LOSS = 9, 1e-3
+_EXACT_NOISE = 1e-5  # of the target's range: no more than recording six digits leaves, so a fraction may be meant
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ class Finisher:
                 and not (self.one_term_per_combination and _repeats_features(written))
             ):
                 equation = self._without_idle_intercept(written, noise)
+            if np.median(noise) > _EXACT_NOISE * np.ptp(rows.target):
+                equation = in_decimals(equation, [*self.translate.given, *self.required])
             short = rounded(equation, columns, noise, self.n_rows)
             keeps_required = set(self.required).intersection(equation.terms) <= set(short.terms)
             if keeps_required and not self._turns_negative(short, equation):

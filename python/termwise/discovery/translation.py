@@ -17,13 +17,13 @@ class Translator:
 
     def __init__(self, layout: Layout, given: Iterable[Term]) -> None:
         self.layout = layout
-        self._given = frozenset(given)
+        self.given = frozenset(given)
         self._known: dict[Product, tuple[float, Term]] = {}
 
     def __call__(self, product: Product) -> tuple[float, Term]:
         if product not in self._known:
             term = self.layout.to_term(product)
-            self._known[product] = (1.0, term) if term in self._given else split_coefficient(simplify(term))
+            self._known[product] = (1.0, term) if term in self.given else split_coefficient(simplify(term))
         return self._known[product]
 
     def named_constants(self, products: Iterable[Product]) -> dict[str, float]:

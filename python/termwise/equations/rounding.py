@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
 
@@ -13,7 +13,7 @@ from ..support.arrays import Floats
 from ..tables.columns import Column
 from ..terms.layout import as_ratio, decimal
 from ..terms.sums import ONE
-from ..terms.tree import Term, constant, lookup, power, rebuilt, rewritten, split_coefficient
+from ..terms.tree import Term, constant, lookup, nodes, power, rebuilt, rewritten, split_coefficient
 from .equation import Equation
 from .sample import Sample
 from .transforms import EQUATION_TRANSFORMS
@@ -21,6 +21,7 @@ from .transforms import EQUATION_TRANSFORMS
 # Rounding may move the predictions by this share of the noise, in root mean square, which adds 0.25% to the error.
 _SHARE_OF_NOISE = 0.07
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 17
+_LONG_DECIMAL = 12  # digits: more than noisy data support, and too few to equal a fraction
 _ARITHMETIC = 1e-14  # The relative error of a fit's arithmetic, which is all the noise that an exact law has.
 _COINCIDENCE = 1e-9  # A rate that is this close to one over a short number is not so by chance.
 _LARGEST_WHOLE = 1e5  # A smaller whole number, such as a year, is meant as it stands.
@@ -60,6 +61,31 @@ def rounded(
                 if np.linalg.norm(values @ new - judge.goal) <= 1:
                     return replace(equation, intercept=new[0], terms=tuple(shorter[1:]), weights=new[1:])
     return equation
+
+
+def in_decimals(equation: Equation, given: Iterable[Term]) -> Equation:
+    """The equation with each fraction as a long decimal, which `rounded` then cuts as it does any other number.
+
+    Dividing by a fitted 0.3 leaves exactly 10/3, which would print as if it were known exactly. Exponents, multiples
+    of pi, scales as in `x/350` and the numbers in the `given` terms stay.
+    """
+    kept = {abs(node.value) for term in given for node in nodes(term) if node.op == "constant"}
+
+    def number(value: float, is_factor: bool) -> float:
+        ratio = as_ratio(abs(value))
+        stays = ratio is None or ratio.pi or (is_factor and ratio.above == 1) or abs(value) in kept
+        return value if stays else _to_digits(value, _LONG_DECIMAL)
+
+    def change(node: Term) -> Term:
+        args = [constant(number(arg.value, node.op == "mul")) if arg.op == "constant" else arg for arg in node.args]
+        return node if tuple(args) == node.args else rebuilt(node, args)
+
+    return replace(
+        equation,
+        intercept=number(equation.intercept, False),
+        terms=tuple(rewritten(term, change) for term in equation.terms),
+        weights=np.array([number(weight, True) for weight in equation.weights.tolist()]),
+    )
 
 
 class _Judge:
