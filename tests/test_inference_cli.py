@@ -12,7 +12,7 @@ import pytest
 
 import termwise as tw
 from termwise.cli import main
-from termwise.discovery.base import Result
+from termwise.discovery import saved
 from termwise.reporting.profiles import Profiler
 
 matplotlib.use("Agg")
@@ -83,14 +83,69 @@ def test_predict_adds_the_intervals_of_a_saved_result(run, table, form):
     result.save("model.json")
     assert tw.Equation.load("model.json") == result.equation
     written = pd.read_csv(io.StringIO(run("predict", "model.json", "t.csv", "--interval", "0.9", "--band", "0.95")))
-    np.testing.assert_allclose(written[["low_y", "high_y"]].T, Result.predict_interval(result, table, 0.9), rtol=1e-9)
+    np.testing.assert_allclose(written[["low_y", "high_y"]].T, result.predict_interval(table, 0.9), rtol=1e-9)
     np.testing.assert_allclose(
         written[["band_low_y", "band_high_y"]].T,
-        (result if form else result._errors).confidence_band(table, 0.95),
+        result.confidence_band(table, 0.95),
         rtol=1e-9,
     )
     assert run("export", "model.json", "-f", "latex").strip() == result.equation.to_latex()
     assert "has the levels" in run("predict", "model.json", "t.csv", "--interval", "0.912", status=1)
+
+
+def logarithm():
+    x = np.linspace(0, 5, 40)
+    return tw.fit({"x": x}, np.log1p(x) + 0.05 * np.random.default_rng(0).normal(size=40))
+
+
+def twins():
+    """Rivals read a column that the equation does not."""
+    random = np.random.default_rng(0)
+    x, kind = random.uniform(0, 5, 40), random.choice(["a", "b"], 40)
+    table = {"x": x, "twin": x + 0.01 * random.normal(size=40), "kind": kind}
+    result = tw.fit(table, np.log1p(x) + (kind == "a") + 0.1 * random.normal(size=40))
+    assert any(set(form.features) - set(result.equation.features) for form in result._doubt.equations)
+    return result
+
+
+def rates():
+    random = np.random.default_rng(1)
+    x, hours = random.uniform(0, 8, 120), random.uniform(20, 200, 120)
+    return tw.fit({"x": x, "hours": hours}, random.poisson(hours * np.minimum(1 + x, 4)), exposure="hours", cv=2)
+
+
+@pytest.mark.filterwarnings("ignore:.*training range")
+@pytest.mark.parametrize("make", [logarithm, twins, rates])
+def test_saved_intervals_are_the_results_beyond_the_data(run, make):
+    result = make()
+    result.save("model.json")
+    whole = pd.DataFrame({"x": [2, 7, 20], "twin": [2.5, 6, 25], "kind": ["a", "b", "a"], "hours": [1, 30, 500]})
+    for new in (whole, whole[list(result.equation.features)]):
+        new.to_csv("new.csv", index=False)
+        written = pd.read_csv(io.StringIO(run("predict", "model.json", "new.csv", "--interval", ".9", "--band", ".95")))
+        expected = [*result.predict_interval(new, 0.9), *result.confidence_band(new, 0.95)]
+        np.testing.assert_allclose(written.iloc[:, -4:].T, expected, rtol=1e-9)
+    if make is logarithm:
+        assert written.low_y[2] < np.log(21) < written.high_y[2]
+
+
+@pytest.mark.parametrize("limit", ["_MOST_CONSTANTS", "_MOST_FORM_BYTES"])
+def test_a_model_without_a_band_gives_no_interval_beyond_the_data(table, capsys, monkeypatch, limit):
+    monkeypatch.setattr(saved, limit, 0)
+    logarithm().save("model.json")
+    Path("new.csv").write_text("x\n2\n5.5\n")
+    assert main(["predict", "model.json", "new.csv", "--interval", "0.9"]) == 0
+    output, messages = capsys.readouterr()
+    assert pd.read_csv(io.StringIO(output)).high_y.isna().tolist() == [False, True] and "get no interval" in messages
+
+
+@pytest.mark.parametrize("change", [{"shares": [1]}, {"forms": [{}]}, {"forms": 3}, {"target_mean": None}])
+def test_faulty_saved_forms_are_explained(run, change):
+    logarithm().save("model.json")
+    document = json.loads(Path("model.json").read_text())
+    document["inference"]["doubt"] |= change
+    Path("model.json").write_text(json.dumps(document))
+    assert '"inference" is faulty' in run("predict", "model.json", "t.csv", "--interval", "0.9", status=1)
 
 
 def test_a_model_without_intervals_or_with_faulty_ones_is_explained(run, table):

@@ -104,7 +104,8 @@ def predict(arguments: Namespace) -> None:
     saved = SavedResult(arguments.model)
     equation, (names, intervals) = saved.equation, interval_columns(arguments, saved)
     with _open(arguments) as file:
-        content = with_columns(file, names, predict_blocks(equation, file, intervals), output or "")
+        blocks = predict_blocks(equation, file, intervals, saved.other_forms if intervals else ())
+        content = with_columns(file, names, blocks, output or "")
         if output is None:
             _write_bytes(content)
         else:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from .doubt import FormDoubt
     from .forms.derived import Estimate
     from .forms.errors import EquationErrors, FormErrors
     from .forms.likelihood import Likelihood
@@ -196,6 +197,11 @@ class Result:
         plan = Plan(self._drivers.values())
         values = plan.run(*plan.read(table)).values.T if self._drivers else ()
         return self._intervals.bounds(self.predict(table), dict(zip(self._drivers, values)), level)
+
+    @property
+    def _doubt(self) -> FormDoubt | None:
+        """None if the intervals take the form as given."""
+        return None
 
     @property
     def _drivers(self) -> dict[str, Term]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,9 +13,9 @@ from ..equations.equation import Equation
 from ..scoring.scores import CrossValidation
 from ..support.arrays import Floats, Indices
 from ..tables.dataset import Dataset
-from ..terms.evaluation import Plan
-from ..terms.tree import Term, column, days
+from ..terms.tree import Term
 from .base import Result
+from .doubt import FormDoubt, with_band_beyond
 from .forms.errors import EquationErrors
 from .forms.naming import curve_name
 from .rivals import Ensemble, Measurement, Rival
@@ -134,7 +133,7 @@ class FitResult(Result):
 
         They allow for doubt about the constants and about the form, and so widen beyond the data.
         """
-        return self._ensemble.widened(table, *self._errors.confidence_band(table, level), level)
+        return self._doubt.widened(table, *self._errors.confidence_band(table, level), level)
 
     def predict_interval(self, table: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold a new row's target with probability about `level`.
@@ -143,19 +142,11 @@ class FitResult(Result):
         ranges, of which those errors say nothing, the confidence band is added.
         """
         low, high = super().predict_interval(table, level)
-        ranges = {name: ends for name, ends in (self.equation.ranges or {}).items() if name in self.equation.features}
-        plan = Plan([days(name) if name in self.sample.dates else column(name) for name in ranges])
-        values, ends = plan.run(*plan.read(table)).values if ranges else 0, np.reshape(list(ranges.values()), (-1, 2))
-        is_beyond = ((values < ends[:, 0]) | (values > ends[:, 1])).any(axis=-1)
-        if not is_beyond.any():
-            return low, high
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Those of `predict` have just been given.
-            middle, (below, above) = self.predict(table), self.confidence_band(table, level)
-        return (
-            np.where(is_beyond, np.fmin(low, middle - np.hypot(middle - low, middle - below)), low),
-            np.where(is_beyond, np.fmax(high, middle + np.hypot(high - middle, above - middle)), high),
-        )
+        return with_band_beyond(self.equation, table, low, high, lambda: self.confidence_band(table, level))
+
+    @property
+    def _doubt(self) -> FormDoubt:
+        return self._ensemble.doubt
 
     @cached_property
     def _errors(self) -> EquationErrors:

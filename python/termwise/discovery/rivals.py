@@ -1,9 +1,9 @@
-"""The forms that fit about as well as the chosen one, and the doubt that they leave."""
+"""The forms that fit about as well as the chosen one."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,17 +12,13 @@ import numpy as np
 
 from .. import _core
 from ..equations.equation import Equation
-from ..scoring.distributions import t_quantile
 from ..support.arrays import Floats
-from ..tables.columns import column_names, select_columns
-from ..terms.evaluation import Plan
+from .doubt import FormDoubt, quiet_values
 from .finishing import Finisher
 from .settings import MAX_LENGTH
 
 _MOST_RIVALS = 5
 _LEAST_PROBABILITY = 0.02  # a less probable form is not worth reading
-_SPANNED = 0.1  # a band holds the curve of every form that is this probable
-_UNSEEN_FORMS = 1.15  # times the forms' spread: the search has not seen all that fit
 
 
 @dataclass(frozen=True)
@@ -80,30 +76,11 @@ class Ensemble:
         finisher = replace(self._finisher, loss=self._losses[at])
         return equation if at == 0 else finisher.finished(equation, range(MAX_LENGTH + 1), equation.intercept != 0)
 
-    def widened(self, table: Any, low: Floats, high: Floats, level: float) -> tuple[Floats, Floats]:
-        """Bounds that take the form as given, widened by the spread of the forms that the table has the columns for."""
-        names = set(column_names(table))
-        usable = [at for at, equation in enumerate(self.equations) if at == 0 or names >= set(equation.features)]
-        if len(usable) == 1:
-            return low, high
-        values = np.array([_values(self.equations[at], table, len(low)) for at in usable])
+    @cached_property
+    def doubt(self) -> FormDoubt:
         target = self._finisher.sample.target
-        # A form that runs away says only that the curve may be anywhere.
-        furthest = np.fmax(np.ptp(target), np.abs(values[0] - target.mean()))
-        gaps = np.clip(np.nan_to_num(values - values[0]), -furthest, furthest)
-        spread = _UNSEEN_FORMS * t_quantile(level, math.inf) * np.sqrt(self._shares[usable] @ gaps**2)
-        spanned = gaps[np.bincount(self._rival_of, self._shares, len(self._shares))[usable] >= max(_SPANNED, 1 - level)]
-        below = np.fmax(np.hypot(values[0] - low, spread), -spanned.min(axis=0, initial=0))
-        above = np.fmax(np.hypot(high - values[0], spread), spanned.max(axis=0, initial=0))
-        # No bound goes past a limit that every form keeps to.
-        name = self._chosen.exposure
-        exposure = 1 if name is None else select_columns(table, [name])[0][name]
-        with np.errstate(invalid="ignore"):  # An open end times an exposure of 0 is NaN, and is passed over.
-            least, most = (limit * np.asarray(exposure, np.float64) for limit in _limits(self._chosen))
-        return (
-            np.minimum(low, np.maximum(values[0] - below, np.fmin(least, np.nanmin(values, axis=0, initial=np.inf)))),
-            np.maximum(high, np.minimum(values[0] + above, np.fmax(most, np.nanmax(values, axis=0, initial=-np.inf)))),
-        )
+        totals = np.bincount(self._rival_of, self._shares, len(self._shares)).astype(np.float64)
+        return FormDoubt(self.equations, self._shares, totals, float(target.mean()), float(np.ptp(target)))
 
     @cached_property
     def best_measurement(self) -> Measurement | None:
@@ -118,30 +95,13 @@ class Ensemble:
             points = _reach(sample.numeric[name], name == sample.time_name)
             columns = {other: column[np.full(len(points), middle)] for other, column in sample.columns.items()}
             columns |= {name: points} | ({sample.exposure_name: np.ones(len(points))} if sample.exposure_name else {})
-            values = np.array([_values(rival.equation, columns, len(points)) for rival in self.rivals])
+            values = np.array([quiet_values(rival.equation, columns, len(points)) for rival in self.rivals])
             gaps = np.nan_to_num(np.array([rival.probability for rival in self.rivals]) @ np.abs(values - values[0]))
             if gaps.max() > widest:
                 at, widest = int(gaps.argmax()), gaps.max()
                 row = {other: float(columns[other][at]) for other in read if other in sample.numeric}
                 best = Measurement(row, name, tuple(values[:, at].tolist()))
         return best
-
-
-def _values(equation: Equation, table: Any | Mapping[str, Any], n_rows: int) -> Floats:
-    """As `predict`, without its warnings."""
-    plan = Plan([equation.formula])
-    columns, found = plan.read(table)
-    return np.asarray(plan.run(columns, found or n_rows).values[:, 0])
-
-
-def _limits(equation: Equation) -> tuple[float, float]:
-    """For each unit of exposure."""
-    least, most = equation.bounds or (-math.inf, math.inf)
-    if equation.transform == "logit":
-        return 0, 1
-    if equation.transform != "identity":
-        return (0, most) if equation.sign > 0 else (least, 0)
-    return least, most
 
 
 def _reach(values: Floats, is_time: bool) -> Floats:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from ..terms import tree
 from ..terms.constants import bind
 from ..terms.evaluation import Plan
 from ..terms.parsing import parse_terms
+from .doubt import FormDoubt, beyond_ranges, with_band_beyond
 from .forms.bands import CurveErrors, confidence_band
 from .forms.given import Form, NumberedForm
 
@@ -31,12 +34,18 @@ Bounds = Callable[[Any, Floats], tuple[Floats, Floats]]
 
 _LEVELS = (*(percent / 100 for percent in range(50, 100)), 0.975, 0.995, 0.999)
 _MOST_CONSTANTS = 200  # their covariance then takes about a megabyte
+_MOST_FORM_BYTES = model_file.MAX_BYTES // 4  # leaves room for their indentation and for the rest of the file
+_FORM_FIELDS = ("intercept", "terms", "weights", "transform", "sign", "bounds", "exposure", "loss")  # set its values
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
     """Write the result's equation with the field `inference`."""
     equation, short = result.equation, result.rounded_equation
     inference = {"band": _band_fields(result._errors.sum_errors), "new_rows": _new_rows_fields(result)}
+    if (doubt := result._doubt) is not None:
+        inference["doubt"] = _doubt_fields(doubt)
+        if len(json.dumps(inference["doubt"])) > _MOST_FORM_BYTES:
+            inference |= {"doubt": {}, "band": None}  # A band without the other forms would be too narrow.
     if short is not equation:
         fields = short.to_dict()
         inference["rounded"] = {key: fields[key] for key in ("intercept", "terms", "weights")}
@@ -55,6 +64,18 @@ def _band_fields(errors: CurveErrors) -> dict[str, Any] | None:
         "constants": list(errors.constants),
         "covariance_root": errors.root.tolist(),
         "freedom": errors.freedom if errors.freedom < math.inf else None,
+    }
+
+
+def _doubt_fields(doubt: FormDoubt) -> dict[str, Any]:
+    documents = [equation.to_dict() for equation in doubt.equations[1:]]
+    return {
+        "forms": [{key: document[key] for key in _FORM_FIELDS} for document in documents],
+        "levels": {name: levels for document in documents for name, levels in (document["levels"] or {}).items()},
+        "shares": doubt.shares.tolist(),
+        "rival_shares": doubt.rival_shares.tolist(),
+        "target_mean": doubt.target_mean,
+        "target_range": doubt.target_range,
     }
 
 
@@ -92,9 +113,30 @@ class SavedResult:
         """Without those that have an entry for each term, since rounding may merge terms."""
         return replace(self.equation, standardized_weights=None, magnitudes=None, units=None).to_dict()
 
+    @property
+    def other_forms(self) -> Sequence[Equation]:
+        """The probable forms besides the equation. Each widens the intervals of a table that has its columns."""
+        return () if self._doubt is None else self._doubt.equations[1:]
+
+    @cached_property
+    def _doubt(self) -> FormDoubt | None:
+        with self._reading():
+            fields = self._inference.get("doubt")
+            if not fields:
+                return None
+            shared = {"format": model_file.FORMAT, "version": model_file.VERSION, "levels": fields["levels"]}
+            equations = [self.equation, *(Equation.from_dict({**shared, **form}) for form in fields["forms"])]
+            shares = np.array([fields["shares"], fields["rival_shares"]], float)
+            if shares.shape != (2, len(equations)) or not (shares >= 0).all():
+                raise ValueError("each of the forms needs a probability")
+            return FormDoubt(
+                equations, shares[0], shares[1], float(fields["target_mean"]), float(fields["target_range"])
+            )
+
     def confidence_band(self, level: float) -> Bounds:
-        """As `Result.confidence_band`, with the equation's form taken as given."""
-        fields = self._fields("band", "confidence band", f"it has over {_MOST_CONSTANTS} constants, or no errors")
+        """As `Result.confidence_band`."""
+        reason = f"it has over {_MOST_CONSTANTS} constants, very large rival forms, or no errors"
+        fields, doubt = self._fields("band", "confidence band", reason), self._doubt
         with self._reading():
             (term,) = parse_terms([fields["form"]], model_file.MAX_TERM_CHARACTERS)
             numbered = NumberedForm(Form(term, ""), fields["levels"])
@@ -105,10 +147,26 @@ class SavedResult:
             if len(constants) != len(numbered.labels) or root.size % len(constants) or len(constants) > _MOST_CONSTANTS:
                 raise ValueError("the band's constants do not match its form")
             errors = CurveErrors(numbered, constants, root, float(fields["freedom"] or math.inf))
-        return lambda table, _: confidence_band(self.equation, errors, table, level)
+
+        def bounds(table: Any, _: Floats) -> tuple[Floats, Floats]:
+            low, high = confidence_band(self.equation, errors, table, level)
+            return (low, high) if doubt is None else doubt.widened(table, low, high, level)
+
+        return bounds
 
     def prediction_interval(self, level: float) -> Bounds:
-        """As `Result.predict_interval`."""
+        """As `Result.predict_interval`. Where that adds a band which the file lacks, it is NaN, with a warning."""
+        within = self._interval_within_data(level)
+        if "doubt" not in self._inference:
+            return within
+        if self._inference.get("band") is None:
+            return partial(_only_within_data, self.equation, within)
+        band = self.confidence_band(level)
+        return lambda table, predicted: with_band_beyond(
+            self.equation, table, *within(table, predicted), partial(band, table, predicted)
+        )
+
+    def _interval_within_data(self, level: float) -> Bounds:
         reason = "a yes-or-no target has only a band" if self.equation.loss == "logistic" else "it was not validated"
         fields = self._fields("new_rows", "prediction interval", reason)
         with self._reading():
@@ -144,6 +202,15 @@ class SavedResult:
             raise ValueError(
                 f'cannot load the model {self._path!r}: its field "inference" is faulty ({error})'
             ) from None
+
+
+def _only_within_data(equation: Equation, within: Bounds, table: Any, predicted: Floats) -> tuple[Floats, Floats]:
+    is_beyond = beyond_ranges(equation, table)
+    if is_beyond.any():
+        message = "rows outside the training ranges get no interval, since the model holds no confidence band"
+        warnings.warn(message, UserWarning, stacklevel=2)
+    low, high = within(table, predicted)
+    return np.where(is_beyond, np.nan, low), np.where(is_beyond, np.nan, high)
 
 
 def _new_row_bounds(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,29 @@ from .equation import Equation
 
 
 def predict_blocks(
-    equation: Equation, file: TableFile, intervals: Sequence[Callable[[Any, Floats], tuple[Floats, Floats]]] = ()
+    equation: Equation,
+    file: TableFile,
+    intervals: Sequence[Callable[[Any, Floats], tuple[Floats, Floats]]] = (),
+    others: Sequence[Equation] = (),
 ) -> Iterator[tuple[Block, Floats]]:
     """Each block of `file` with a column of predictions. What `predict` would warn of is one warning at the end.
 
-    Each of `intervals` takes a table with its predictions, and gives two more columns.
+    Each of `intervals` takes a table with its predictions, and gives two more columns. The table also holds the
+    columns of each of `others` for which the file has them all.
     """
     names = {feature: file.find(feature) for feature in equation.features}
+    readers = dict.fromkeys(equation.features, equation)
+    for other in others:
+        with suppress(ValueError):
+            names |= {feature: file.find(feature) for feature in other.features}
+            readers = dict.fromkeys(other.features, other) | readers
+    text = {names[feature] for feature, reader in readers.items() if feature in reader.text_features}
     n_rows = n_undefined = n_warned = 0
     first_warning, first_rows = "", range(0)
-    for block in file.blocks(set(names.values()), {names[feature] for feature in equation.text_features}):
+    for block in file.blocks(set(names.values()), text):
         rows = range(n_rows, n_rows + len(block.records))
         positions = np.arange(rows.start, rows.stop)
-        table = {key: _input(equation, key, file, name, block, positions) for key, name in names.items() if rows}
+        table = {key: _input(readers[key], key, file, name, block, positions) for key, name in names.items() if rows}
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             predictions = equation.predict(table or np.empty((len(rows), 0))) if rows else np.empty(0)
