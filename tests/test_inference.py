@@ -309,6 +309,24 @@ def test_results_on_different_rows_are_refused(table, settings, message):
         tw.compare(tw.fit_form(LINE, TABLE, "y"), tw.fit_form(LINE, table, "y", **settings))
 
 
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_fit_of_a_sample_is_compared_on_the_rows_that_both_have(is_weighted):
+    random = np.random.default_rng(0)
+    x = random.lognormal(0, 0.7, 30_000)
+    y = 1 + x**2 + random.normal(size=len(x))
+    weights = random.uniform(0.5, 2, len(x)) if is_weighted else None
+    found = tw.fit({"x": x}, y, sample_weight=weights, max_terms=1, cv=2)
+    line = tw.fit_form(LINE, {"x": x}, y, sample_weight=weights, cv=2)
+    compared = tw.compare(found, line)
+    assert compared.n_shared_rows == found.n_searched_rows < len(x)
+    assert compared.cv_errors == pytest.approx((1, line.validation.rmse**2), rel=0.1)
+    assert tw.compare(line, found).cv_difference == pytest.approx(-compared.cv_difference)
+    assert np.isnan(compared.aic_difference) and compared.test is compared.to_dict()["first"]["aic"] is None
+    assert "same 30,000 rows" in str(compared) and f"a sample of {found.n_searched_rows:,} rows" in str(compared)
+    with pytest.raises(ValueError, match="targets differ"):
+        tw.compare(found, tw.fit_form(LINE, {"x": x}, y[::-1], sample_weight=weights))
+
+
 def test_a_discovered_equation_answers_as_its_form_does():
     given = tw.fit_form(SATURATION, TABLE, "y")
     found = tw.fit(TABLE, "y", include=["x/({K} + x)"], n_terms=1, intercept=False, penalty=0, loss="squared")

@@ -21,7 +21,7 @@ def comparison_text(comparison: Comparison) -> str:
     rows: list[tuple[str, ...]] = [
         (
             str(result.n_parameters),
-            *(f"{value:.2f}" if not math.isnan(value) else "n/a" for value in (result.log_likelihood, result.aic)),
+            *(f"{value:.2f}" if not math.isnan(value) else "n/a" for value in _likelihood(comparison, result)),
             format_score(result.cv_r2),
             format_size(error),
             f"{name}: {shortened(_form(result), _LONGEST_FORM)}",
@@ -29,9 +29,11 @@ def comparison_text(comparison: Comparison) -> str:
         for name, result, error in zip(("first", "second"), results, comparison.cv_errors)
     ]
     header = ("parameters", "log-likelihood", "AIC", "CV R²", "CV error", "form")
-    table = aligned(Section(f"Two results on the same {count(comparison.first.n_searched_rows, 'row')}", header, rows))
+    table = aligned(Section(f"Two results on the same {count(comparison.first.n_rows, 'row')}", header, rows))
     lines = [_aic(comparison), _test(comparison), _paired(comparison)]
-    if not all(type(result) is FormResult for result in results):
+    if comparison.n_shared_rows < comparison.first.n_rows:
+        lines.append(f"The errors are compared on a sample of {count(comparison.n_shared_rows, 'row')}.")
+    if comparison.has_one_sample and not all(type(result) is FormResult for result in results):
         lines.append("AIC and the test do not count the search for a form, so they flatter it; cross-validation does.")
     return "\n".join([*table, "", *lines])
 
@@ -43,18 +45,25 @@ def comparison_dict(comparison: Comparison) -> dict[str, Any]:
         name: {
             "form": _form(result),
             "n_parameters": result.n_parameters,
-            **{figure: finite(getattr(result, figure)) for figure in ("log_likelihood", "aic", "cv_r2")},
+            **dict(zip(("log_likelihood", "aic"), map(finite, _likelihood(comparison, result)))),
+            "cv_r2": finite(result.cv_r2),
             "cv_error": finite(error),
         }
         for name, result, error in zip(("first", "second"), (comparison.first, comparison.second), comparison.cv_errors)
     }
     return {
         **sides,
+        "n_shared_rows": comparison.n_shared_rows,
         "test": comparison.test,
         "freedom": list(comparison.freedom),
         "cv_measure": comparison.cv_measure,
         **{figure: finite(getattr(comparison, figure)) for figure in figures},
     }
+
+
+def _likelihood(comparison: Comparison, result: Result) -> tuple[float, float]:
+    """The log-likelihood and the AIC, unless those of the other result are sums over other rows."""
+    return (result.log_likelihood, result.aic) if comparison.has_one_sample else (math.nan, math.nan)
 
 
 def _form(result: Result) -> str:
@@ -67,6 +76,8 @@ def _favoured(difference: float) -> str:
 
 def _aic(comparison: Comparison) -> str:
     difference = comparison.aic_difference
+    if not comparison.has_one_sample:
+        return "AIC cannot compare likelihoods of different samples; for that, give both forms to fit_form."
     if math.isnan(difference):
         return "The likelihoods are not of one kind, so AIC cannot compare them."
     if abs(difference) < _CLEAR:

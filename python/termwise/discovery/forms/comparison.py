@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...scoring.distributions import chi_squared_tail, f_tail
-from ...support.arrays import Floats
+from ...support.arrays import Floats, Indices
 from ..base import Result
 from .fitted import FittedForm
-from .observed import observed
+from .observed import ObservedRows, observed
 from .rows import expected_targets
 
 _SAME_CURVE = 1e-6  # of its spread, in root mean square
@@ -37,12 +37,14 @@ class Comparison:
 
     Attributes:
         first, second: The results.
-        aic_difference: NaN if one likelihood is of counts and the other is not, or if one is unknown.
+        aic_difference: NaN if one likelihood is of counts and the other is not, if one is unknown, or if they are of
+            different samples.
         test: "F" or "likelihood ratio" if one form is a special case of the other; else None, and `no_test` says why.
         statistic, freedom, p_value: Those of the test. A small p-value favours the form with more constants.
         cv_measure: What the cross-validated error of a row is: "squared error", "log loss" and so on.
         cv_errors: Its mean for each result, on the rows that both tested.
         cv_difference, cv_difference_error: The mean difference row by row, and its standard error.
+        n_shared_rows: How many rows both were scored on. It is less than `n_rows` if `fit` drew a sample.
     """
 
     first: Result
@@ -57,6 +59,12 @@ class Comparison:
     cv_errors: tuple[float, float]
     cv_difference: float
     cv_difference_error: float
+    n_shared_rows: int
+
+    @property
+    def has_one_sample(self) -> bool:
+        """Whether the two were scored on just the same rows, as their likelihoods must be to be compared."""
+        return self.n_shared_rows == self.first.n_searched_rows == self.second.n_searched_rows
 
     def to_dict(self) -> dict[str, Any]:
         """The comparison as plain JSON types."""
@@ -74,36 +82,55 @@ def compare(first: Result, second: Result) -> Comparison:
     """Compare two results of `fit` or `fit_form` on the same rows.
 
     It gives their likelihoods and AICs, a test if one form is a special case of the other, and the paired difference
-    in their cross-validated errors.
+    in their cross-validated errors. If `fit` drew a sample of a large table and the other result has other rows of it,
+    there is only that difference, on the rows that they share.
     """
     for result in (first, second):
         if not isinstance(result, Result):
             raise TypeError(f"compare takes results of fit or fit_form, not a {type(result).__name__}")
-    _require_same_rows(first, second)
-    one, other = observed(first.sample), observed(second.sample)
+    rows = _shared_rows(first, second)
+    paired = (*_paired_errors(first, second, *rows), len(rows[0].target))
+    if not len(rows[0].target) == first.n_searched_rows == second.n_searched_rows:
+        return Comparison(first, second, math.nan, *NestedTest(obstacle="fit searched a sample of the rows"), *paired)
+    one, other = rows
     are_alike = (first.loss in _DISCRETE) == (second.loss in _DISCRETE) and one.x_sigma.keys() == other.x_sigma.keys()
     aic_difference = second.aic - first.aic if are_alike else math.nan
-    return Comparison(first, second, aic_difference, *_nested_test(first, second), *_paired_errors(first, second))
+    return Comparison(first, second, aic_difference, *_nested_test(first, second), *paired)
 
 
 def _same(one: np.ndarray | None, other: np.ndarray | None) -> bool:
     return one is other or (one is not None and other is not None and np.array_equal(one, other))
 
 
-def _require_same_rows(first: Result, second: Result) -> None:
+def _shared_rows(first: Result, second: Result) -> tuple[ObservedRows, ObservedRows]:
+    """The rows that both results were scored on, as each has them. Results of different tables are an error."""
     one, other = observed(first.sample), observed(second.sample)
-    n_searched = min(first.n_searched_rows, second.n_searched_rows)
+    _, own, theirs = np.intersect1d(one.positions, other.positions, return_indices=True)
+    # A result that was scored on all its rows has every row of the other.
+    needed = max((b.n_searched_rows for a, b in ((first, second), (second, first)) if not _is_sampled(a)), default=1)
+    one, other = one.take(own), other.take(theirs)
     if first.n_rows != second.n_rows:
         why = f"one has {first.n_rows:,} and the other {second.n_rows:,}; drop the rows that either leaves out"
-    elif n_searched < first.n_rows and not _same(one.positions, other.positions):
-        why = f"fit was scored on a sample of {n_searched:,} of its {first.n_rows:,} rows; give its form to fit_form"
-    elif not _same(one.positions, other.positions) or not _same(one.target, other.target):
+    elif len(own) < needed or not _same(one.target, other.target):
         why = "their targets differ, or are in another order"
     elif not _same(one.sample_weights, other.sample_weights) or not _same(one.trials, other.trials):
         why = "their weights or trials differ"
     else:
-        return
+        return one, other
     raise ValueError(f"results on different rows cannot be compared: {why}")
+
+
+def _is_sampled(result: Result) -> bool:
+    return result.n_searched_rows < result.n_rows
+
+
+def _sampling_weights(result: Result, positions: Indices) -> Floats:
+    """How many rows of the table each of these stands for, up to a factor. A sample favours influential rows."""
+    if not _is_sampled(result):
+        return np.ones(len(positions))
+    held, rows = result.validation._held_out, result.sample
+    weights = np.bincount(held.rows, held.shares, held.n_input_rows)[positions].astype(np.float64)
+    return weights if rows.weights is None else weights / rows.on_input_rows(rows.weights, 1)[positions]
 
 
 def _nested_test(first: Result, second: Result) -> NestedTest:
@@ -149,22 +176,23 @@ def _is_special_case(inner: FittedForm, outer: FittedForm) -> bool:
     return any(found.constants and found.deviance <= allowed for found in (attempt.solve() for attempt in attempts))
 
 
-def _paired_errors(first: Result, second: Result) -> tuple[str, tuple[float, float], float, float]:
+def _paired_errors(
+    first: Result, second: Result, rows: ObservedRows, theirs: ObservedRows
+) -> tuple[str, tuple[float, float], float, float]:
     """A row that a fold could not predict is scored as the validation scores it."""
-    rows = observed(first.sample)
     predictions = np.array([_scored_predictions(result)[rows.positions] for result in (first, second)])
     tested = np.isfinite(predictions).all(axis=0)
     loss = first.loss if first.loss == second.loss else "squared"
-    sigma = rows.sigma if _same(first.sigma, second.sigma) else None
+    sigma = rows.sigma if _same(rows.sigma, theirs.sigma) else None
     measure, errors = _row_errors(loss, rows.target, predictions, sigma)
     if not tested.any():
         return measure, (math.nan, math.nan), math.nan, math.nan
-    weights = np.prod(
-        [np.ones(len(tested)), *(own for own in (rows.sample_weights, rows.trials) if own is not None)], 0
-    )
+    # Where both drew a sample, the smaller one's weights stand for both.
+    drawn = _sampling_weights(min(first, second, key=lambda result: result.n_searched_rows), rows.positions)
+    weights = np.prod([drawn, *(own for own in (rows.sample_weights, rows.trials) if own is not None)], 0)
     shares, errors = weights[tested] / weights[tested].sum(), errors[:, tested]
     one, other = (errors @ shares).tolist()
-    groups = rows.groups or second.sample.groups
+    groups = rows.groups or theirs.groups
     units = np.unique(groups[0][tested], return_inverse=True)[1] if groups else np.arange(len(shares))
     sums = np.bincount(units, shares * (errors[1] - errors[0] - (other - one)))
     error = float(np.linalg.norm(sums)) * math.sqrt(len(sums) / (len(sums) - 1)) if len(sums) > 1 else math.nan
