@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 DESCRIPTORS = """a*b/c; (a + b)/c; a/(b + c); (a - b)/(c*d); a*log(b/c); sqrt(a/b)*c; a/b - c/d; (a + b)/(c + d);
-    a**2/(b*c); a*exp(-b/c); log(a + b)/c; a*b/(c + d); (a/b)/log(1 + a/b)*c; abs(a - b)/c; a/sqrt(b + c); (a - b)**2/c"""
+    a**2/(b*c); a*exp(-b/c); log(a + b)/c; a*b/(c + d); (a/b)/log(1 + a/b)*c; abs(a - b)/c; a/sqrt(b + c);
+    (a - b)**2/c"""
 FUNCTIONS = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "abs")}
 FRESH_ROWS = 2000
 
@@ -51,23 +52,27 @@ def by_sisso(train, known, test):
         model = SissoModel(train.assign(y=known)[["y", *train]], operators=operators, n_expansion=3, n_term=3, k=20)
         equation = model.fit()[1]
     names = FUNCTIONS | {"ln": np.log} | dict(test.items())
-    return eval(equation.replace("^", "**"), names), 3, equation
+    return eval(equation.replace("**1/2", "**0.5"), names), 3, equation
 
 
 def main():
     warnings.simplefilter("ignore")
-    options = common.arguments(__doc__, count=64, seed=0, sisso=False, verbose=False)
+    options = common.arguments(__doc__, count=64, seed=0, kind="", sisso=False, verbose=False)
     rows = []
     for formula, is_binary, table, target, truth in problems(options.count, options.seed):
+        if options.kind == ("numbers" if is_binary else "classes"):
+            continue
         size, start = len(table) - FRESH_ROWS, time.process_time()
-        predicted, terms, equation = (by_sisso if options.sisso else by_termwise)(table[:size], target[:size], table[size:])
+        predicted, terms, equation = (by_sisso if options.sisso else by_termwise)(
+            table[:size], target[:size], table[size:]
+        )
         seconds, actual = time.process_time() - start, target[size:]
         predicted = np.where(np.isfinite(predicted), predicted, target[:size].mean())
         if is_binary:
             error = np.mean((predicted > 0.5) != actual) - np.mean(truth[size:] != actual)
         else:
             error = np.sqrt(np.mean((predicted - actual) ** 2) / np.mean((truth[size:] - actual) ** 2))
-        rows.append(("yes or no" if is_binary else "numbers", error, terms, terms <= 4, seconds))
+        rows.append(("classes" if is_binary else "numbers", error, terms, terms <= 4, seconds))
         if options.verbose:
             print(f"{size} {formula}: {error:.3f} in {seconds:.2f} s: {' '.join(str(equation).split())[:150]}")
     results = pd.DataFrame(rows, columns=["kind", "error", "terms", "short", "seconds"]).groupby("kind")

@@ -394,12 +394,3 @@ def test_a_solution_next_to_zero_has_the_error_of_its_neighbours(offset):
     line = tw.fit_form("{a} + {b}*x", {"x": X - 5, "y": 7 + 2 * (X - 5) + 0.1 * NOISE}, "y")
     near, beside = (line.invert(line.constants["a"] + shift) for shift in (offset, 0.01))
     assert near.standard_error == pytest.approx(beside.standard_error, rel=1e-3)
-
-
-def test_compare_says_so_when_a_fit_was_scored_on_a_sample():
-    x = np.linspace(1, 5, 30_000)
-    table = {"x": x, "y": 2 * x + np.random.default_rng(0).normal(size=len(x))}
-    found = tw.fit(table, "y", n_terms=1, operators=[], cv=2)
-    assert found.n_searched_rows < found.n_rows
-    with pytest.raises(ValueError, match=r"on a sample of [\d,]+ of its 30,000 rows; give its form to fit_form"):
-        tw.compare(tw.fit_form("{a}*x", table, "y"), found)

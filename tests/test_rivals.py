@@ -103,9 +103,9 @@ def test_a_band_needs_only_the_columns_of_the_chosen_equation():
 @pytest.mark.parametrize("seed", range(2))
 def test_a_law_of_a_logarithm_comes_back_in_its_usual_form(seed):
     rng = np.random.default_rng(seed)
-    table = {"v": 10 ** rng.uniform(9, 14.5, 100), "T": rng.uniform(100, 6000, 100)}
+    table = {"v": 10 ** rng.uniform(9, 15, 100), "T": rng.uniform(100, 6000, 100)}
     law = tw.parse_term("-114 + 3*log(v) - log(exp(4.8e-11*v/T) - 1)")
-    result, beyond = tw.fit(table, law.evaluate(table) + noise(0.1, 100, seed)), {"v": [1e8, 1e15], "T": [5000, 5000]}
+    result, beyond = tw.fit(table, law.evaluate(table) + noise(0.1, 100, seed)), {"v": [1e8, 3e15], "T": [5000, 5000]}
     np.testing.assert_allclose(result.predict(beyond), law.evaluate(beyond), atol=0.3)
     assert result.equation.formula.size <= law.size + 4
 

@@ -79,8 +79,8 @@ std::vector<Objective> growth_objectives(const SearchSample& sample) {
 std::vector<Objective> law_objectives(const SearchSample& sample) {
   const std::optional<Loss> fixed = fixed_loss(sample.problem);
   std::vector<Objective> result;
-  if ((fixed && loss_function(*fixed).is_of_chance()) || !sample.problem.options.grow || !sample.problem.takes("laws"))
-    return result;
+  if (!sample.problem.options.grow || !sample.problem.takes("laws")) return result;
+  if (fixed && loss_function(*fixed).is_of_chance()) return growth_objectives(sample);
   for (Transform transform :
        {Transform::identity, Transform::log, Transform::inverse, Transform::square, Transform::inverse_square}) {
     if (!is_possible(sample, transform)) continue;

@@ -170,7 +170,7 @@ void Search::review_outliers() {
 
 void Search::search_laws(Monitor& monitor) {
   if (hints_.form || hints_.law_work < 0) return;
-  const auto complete = without_gaps();
+  const auto complete = selection_->best().regression->dispersion > 0 ? nullptr : without_gaps();
   const SearchSample& sample = complete ? *complete : kept();
   const Laws laws = termwise::search_laws(sample, law_objectives(sample), selection_->best(), hints_.law_work, monitor);
   if (laws.proposals.empty()) return;

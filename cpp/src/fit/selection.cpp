@@ -2,6 +2,7 @@
 
 #include "fit/objectives.hpp"
 #include "growth/levels.hpp"
+#include "model/draft.hpp"
 #include "model/held_out.hpp"
 #include "model/rewriting.hpp"
 #include "model/rules.hpp"
@@ -30,6 +31,16 @@ int best_of(const Candidates& candidates) {
   int best = leaders.begin()->second;
   for (const auto& [loss, leader] : leaders) best = is_better(candidates[leader], candidates[best]) ? leader : best;
   return best;
+}
+
+// Without the terms and constants that do not pay.
+Model pruned(const Regression& regression, Model model) {
+  while (model.size() > std::max(count(regression.problem.required), 1)) {
+    Model shorter = tuned(regression, without_term(regression, model, weakest_term(regression, model)), kRoughSteps);
+    if (score_of(regression, shorter) > score_of(regression, model)) break;
+    model = std::move(shorter);
+  }
+  return simplified(regression, std::move(model));
 }
 
 }  // namespace
@@ -93,7 +104,7 @@ void Selection::admit(const RegressionPtr& regression, const MaybeModel& model, 
 
 void Selection::add(const Proposal& proposal) {
   monitor_.check();
-  const RegressionPtr regression = regression_for(proposal);
+  RegressionPtr regression = regression_for(proposal);
   if (regression->target_spread == 0) return;
   Terms terms;
   for (int t = 0; t < count(proposal.terms); ++t)
@@ -101,18 +112,28 @@ void Selection::add(const Proposal& proposal) {
         make_term(*regression, proposal.terms[t], proposal.origins.empty() ? Origin{} : proposal.origins[t]));
   const auto is_required = [](const TermPtr& term) { return term && term->origin.required >= 0; };
   if (std::count_if(terms.begin(), terms.end(), is_required) != count(growths_[0]->grower().archive.required())) return;
-  if (const MaybeModel model = fit_model(*regression, std::move(terms))) {
-    admit(regression, tuned(*regression, with_fresh_lookups(*regression, *model), kRoughSteps),
-          proposal.is_named ? Candidate::named : Candidate::searched);
+  MaybeModel model = fit_model(*regression, std::move(terms));
+  if (model) model = tuned(*regression, with_fresh_lookups(*regression, *model), kRoughSteps);
+  // Where the dispersion is known, likelihoods compare between linearisations, and so each form gets its own.
+  for (int step = 0; model && regression->dispersion == 1 && step < 2 + (model->constants() > 0); ++step) {
+    Draft draft(*regression, *model, shrinkage_of(*regression, *model));
+    const Arr predictor = settle_draft(sample_, draft);
+    if (!predictor.allFinite()) return;
+    regression = std::make_shared<Regression>(sample_, draft.objective, predictor);
+    model = fit_model(*regression, remade(*regression, model->terms));
+    if (model) model = tuned(*regression, *model, kRoughSteps);
   }
+  admit(regression, model, proposal.is_named ? Candidate::named : Candidate::searched);
 }
 
 void Selection::collect(const Growth& growth) {
-  for (const Candidates& found :
-       {growth.candidates(kPromising), growth.dense(true),
-        &growth == growths_[0].get() && growth.regression()->objective.is_linear_enough() ? Candidates{}
-                                                                                          : growth.dense(false)})
+  const auto append = [&](const Candidates& found) {
     candidates_.insert(candidates_.end(), found.begin(), found.end());
+  };
+  // The plainest growth's linear models are there already, unless it has been linearised again.
+  if (growth.regression() != linear_->regression) append({growth.linear()}), append(growth.dense(false));
+  append(growth.candidates(kPromising));
+  append(growth.dense(true));
 }
 
 void Selection::grow(const std::vector<Proposal>& seeds) {
@@ -147,12 +168,9 @@ void Selection::grow(const std::vector<Proposal>& seeds) {
   if (is_promising || growth.grower().least_terms() > 0) growth.grow(Stage::shapes);
   if (growth.regression()->suggests_law(growth.grower().best().rss)) growth.grow(Stage::waves);
   // A linear model under an earlier linearisation is not comparable with the others.
-  if (!growths_[0]->regression()->objective.is_linear_enough()) {
-    candidates_.erase(std::remove_if(candidates_.begin(), candidates_.end(),
-                                     [&](const Candidate& c) { return c.regression == linear_->regression; }),
-                      candidates_.end());
-    candidates_.insert(candidates_.begin(), growths_[0]->linear());
-  }
+  const auto is_outdated = [&](const Candidate& c) { return c.regression == linear_->regression; };
+  if (growths_[0]->regression() != linear_->regression)
+    candidates_.erase(std::remove_if(candidates_.begin(), candidates_.end(), is_outdated), candidates_.end());
   for (const Growth* each : running) collect(*each);
 }
 
@@ -193,9 +211,22 @@ void Selection::refine() {
             shorter && regression.shows_law(shorter->rss))
           admit(leader.regression, tuned(regression, *shorter, kRoughSteps));
       }
-      const Indices columns = sample_.read_by({term.product});
-      if (count(term.product) == 1 && term.product[0].function == Function::tanh && count(columns) == 1)
-        admit(leader.regression, with_step(regression, model, columns[0]));
+      for (Product& product : term.origin.is_given() ? Form{} : plainer_versions(regression, term.product)) {
+        Terms terms = model.terms;
+        terms[t] = make_term(regression, normalised(std::move(product)));
+        if (const MaybeModel other = fit_model(regression, std::move(terms)))
+          admit(leader.regression, pruned(regression, tuned(regression, *other, kRoughSteps)));
+      }
+      // A sigmoid may be imitating a step.
+      for (int f = 0; f < count(term.product) && !term.origin.has_lookup(); ++f) {
+        const Product factor{term.product[f]};
+        const Indices columns = sample_.read_by({factor});
+        if (count(columns) != 1 ||
+            !any_factor(factor, [](const Factor& part) { return part.function == Function::tanh; }))
+          continue;
+        if (const MaybeModel other = with_step(regression, model, columns[0], without(term.product, f)))
+          admit(leader.regression, pruned(regression, *other));
+      }
     }
   }
   Candidate& leader = candidates_[best_of(candidates_)];

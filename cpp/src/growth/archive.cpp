@@ -124,7 +124,7 @@ std::vector<Model> Archive::search(int most, bool allow_collinear) {
 
   SearchOptions options;
   options.max_terms = most;
-  options.beam_width = 2;
+  options.beam_width = 1;
   options.required = iota(required_);
   std::map<std::uint64_t, int> ids{{0, -1}};
   Indices groups;

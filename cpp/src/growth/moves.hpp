@@ -23,7 +23,8 @@ Form propose_products(const Regression& regression, const Model& model, const At
 // `afresh`, the model's terms over those columns make way first.
 std::vector<Trial> propose_waves(const Regression& regression, const Model& model, const Indices& columns, bool afresh);
 
-// The model with a step in this column, at the threshold that explains most; empty if none explains more than chance.
-MaybeModel with_step(const Regression& regression, const Model& model, int column);
+// The model with `parent` times a step in this column, at the threshold that explains most; empty if none explains more
+// than chance.
+MaybeModel with_step(const Regression& regression, const Model& model, int column, const Product& parent = {});
 
 }  // namespace termwise

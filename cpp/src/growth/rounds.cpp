@@ -6,9 +6,9 @@
 namespace termwise {
 namespace {
 
-constexpr int kLeadingColumns = 128;                   // are tried as factors at all
-constexpr int kProposals = 100, kShortProposals = 25;  // kept from the working model; from the shortest ones
-constexpr int kLookupTrials = 6;                       // columns in one round, and as many slopes by level
+constexpr int kLeadingColumns = 128;  // are tried as factors at all
+constexpr int kProposals = 50;        // kept from the working model, and half as many from the shortest ones
+constexpr int kLookupTrials = 6;      // columns in one round, and as many slopes by level
 constexpr int kLookAhead = 4;  // terms past the working model that a search goes, and one more for so many of its own
 constexpr int kFewLevels = 3;  // whose indicators are multiplied
 constexpr double kIdleGain = 0.005;  // of the logarithm of the error: a round that gains less is idle
@@ -100,7 +100,7 @@ class Rounds {
     for (int length : lengths) {
       const Model* model = length <= working + 1 ? archive_.at(length) : nullptr;
       if (!model || !expanded_.insert(key_of(model->terms)).second) continue;
-      expand(grower_, Model(*model), plan_, round == 0 && !expanded, expanded ? kShortProposals : kProposals);
+      expand(grower_, Model(*model), plan_, round == 0 && !expanded, kProposals / (1 + expanded));
       expanded = true;
     }
     if (!expanded && round > 0) return false;

@@ -48,37 +48,47 @@ bool Budget::leaves_noise(const Candidate& best) const {
   return !tests.has_pattern && !is_outdone(best) && (tests.is_normal || !may_be_exact(best));
 }
 
-double Budget::allowance(const Candidate& best) const {
+double Budget::allowance(const Candidate& best, bool leads) const {
   const double effort = sample_.problem.options.effort;
   const double scale = effort * std::clamp(sample_.size() / kFullRows, kLeastShare, 1.0);
+  // Classes that a model parts well may have a boundary that one formula draws.
+  if (best.regression->objective.function().is_of_chance())
+    return (best.regression->dispersion == 1 && 2 * best.error < 1) * effort * kNoisyWork / kMostShare;
   // The longer a formula is, the likelier it is to stand in for a shorter one.
   double cost = 0;
-  for (const TermPtr& term : best.model.terms)
-    cost += term->origin.is_given()
-                ? 0
-                : kConstantCost + kNodeCost + form_cost(term->product, Prices::among(sample_.width()));
+  int mentions = 0;
+  for (const TermPtr& term : best.model.terms) {
+    if (term->origin.is_given()) continue;
+    cost += kConstantCost + kNodeCost + form_cost(term->product, Prices::among(sample_.width()));
+    mentions += term->mentions;
+  }
   if (best.leaves_only_rounding()) return effort * kShorteningWork * std::max(cost - kPlainCost, 0.0) * 2;
   const bool is_hopeful = effort > 1 || may_be_exact(best);
   if (!is_hopeful && best.error > kCloseError) return 0;
 
   // The part of the error that neighbours share is misfit, which a better formula would remove.
   const ResidualTests& tests = best.residual_tests();
-  const double noise = best.error * (1 - (tests.has_pattern && !leaves_noise(best)) * std::max(tests.correlation, 0.0));
-  const double shortening = kNoisyWork * std::clamp(std::pow(cost / kPlainCost, 2), kLeastShare, kMostShare);
-  // Measurements that stray far are seldom of a law, and every fold would pay for the search.
-  const bool is_close = noise < (is_hopeful ? kNearLawError : kLawError);
-  if (leaves_noise(best))
-    return scale * (is_close ? shortening
-                    : effort > 1 || (is_hopeful && 2 * best.error > 1 && sample_.size() > 2 * kFullRows)
-                        ? kNoisyWork / 2
-                        : 0);
-  // So slight a misfit is more often the data's own, as from finite differences, than the formula's.
-  if (is_hopeful && best.is_misfit && best.error < kPreciseError) return scale * std::min(2 * shortening, kLongWork);
-  if (is_hopeful)
+  const bool is_noise = leaves_noise(best);
+  const double noise = best.error * (1 - (tests.has_pattern && !is_noise) * std::max(tests.correlation, 0.0));
+  const double shortening =
+      kNoisyWork * std::clamp(std::pow(cost / kPlainCost, 2), kLeastShare, leads || is_hopeful ? kMostShare : 1);
+  if (is_hopeful && !is_noise) {
+    // So slight a misfit is more often the data's own, as from finite differences, than the formula's.
+    if (best.is_misfit && best.error < kPreciseError) return scale * std::min(2 * shortening, kLongWork);
     return scale * (tests.has_pattern || is_outdone(best) ? kLongWork
                     : 2 * best.error > 1                  ? kLongWork / 2
                                                           : shortening);
-  return scale * is_close * shortening;
+  }
+  if (noise < (is_hopeful ? kNearLawError : kLawError)) return scale * shortening;
+  // Measurements that stray far are seldom of a law, unless the model is pieced together from the same few columns, or
+  // explains so little that it may have missed everything.
+  const int columns = count(sample_.read_by(products_of(best.model.terms)));
+  const bool is_pieced =
+      leads ? best.error < kCloseError : 2 * (mentions - columns) > columns && columns <= kMostLawColumns;
+  const bool is_blind = is_hopeful && 2 * best.error > 1 && sample_.size() > 2 * kFullRows;
+  // On few rows, some formula would fit the noise.
+  return (is_noise && ((is_pieced && 2 * sample_.size() >= kFullRows) || is_blind || effort > 1)) * scale * kNoisyWork /
+         2;
 }
 
 }  // namespace termwise::laws

@@ -18,8 +18,8 @@ class Budget {
 
   // Whether the model's error is likely to be all noise.
   bool leaves_noise(const Candidate& best) const;
-  // In all, beyond the quick search.
-  double allowance(const Candidate& best) const;
+  // In all, beyond the quick search. One that `leads`, with a formula better than any other model, earns more.
+  double allowance(const Candidate& best, bool leads = false) const;
 
  private:
   bool may_be_exact(const Candidate& best) const;

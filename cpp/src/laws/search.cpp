@@ -50,12 +50,8 @@ double look(const Subject& subject, bool may_level, Shortlist& shortlist, Monito
   Restart restart(view, effective_rows, false, monitor);
   restart.seed_products();
   restart.seed_sums({kQuickSteps});
-  // It goes on for longer the closer it comes.
-  double work = kQuickWork;
-  restart.search(work);
-  if (restart.population.least_error() < kCloseError) restart.search(work *= 2);
-  if (subject.units == Units::standard && restart.population.least_error() < 2 * kNearLawError)
-    restart.search(work *= 2);
+  restart.search(kQuickWork);
+  if (subject.units == Units::own && restart.population.least_error() < kCloseError) restart.search(2 * kQuickWork);
   shortlist.add(finalists_of(restart.population, 2 * effective_rows, restart.is_done() ? 1 : 2, false));
   return view.size() == kQuickRows ? restart.population.least_error() : 1;
 }
@@ -82,12 +78,13 @@ class LongSearch {
     return work_at_best_;
   }
 
+  // By how much its best formula is shorter than the best model from elsewhere, if it is.
+  double lead() const { return (per_row(incumbent_) - per_row(best())) * incumbent_.regression->sample_size; }
+
  private:
+  static double per_row(const Candidate& candidate) { return candidate.length() / candidate.regression->sample_size; }
   const Candidate& best() const {
     const auto entries = shortlist_.best(1);
-    const auto per_row = [](const Candidate& candidate) {
-      return candidate.length() / candidate.regression->sample_size;
-    };
     return !entries.empty() && per_row(entries[0]->candidate) <= per_row(incumbent_) ? entries[0]->candidate
                                                                                      : incumbent_;
   }
@@ -96,7 +93,7 @@ class LongSearch {
     return entries.empty() ? 0 : structure_of(entries[0]->fitted.formula);
   }
   double spent() const { return work_ + shortlist_.work(); }
-  double left() const { return std::min(budget_.allowance(best()), most_work_) - spent(); }
+  double left() const { return std::min(budget_.allowance(best(), lead() > 0), most_work_) - spent(); }
 
   // Returns whether another restart might find more.
   bool run_restart(int number, bool may_level) {
@@ -104,7 +101,8 @@ class LongSearch {
     constexpr double kFirstWork = 3e8, kGrowth = 1.6, kLongestWork = 8e9;  // restarts help the most early on
     const SearchSample& sample = subject_.sample();
     const bool is_noisy = !best().leaves_only_rounding() && budget_.leaves_noise(best());
-    const Indices rows = draw_view_rows(sample, is_noisy ? kNoisyRows : kCleanRows, number + 1);
+    const int dilution = subject_.regression->dispersion > 0 ? 2 : 1;  // an outcome of chance says less than a number
+    const Indices rows = draw_view_rows(sample, is_noisy ? dilution * kNoisyRows : kCleanRows, number + 1);
     // Every other restart counts from origins near the data, and the first does if the best model so far does.
     const Form terms = products_of(best().model.terms);
     if (number == 0) starts_shifted_ = sample.read_by(terms) != columns_in(terms);
@@ -116,7 +114,8 @@ class LongSearch {
                                                    : subject.regression->weights);
     if (!view.target.allFinite()) return false;
     // Once errors are noise they count for more, but for less than the rows, so that near misses stay in the search.
-    const double effective_rows = std::min<double>(view.size(), is_noisy ? kQuickRows : kSearchRowCredit);
+    const double effective_rows =
+        std::min<double>(view.size(), is_noisy ? dilution * dilution * kQuickRows : kSearchRowCredit);
     const bool has_origins = subject.columns != with_origins(subject_).columns || subject.columns != subject_.columns;
     const double length = std::min(
         {kFirstWork * std::pow(kGrowth, number), kLongestWork, has_origins && number == 0 ? left() / 2 : kInfinity});
@@ -179,15 +178,16 @@ Proposal under_transform(const std::vector<Objective>& objectives, const Candida
 // What the searches below share.
 struct Search {
   Search(const SearchSample& sample, const std::vector<Objective>& all, Units units, const Proposal& given,
-         int most_rows, const Indices& preferred = {})
+         int most_rows, const Indices& preferred = {}, RegressionPtr regression = nullptr)
       : objectives(all) {
-    if (objectives.empty()) return;
+    // Outcomes of chance are searched as the working problem of a model that already comes close.
+    if (objectives.empty() || (objectives[0].function().is_of_chance() && !regression)) return;
     // Any other transform is a function around the formula, which the search can put there itself.
     std::vector<Objective> alike;
     std::copy_if(objectives.begin(), objectives.end(), std::back_inserter(alike),
                  [&](const Objective& objective) { return objective.transform == objectives[0].transform; });
     may_level = alike.back().function().fits_median();
-    auto regression = std::make_shared<Regression>(sample, alike[0]);
+    if (!regression) regression = std::make_shared<Regression>(sample, alike[0]);
     if (regression->target_spread == 0) return;
     subject = subject_of(std::move(regression), units, given, preferred);
     if (!subject->columns.empty()) shortlist.emplace(*subject, alike, most_rows);
@@ -262,13 +262,16 @@ Laws search_laws(const SearchSample& sample, const std::vector<Objective>& objec
   if (!given) return {};
   Budget budget(sample);
   const Indices read = sample.read_by(products_of(incumbent.model.terms));
-  const bool is_curve = !incumbent.leaves_only_rounding() && given->terms.empty() && sample.problem.takes("named") &&
+  const bool is_of_chance = objectives[0].function().is_of_chance();
+  const bool is_curve = !is_of_chance && !incumbent.leaves_only_rounding() && given->terms.empty() &&
+                        sample.problem.takes("named") &&
                         (sample.width() == 1 || (count(read) == 1 && incumbent.error < kNearLawError));
   if (!is_curve && !(budget.allowance(incumbent) > 0)) return {};
 
   const auto is_used = [&](int j) { return is_read(sample, j) && contains(read, j); };
   const Indices preferred = leading_columns(*incumbent.regression, incumbent.model, kMostLawColumns / 2, is_used);
-  Search search(sample, objectives, Units::own, *given, 2 * kPilotRows, preferred);
+  Search search(sample, objectives, Units::own, *given, 2 * kPilotRows, preferred,
+                is_of_chance ? incumbent.regression : nullptr);
   if (!search.shortlist) return {};
   const Subject& subject = *search.subject;
   budget.note(look(subject, search.may_level, *search.shortlist, monitor));
@@ -279,12 +282,12 @@ Laws search_laws(const SearchSample& sample, const std::vector<Objective>& objec
     if (sample.shifted(column) != column)
       search.shortlist->add(named_curves(view, sample.shifted(column), monitor), Candidate::named);
   }
-  const double work =
-      LongSearch(subject, *search.shortlist, budget, incumbent, most_work, monitor).run(search.may_level);
-  // No rough form in standard units would match what more effort has bought.
-  const double effort = sample.problem.options.effort;
-  Laws laws = search.best(kProposals, effort > 1 ? kNearLawError : kLawError);
-  laws.work = std::min(2 * work, kNoisyWork * effort);
+  LongSearch longer(subject, *search.shortlist, budget, incumbent, most_work, monitor);
+  const double work = longer.run(search.may_level);
+  // A formula that leaves much noise must gain more than a constant that happens to be round in these units would save.
+  const bool is_telling = is_of_chance || 2 * longer.lead() > kPlainCost;
+  Laws laws = search.best(kProposals, is_telling ? 1 : kLawError);
+  laws.work = std::min(2 * work, kNoisyWork * sample.problem.options.effort);
   return laws;
 }
 

@@ -128,7 +128,9 @@ void Shortlist::add(const std::vector<Formula>& formulas, Candidate::Kind kind) 
 
 std::vector<const Shortlist::Entry*> Shortlist::best(int most) const {
   std::vector<double> merits;
-  for (const Entry& entry : entries_) merits.push_back(-entry.candidate.length());
+  // A working problem favours what imitates the model at which it was set up, so its likelihood counts for less.
+  const double doubt = subject_.regression->dispersion > 0 ? 2 : 1;
+  for (const Entry& entry : entries_) merits.push_back(-entry.candidate.fit / doubt - entry.candidate.cost);
   std::vector<const Entry*> result;
   std::vector<std::uint64_t> structures;
   for (int e : top(merits, count(merits))) {

@@ -46,7 +46,9 @@ double naming_cost(const SearchSample& sample, const Form& terms, int mentions) 
   // A choice among few columns on many rows need only predict, and pays a quarter of its price.
   const double share = std::min(std::pow(width / sample.observations, 2), 1.0);
   const double subset = (2 * share + (1 - share) / 2) * log_choose(width, std::min(used, width / 2));
-  return 1 + std::log(width) + subset + choice_cost(std::max(places, 0.0)) + mentions - size;
+  // On few rows, a choice among the columns is less to be trusted than all of them shrunken, or none.
+  const double scarcity = (1 - 1 / width) * kThreeErrors * kFewRows / (sample.observations + kFewRows);
+  return 1 + scarcity + std::log(width) + subset + choice_cost(std::max(places, 0.0)) + mentions - size;
 }
 
 // What a constant costs beyond the 2 that leaving rows out charges, given this ratio of signal to noise for each.
@@ -145,7 +147,9 @@ Candidate::Candidate(RegressionPtr problem, Model fitted, Kind origin)
       (residual_tests().has_pattern ||
        (residual_tests().has_heavy_tails && Interval{exact_level(rounding), kRareShare * kSlightError}.holds(error)));
   if (on.dispersion > 0) {
-    fit = on.sample_size * (std::log(on.deviance / null) + (deviance - on.deviance) / on.dispersion);
+    // Where the dispersion is estimated, the likelihood is known only near the model that gave the estimate.
+    const double anchor = on.dispersion == 1 ? null : on.deviance;
+    fit = on.sample_size * (std::log(anchor / null) + (deviance - anchor) / on.dispersion);
   } else if (is_misfit) {
     // Less of it is worth ever less, and its further digits count as two rows would. So no series beats a short form.
     const double share = error / kSlightError;

@@ -57,6 +57,25 @@ MaybeModel opened(const Regression& regression, const Model& model) {
   return {};
 }
 
+Form plainer_versions(const Regression& regression, const Product& product) {
+  Form versions;
+  for (int f = 0; f < count(product); ++f) {
+    const Factor& old = product[f];
+    if (!is_wave(old.function) || old.power != 1) continue;
+    const Arr argument = regression.columns.argument(old);
+    if (argument.maxCoeff() - argument.minCoeff() > 4 * kPi) continue;
+    const double phase = old.function == Function::sin ? kPi / 2 : 0;
+    Factor distance = old;
+    distance.offset -= phase + kPi * std::round((regression.average(argument) - phase) / kPi);
+    distance.free_offset = true;
+    for (const auto& [function, power] : {std::pair(Function::identity, 2), std::pair(Function::abs, 1)}) {
+      std::tie(distance.function, distance.power) = std::pair(function, power);
+      versions.emplace_back(product)[f] = distance;
+    }
+  }
+  return versions;
+}
+
 Model factored(const Regression& regression, Model model) {
   Terms terms = model.terms;
   for (TermPtr& term : terms) {

@@ -17,4 +17,7 @@ MaybeModel opened(const Regression& regression, const Model& model);
 // The model with a column's power moved into or out of a sum wherever that is shorter: x*(2 - 1/x) becomes 2*x - 1.
 Model factored(const Regression& regression, Model model);
 
+// The product with a parabola, or a kink, in place of a wave that turns less than twice and so may be imitating one.
+Form plainer_versions(const Regression& regression, const Product& product);
+
 }  // namespace termwise
