@@ -284,8 +284,9 @@ Laws search_laws(const SearchSample& sample, const std::vector<Objective>& objec
   }
   LongSearch longer(subject, *search.shortlist, budget, incumbent, most_work, monitor);
   const double work = longer.run(search.may_level);
-  // A formula that leaves much noise must gain more than a constant that happens to be round in these units would save.
-  const bool is_telling = is_of_chance || 2 * longer.lead() > kPlainCost;
+  // A formula that leaves much noise needs many rows, and must gain more than a constant that happens to be round in
+  // these units would save.
+  const bool is_telling = is_of_chance || (sample.size() >= kQuickRows && 2 * longer.lead() > kPlainCost);
   Laws laws = search.best(kProposals, is_telling ? 1 : kLawError);
   laws.work = std::min(2 * work, kNoisyWork * sample.problem.options.effort);
   return laws;

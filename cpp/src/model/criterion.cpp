@@ -26,7 +26,6 @@ struct Totals {
       structure += term->structure;
       levels += term->origin.levels_cost;
       optimism += term->optimism - term->origin.levels_cost;
-      risk += term->risk;
       shared += term->shared;
       mentions += term->mentions;
       inner += term->constants;
@@ -34,7 +33,7 @@ struct Totals {
   }
 
   Form terms;
-  double structure = 0, levels = 0, optimism = 0, risk = 0, shared = 0;
+  double structure = 0, levels = 0, optimism = 0, shared = 0;
   int mentions = 0, inner = 0;
 };
 
@@ -47,7 +46,8 @@ double naming_cost(const SearchSample& sample, const Form& terms, int mentions) 
   const double share = std::min(std::pow(width / sample.observations, 2), 1.0);
   const double subset = (2 * share + (1 - share) / 2) * log_choose(width, std::min(used, width / 2));
   // On few rows, a choice among the columns is less to be trusted than all of them shrunken, or none.
-  const double scarcity = (1 - 1 / width) * kThreeErrors * kFewRows / (sample.observations + kFewRows);
+  constexpr double kScarceRows = 100;
+  const double scarcity = (width > 1) * kConstantCost * kScarceRows / (sample.observations + kScarceRows);
   return 1 + scarcity + std::log(width) + subset + choice_cost(std::max(places, 0.0)) + mentions - size;
 }
 
@@ -91,9 +91,16 @@ double model_cost(const Regression& regression, const Model& model, double error
   // What rests on the groups alone pays again, with the groups for its observations.
   const double inflation = sample.groups.design_effect - 1;
   double by_groups = totals.optimism + inflation * totals.shared * precision_cost(ratio / (1 + inflation));
-  // The search has lowered the error by chance, and only what is left of its smallness vouches for the form.
-  double risk =
-      totals.risk * doubt_of(error * std::exp((totals.structure + naming + totals.optimism) / regression.sample_size));
+  // The search has lowered the error by chance, and only what is left of its smallness vouches for the form. For a term
+  // that rests on a few rows, it must be small beside what that term explains.
+  const double unsearched = error * std::exp((totals.structure + naming + totals.optimism) / regression.sample_size);
+  double risk = 0;
+  for (int t = 0; t < model.size(); ++t) {
+    const Term& term = *model.terms[t];
+    const double share = std::clamp(model.weights[t] * model.weights[t], kTiny, 1.0);
+    if (term.origin.required < 0)
+      risk += (term.risk - term.leverage) * doubt_of(unsearched) + term.leverage * doubt_of(unsearched / share);
+  }
   if (kind == Candidate::named) form = std::min(form, naming_cost(sample, totals.terms, size) + kNodeCost);
   if (kind == Candidate::dense) std::tie(form, by_groups, risk) = std::tuple(kNodeCost, inflation, 0);
   if (inflation > 0) by_groups *= crowding(totals.shared + 2, sample.groups.size());

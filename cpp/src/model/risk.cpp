@@ -87,7 +87,7 @@ void assess_risk(const Regression& regression, const Interval& seen, Term& term)
   const SearchSample& sample = regression.sample;
   const bool plain = is_plain(sample, term.product);
   const double rows = std::max(regression.effective_rows, kLeastRiskRows);
-  term.risk = kLeverageRisk * rows * leverage_odds(regression, term, plain);
+  term.risk = term.leverage = kLeverageRisk * rows * leverage_odds(regression, term, plain);
   if (sample.groups.can_leave_one_out() && !term.origin.has_lookup())
     term.risk += kLeverageRisk * kLeastRiskRows * odds_of(sample.groups.leverage(term.unit, regression.weights));
   if (plain) return;

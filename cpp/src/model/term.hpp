@@ -35,7 +35,8 @@ struct Term {
   double optimism = 0;   // what it gains by chance that leaving out rows does not show
   double shared = 0;     // how many of its constants, its weight among them, rest on the groups alone
   double risk = 0;       // the cost of how it may behave on new rows; see model/risk.hpp
-  double cost = 0;       // of the first three, at the prices that guide a search
+  double leverage = 0;   // the part of that which comes from resting on a few rows
+  double cost = 0;       // of its structure, columns and constants, at the prices that guide a search
 };
 using TermPtr = std::shared_ptr<const Term>;
 using Terms = std::vector<TermPtr>;
