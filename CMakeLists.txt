@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(termwise VERSION 0.2.0 LANGUAGES CXX)
+project(termwise VERSION 0.3.0 LANGUAGES CXX)
 
 option(TERMWISE_PYTHON "Build the Python extension" OFF)
 option(TERMWISE_TESTS "Build the C++ tests" OFF)

@@ -300,3 +300,50 @@ def test_threads_do_not_change_the_score_of_a_law_that_growth_missed():
     table, target = sample("c*sin(a^2/b)/(d + sqrt(a))", rows=400)
     one, two = tw.fit(table, target), tw.fit(table, target, n_jobs=2)
     assert one.is_exact and (one.cv_r2, one.validation.fold_terms) == (two.cv_r2, two.validation.fold_terms)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        "3*exp(-2*(x - 2)^2) + 2*exp(-0.8*(x - 5)^2) + 4*exp(-1.25*(x - 8)^2)",
+        "5*exp(-0.2*x) + 3*exp(-1.1*x) + 4*exp(-4.5*x)",
+        "2*x/(0.3 + x) + 3*x/(2 + x) + 4*x/(15 + x)",
+    ],
+)
+def test_a_sum_of_three_like_parts_is_found(law):
+    table, beyond = {"x": np.random.default_rng(0).uniform(0, 10, 500)}, {"x": np.linspace(0, 11, 50)}
+    law = tw.parse_term(law)
+    result = tw.fit(table, law.evaluate(table))
+    assert result.is_exact and result.equation.n_terms <= 3
+    np.testing.assert_allclose(result.predict(beyond), law.evaluate(beyond), atol=1e-6)
+
+
+def test_a_threshold_on_a_slope_is_a_step():
+    table = dict(zip("xz", np.random.default_rng(1).uniform(0, 10, (2, 200))))
+    result = tw.fit(table, table["z"] * (table["x"] > 4) + noise(0.1, 200))
+    assert names(result.equation) == ["z*step(x - 4)"]
+
+
+@pytest.mark.parametrize("formula", ["(a - b)^2/c", "abs(a - b)/c"])
+def test_a_slow_wave_gives_way_to_what_it_imitates(formula):
+    table, truth = sample(formula, rows=500)
+    result = tw.fit(table, truth + noise(0.2 * truth.std(), 500))
+    assert result.equation.n_terms == 1 and not re.search("sin|cos", str(result.equation))
+    assert np.std(result.predict(table) - truth) < 0.05 * truth.std()
+
+
+def test_classes_that_follow_a_descriptor_get_a_short_equation():
+    table, descriptor = sample("a*b/(c + d)", rows=3500)
+    is_high = descriptor + noise(0.05, 3500) > np.median(descriptor)
+    result = tw.fit({name: values[:500] for name, values in table.items()}, is_high[:500])
+    assert set(result.equation.features) == set("abcd") and result.equation.n_terms <= 3
+    best = np.mean((descriptor > np.median(descriptor)) != is_high)
+    assert np.mean((result.predict(table) > 0.5) != is_high) < best + 0.01
+
+
+@pytest.mark.parametrize("half", [10 / 3, np.e])
+def test_rewriting_an_exact_law_leaves_no_intercept(half):
+    x = np.linspace(0.5, 20, 40)
+    equation = tw.fit({"x": x}, 10 * x / (half + x), cv=2).equation
+    assert (equation.intercept, equation.n_terms) == (0, 1)
+    np.testing.assert_allclose(equation.predict({"x": x}), 10 * x / (half + x), rtol=1e-9)

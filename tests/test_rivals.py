@@ -134,3 +134,10 @@ def test_the_band_of_a_rate_with_a_ceiling_is_proportional_to_the_exposure():
     unit = np.array(result.confidence_band({"x": points, "hours": np.ones(25)}))
     for own in (0, 0.01, 50):
         np.testing.assert_allclose(result.confidence_band({"x": points, "hours": np.full(25, own)}), own * unit)
+
+
+def test_one_curve_from_two_origins_counts_once():
+    year = np.arange(1990.0, 2021)
+    result = tw.fit({"year": year}, 3 * np.exp(0.1 * (year - 1990)) * (1 + noise(0.01, 31)))
+    later = [rival.equation.predict({"year": [2035]})[0] for rival in result.rivals]
+    assert all(abs(value / later[0] - 1) > 0.002 for value in later[1:]) and result.rivals[0].probability > 0.8

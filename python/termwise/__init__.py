@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .terms.tree import Term
     from .transformer import EquationTransformer as EquationTransformer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Comparison", "CrossValidation", "DynamicsResult", "Equation", "Estimate", "FitResult", "FormResult",
     "GuidedResult", "Library", "Rival", "SearchResult", "Selector", "Subset", "System", "Term", "build_library",

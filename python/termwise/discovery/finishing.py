@@ -26,6 +26,7 @@ from .units import Units
 _TIE_DIGITS = 9  # terms whose strengths agree to so many digits keep the core's order
 # An intercept that rewriting leaves goes if it is within three standard errors of zero, and costs this little of R².
 _INTERCEPT_CHI_SQUARE, _INTERCEPT_LOSS = 9, 1e-3
+_ROUNDED_CONSTANTS = 1e-9  # of a value: what the rounding of an exact law's constants may leave
 _EXACT_NOISE = 1e-5  # of the target's range: no more than recording six digits leaves, so a fraction may be meant
 
 
@@ -125,7 +126,8 @@ class Finisher:
         through = with_weights(equation, self._columns, replace(rows, target=predicted), 0, intercept=False)
         with np.errstate(all="ignore"):
             change = self._predicted(through) - predicted
-            is_idle = self.n_rows * np.mean((change / noise) ** 2) <= _INTERCEPT_CHI_SQUARE
+            errors = np.maximum(noise, _ROUNDED_CONSTANTS * np.abs(predicted))
+            is_idle = self.n_rows * np.mean((change / errors) ** 2) <= _INTERCEPT_CHI_SQUARE
         return through if is_idle and np.mean(change**2) <= _INTERCEPT_LOSS * rows.target.var() else equation
 
     def _turns_negative(self, short: Equation, equation: Equation) -> bool:
