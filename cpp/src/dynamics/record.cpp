@@ -79,7 +79,8 @@ Record record_of(const Trajectories& data) {
   require(data.states >= 1 && inputs >= 0, "trajectories need a column for each state, and one for the time");
   require(table.rows >= 1 && table.rows < std::numeric_limits<int>::max(), "the number of rows is out of range");
   require_indices(data.runs, table.rows, "runs");
-  require(!data.runs.empty() && data.runs[0] == 0 && std::adjacent_find(data.runs.begin(), data.runs.end(), std::greater_equal<>()) == data.runs.end(),
+  require(!data.runs.empty() && data.runs[0] == 0 &&
+              std::adjacent_find(data.runs.begin(), data.runs.end(), std::greater_equal<>()) == data.runs.end(),
           "runs must ascend from row 0");
   require_indices(data.stepped_inputs, inputs, "stepped_inputs");
 

@@ -13,7 +13,7 @@ const std::vector<std::string> kSteps{"laws",       "named",   "origins",  "outl
                                       "curves",     "waves",   "products", "shapes",   "steps",    "lookups", "add",
                                       "extend",     "sibling", "shift",    "multiply", "exchange", "reshape", "replace",
                                       "reuse",      "remove",  "loosen",   "regrow",   "bracket",  "snap",    "pursuit",
-                                      "logarithms", "links",   "ratios", "mixtures"};
+                                      "logarithms", "links",   "ratios",   "mixtures"};
 
 template <class Enumeration>
 bool is_within(std::optional<Enumeration> value, Enumeration last) {

@@ -11,7 +11,7 @@ namespace {
 constexpr int kSteps = 7;  // of q and r, on each side of 0; p has one fewer, from 0
 constexpr double kStep = 0.55, kBendStep = 0.35;
 constexpr int kFineSteps = 160;         // for a single column; the leading one gets more once the rest is modelled
-constexpr int kPairRows = 256;  // show a wave that explains a twentieth of what is left
+constexpr int kPairRows = 256;          // show a wave that explains a twentieth of what is left
 constexpr double kNoisePeak = 12;       // in chi-square: noise gives peaks up to this
 constexpr double kSumPreference = 0.7;  // a sum is plainer than a product, and is tried with this share of its power
 
@@ -50,10 +50,7 @@ struct Peak {
 class WaveSearch {
  public:
   WaveSearch(const Regression& regression, const Model& model, bool afresh, int rows)
-      : regression_(regression),
-        model_(model),
-        afresh_(afresh),
-        length_(std::min<Index>(regression.length(), rows)) {}
+      : regression_(regression), model_(model), afresh_(afresh), length_(std::min<Index>(regression.length(), rows)) {}
 
   void single(int a, int steps) {
     const Model rest = making_way({a});
@@ -78,7 +75,8 @@ class WaveSearch {
     const Model rest = making_way({a, b});
     // A wave in `a` and its mirror image share their cosine and sine, so only those are multiplied out.
     const Pointers waves = parts(table(a));
-    const std::vector<Phasor> bent = turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kSteps - 1);
+    const std::vector<Phasor> bent =
+        turns({signal(rest), Arr::Zero(length_)}, kBendStep * standard(a) * standard(b), kSteps - 1);
     std::vector<Mat> sums;
     Mat left(length_, 2 * count(waves));
     for (const Phasor& phasor : bent) {

@@ -147,7 +147,8 @@ class Shaper {
   static std::vector<double> scaled(double rate, double ratio) { return {rate / ratio, rate, rate * ratio}; }
   // From one rate to another in equal ratios, since values that span decades may bend at any of them.
   static std::vector<double> rates_between(double low, double high) {
-    const int steps = static_cast<int>(std::clamp<double>(std::round(std::log(high / low) / std::log(kStartRatio)), 1, kLocations));
+    const int steps =
+        static_cast<int>(std::clamp<double>(std::round(std::log(high / low) / std::log(kStartRatio)), 1, kLocations));
     std::vector<double> rates;
     for (int step = 0; step <= steps; ++step) rates.push_back(low * std::pow(high / low, double(step) / steps));
     return rates;

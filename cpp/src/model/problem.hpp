@@ -23,7 +23,9 @@ struct Problem {
 
   int size() const { return count(targets.values); }
   // Whether growth may use this family of operators.
-  bool allows(const char* family) const { return *family == '\0' || contains(options.operators, std::string_view(family)); }
+  bool allows(const char* family) const {
+    return *family == '\0' || contains(options.operators, std::string_view(family));
+  }
   // Whether a step of the search is to be taken, as it always is outside an ablation.
   bool takes(const char* step) const { return !contains(options.ablate, std::string_view(step)); }
 
