@@ -31,6 +31,42 @@ def against_nested_fits(data):
     )
 
 
+def low_noise_problem(rng, kind):
+    """A table, its target, the arguments of `fit` that hold rows out, and the folds that those make."""
+    formulas = "gamma(x + 0.3); erf(x); 3*x/(0.8 + x); exp(-1.2*x); x^1.7; log(1 + 2*x); tanh(x); x*exp(-x); sin(2*x)"
+    table = {"x": np.sort(rng.uniform(0.1, 3, 120))}
+    target = tw.parse_term(rng.choice(formulas.split(";"))).evaluate(table) * (1 + rng.normal(0, 0.01, 120))
+    rows = np.arange(120)
+    if kind == "few groups":
+        count = int(rng.choice([4, 6, 8]))
+        labels = rows % count
+        table |= {f"z{j}": rng.uniform(1, 5, count)[labels] for j in range(3)}
+        target *= table["z0"] if rng.random() < 0.5 else rng.uniform(1, 5, count)[labels]
+        return table, target, {"groups": labels}, [(rows[labels != g], rows[labels == g]) for g in range(count)]
+    if kind == "time order":
+        return table, target, {"time": "x"}, [(rows[:end], rows[end : end + 20]) for end in (60, 80, 100)]
+    return table, target, {}, [(rows[:80], rows[80:])]
+
+
+def against_nested_fits_at_low_noise(first_seed, count=40):
+    for kind in ("few groups", "time order", "extrapolating"):
+        gaps = []
+        for rng in map(np.random.default_rng, range(first_seed, first_seed + count)):
+            table, target, options, folds = low_noise_problem(rng, kind)
+            frame, predicted = pd.DataFrame(table), []
+            for train, test in folds:
+                own = {name: value[train] if name == "groups" else value for name, value in options.items()}
+                values = tw.fit(frame.iloc[train], target[train], **own).predict(frame.iloc[test])
+                predicted.append(np.where(np.isfinite(values), values, target[train].mean()))
+            nested = r2_score(np.concatenate([target[test] for _, test in folds]), np.concatenate(predicted))
+            gaps.append(max(tw.fit(frame, target, cv=folds, **options).cv_r2, 0) - max(nested, 0))
+        gaps = np.array(gaps)
+        print(
+            f"  the same at 1% noise, {kind}, {count} cases: mean {gaps.mean():+.4f}, "
+            f"over 0.05 in {np.sum(gaps > 0.05)}, under -0.05 in {np.sum(gaps < -0.05)}"
+        )
+
+
 def awkward_problem(rng, rows):
     """Heavy-tailed, lognormal or plain columns, with noise that is uneven half of the time."""
     kind = rng.integers(3)
@@ -121,6 +157,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     options = common.arguments(__doc__, first_seed=1000)
     against_nested_fits(options.data)
+    against_nested_fits_at_low_noise(options.first_seed)
     on_fresh_rows(options.first_seed)
     error_bars(options.first_seed)
     coverage()
