@@ -9,11 +9,11 @@ namespace {
 
 constexpr int kFewestSampleRows = 16;
 // That `ablate` may name: those of a fit, of growth, and of the search for laws.
-const std::vector<std::string> kSteps{"laws",       "named",   "origins",  "outliers", "ceilings", "folds",   "dense",
-                                      "curves",     "waves",   "products", "shapes",   "steps",    "lookups", "add",
-                                      "extend",     "sibling", "shift",    "multiply", "exchange", "reshape", "replace",
-                                      "reuse",      "remove",  "loosen",   "regrow",   "bracket",  "snap",    "pursuit",
-                                      "logarithms", "links",   "ratios",   "mixtures"};
+constexpr std::string_view kSteps[] = {
+    "laws",   "named",    "origins",  "outliers", "ceilings",   "folds", "dense",  "curves",
+    "waves",  "products", "shapes",   "steps",    "lookups",    "add",   "extend", "sibling",
+    "shift",  "multiply", "exchange", "reshape",  "replace",    "reuse", "remove", "loosen",
+    "regrow", "bracket",  "snap",     "pursuit",  "logarithms", "links", "ratios", "mixtures"};
 
 template <class Enumeration>
 bool is_within(std::optional<Enumeration> value, Enumeration last) {
@@ -57,7 +57,8 @@ void require_valid(const FitOptions& options, const Observations& data) {
     for (const Product& term : *terms) require_valid(term, columns);
   }
   for (const std::string& step : options.ablate) {
-    if (!contains(kSteps, step)) throw std::invalid_argument("ablate names no step of the search: '" + step + "'");
+    if (std::count(std::begin(kSteps), std::end(kSteps), step) == 0)
+      throw std::invalid_argument("ablate names no step of the search: '" + step + "'");
   }
   for (const std::string& family : options.operators) {
     if (!contains(FitOptions{}.operators, family))
