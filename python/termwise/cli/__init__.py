@@ -21,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from .commands import COMMANDS
 
         with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # those are between libraries
             warnings.showwarning = lambda message, *_, **__: tell("warning", str(message))
             COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
