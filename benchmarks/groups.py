@@ -43,7 +43,13 @@ def scores(features, target, groups):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    rows = {name: scores(*problem) for name, *problem in problems(common.arguments(__doc__).data)}
+    data = common.arguments(__doc__).data
+    rows = {name: scores(*problem) for name, *problem in problems(data)}
     results = pd.DataFrame.from_dict(rows, orient="index")
     results.loc["mean, floored at 0"] = results.clip(lower=0).mean()
     print(results.round(3).to_string())
+    table, features, target = common.corpus(data)
+    for by in (["Dataset"], ["Model"], ["Dataset", "Model"]):
+        labels = tuple(table[name].to_numpy() for name in by)
+        result = tw.fit(features, target, groups=labels if by[1:] else labels[0])
+        print(f"the corpus by {' and '.join(by)}, with the default folds: {result.cv_r2:.3f}")

@@ -209,3 +209,12 @@ def test_a_law_is_found_in_rounded_data(digits):
 def test_an_unknown_step_cannot_be_left_out():
     with pytest.raises(ValueError, match="ablate names no step of the search: 'wavs'"):
         fit_rows(prepare(*abc()), FitSettings(ablate=["wavs"]))
+
+
+def test_gross_errors_of_both_signs_need_not_balance():
+    table, truth = abc(400)
+    target = truth + noise(0.3, 400)
+    target[:8] += truth.std() * np.array([-18, 4, 8, 11, 14, 23, 26, 26])
+    result = tw.fit(table, target)
+    assert sorted(result.outliers) == list(range(8))
+    assert r2_score(truth, result.predict(table)) > 0.99

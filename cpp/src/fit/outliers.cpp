@@ -145,8 +145,9 @@ Indices GrossErrors::mistakes(const Indices& columns, const Indices& strays, dou
   }
   const int gross = count(others);
   const bool is_lone = gross <= 2 + sample_.size() / kPilotRows;
-  const bool is_two_sided = std::min(above, gross - above) > kMostShare * gross &&
-                            2 * std::abs(errors_(others).sum()) < errors_(others).abs().sum();
+  // Errors of both signs, whose sum is within three standard errors of zero, say nothing of the mean.
+  const bool is_two_sided =
+      above > 0 && above < gross && std::pow(errors_(others).sum(), 2) < kThreeErrors * errors_(others).square().sum();
   const bool are_slips = slips > 2 * (gross - slips);
   for (int i : is_lone || is_two_sided || are_slips ? others : Indices{}) {
     if (!is_shared(compared, i) && !is_singled_out(sample_, columns, i, 2)) evident.push_back(i);

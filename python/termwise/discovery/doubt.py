@@ -17,7 +17,7 @@ from ..terms.evaluation import Plan
 from ..terms.tree import column, days
 
 _SPANNED = 0.1  # a band holds the curve of every form that is this probable
-_UNSEEN_FORMS = 1.15  # times the forms' spread: the search has not seen all that fit
+_UNSEEN_FORMS = 1.4  # times the forms' spread: the search has not seen all that fit
 
 
 class FormDoubt(NamedTuple):
