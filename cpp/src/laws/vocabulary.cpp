@@ -67,7 +67,8 @@ void add_simple(Workspace& space, AtomTable& table) {
       table.add(space, {defined_call(definition, kNone, kNone, x)});
     }
     for (Function wave : {Function::sin, Function::cos}) table.add(space, {applied(wave, kNone, kNone, x, 2)});
-    if (view.is_positive(column)) table.add(space, {with_rate(Function::log, 1, x)});
+    for (int power = 1; power <= 2 && view.is_positive(column); ++power)
+      table.add(space, {applied(Function::log, kNone, kNone, x, power)});
   }
   for_each_pair(view, [&](int a, int b, bool first) {
     if (first) table.add(space, {column_factor(a), column_factor(b)});
