@@ -17,7 +17,7 @@ from termwise.discovery.fit import fit_rows
 from termwise.discovery.settings import FitSettings
 from termwise.tables.dataset import prepare
 
-STEPS = "curves products waves shapes lookups dense ceilings outliers laws"
+STEPS = "curves products waves shapes steps lookups dense ceilings outliers origins laws"
 
 
 def measure(tables, sets, ablate):

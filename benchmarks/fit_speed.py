@@ -10,6 +10,7 @@ import sys
 import warnings
 
 import common  # isort: skip
+import law_cases
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
@@ -68,6 +69,18 @@ def by_loss():
         print(f"{rows} rows:", ", ".join(f"{loss} {took:.3f} s" for loss, took in seconds.items()))
 
 
+def by_precision(data):
+    """On every other Feynman law."""
+    roundings = (lambda values: values, np.vectorize(lambda value: float(f"{value:.5g}")), np.float32)
+    seconds = []
+    for law in law_cases.read_suite(data / "feynman.json")[::2]:
+        case = law_cases.form_case(law["formula"], law["ranges"], 0, 0)
+        versions = [(pd.DataFrame(case.table).apply(cut), cut(case.target)) for cut in roundings]
+        seconds.append([common.timed(lambda version=version: tw.fit(*version))[0] for version in versions])
+    _, five, single = np.median(seconds / np.array(seconds)[:, :1], axis=0)
+    print(f"over the time in full precision, in the median: five digits {five:.2f}, float32 {single:.2f}")
+
+
 def threads():
     for rows in (300, 1500, 20_000):
         x, truth, rng = generated(rows, 12)
@@ -100,5 +113,6 @@ if __name__ == "__main__":
     else:
         against(arguments.data, arguments.against)
         by_loss()
+        by_precision(arguments.data)
         threads()
         time_limits()
