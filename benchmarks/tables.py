@@ -1,7 +1,8 @@
 """Accuracy, length and speed of the default fit on the real tables of tables.csv, beside a linear model and boosting.
 
 On shuffle 0 the peers' scores are those in the file, unless `--peers` names some to run, such as "linear ebm xgboost".
-Those take long, so `--every 4` takes only every fourth table.
+`--half held_out` takes that half of more_tables.csv instead, which has no peers' scores. Peers take long, so
+`--every 4` takes only every fourth table.
 """
 
 import common  # isort: skip
@@ -25,7 +26,7 @@ def measure(entry, shuffle, rivals):
 
     row = {"kind": entry.kind, "termwise": real_tables.score(entry.kind, features, target, ours)}
     row |= {"terms": np.median(lengths), "seconds": sum(seconds)}
-    if shuffle == 0:
+    if shuffle == 0 and hasattr(entry, "linear"):
         row |= {name: max(getattr(entry, name), 0) for name in ("linear", "ebm", "xgboost")}
     for name in rivals:
 
@@ -39,9 +40,12 @@ def measure(entry, shuffle, rivals):
 
 
 def main():
-    options = common.arguments(__doc__, shuffle=0, peers="", every=1)
-    listing = real_tables.listing(options.data)[:: options.every]
-    rows = {entry.item: measure(entry, options.shuffle, options.peers.split()) for entry in listing.itertuples()}
+    options = common.arguments(__doc__, shuffle=0, peers="", every=1, half="")
+    listing = real_tables.listing(options.data, options.half)[:: options.every]
+    rows = {
+        f"{entry.item}/{entry.target}": measure(entry, options.shuffle, options.peers.split())
+        for entry in listing.itertuples()
+    }
     table = pd.DataFrame.from_dict(rows, orient="index")
     print(table.round(3).to_string())
     kinds = table.groupby("kind", sort=False)
