@@ -213,6 +213,7 @@ def test_an_unknown_step_cannot_be_left_out():
 
 def test_gross_errors_of_both_signs_need_not_balance():
     table, truth = abc(400)
+    truth = truth + 100  # A lone negative value would be read as a code for a missing one.
     target = truth + noise(0.3, 400)
     target[:8] += truth.std() * np.array([-18, 4, 8, 11, 14, 23, 26, 26])
     result = tw.fit(table, target)
