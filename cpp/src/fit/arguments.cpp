@@ -57,8 +57,7 @@ void require_valid(const FitOptions& options, const Observations& data) {
     for (const Product& term : *terms) require_valid(term, columns);
   }
   for (const std::string& step : options.ablate) {
-    if (std::count(std::begin(kSteps), std::end(kSteps), step) == 0)
-      throw std::invalid_argument("ablate names no step of the search: '" + step + "'");
+    if (!contains(kSteps, step)) throw std::invalid_argument("ablate names no step of the search: '" + step + "'");
   }
   for (const std::string& family : options.operators) {
     if (!contains(FitOptions{}.operators, family))

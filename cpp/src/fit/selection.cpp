@@ -115,7 +115,7 @@ void Selection::add(const Proposal& proposal) {
   MaybeModel model = fit_model(*regression, std::move(terms));
   if (model) model = tuned(*regression, with_fresh_lookups(*regression, *model), kRoughSteps);
   // Where the dispersion is known, likelihoods compare between linearisations, and so each form gets its own.
-  for (int step = 0; model && regression->dispersion == 1 && step < 2 + (model->constants() > 0); ++step) {
+  for (int step = 0; model && regression->has_known_dispersion() && step < 2 + (model->constants() > 0); ++step) {
     Draft draft(*regression, *model, shrinkage_of(*regression, *model));
     const Arr predictor = settle_draft(sample_, draft);
     if (!predictor.allFinite()) return;

@@ -53,7 +53,7 @@ double Budget::allowance(const Candidate& best, bool leads) const {
   const double scale = effort * std::clamp(sample_.size() / kFullRows, kLeastShare, 1.0);
   // Classes that a model parts well may have a boundary that one formula draws.
   if (best.regression->objective.function().is_of_chance())
-    return (best.regression->dispersion == 1 && 2 * best.error < 1) * effort * kNoisyWork / kMostShare;
+    return (best.regression->has_known_dispersion() && 2 * best.error < 1) * effort * kNoisyWork / kMostShare;
   // The longer a formula is, the likelier it is to stand in for a shorter one.
   double cost = 0;
   int mentions = 0;

@@ -155,7 +155,7 @@ Candidate::Candidate(RegressionPtr problem, Model fitted, Kind origin)
        (residual_tests().has_heavy_tails && Interval{exact_level(rounding), kRareShare * kSlightError}.holds(error)));
   if (on.dispersion > 0) {
     // Where the dispersion is estimated, the likelihood is known only near the model that gave the estimate.
-    const double anchor = on.dispersion == 1 ? null : on.deviance;
+    const double anchor = on.has_known_dispersion() ? null : on.deviance;
     fit = on.sample_size * (std::log(anchor / null) + (deviance - anchor) / on.dispersion);
   } else if (is_misfit) {
     // Less of it is worth ever less, and its further digits count as two rows would. So no series beats a short form.

@@ -31,6 +31,9 @@ class Regression {
   bool shows_law(double error) const { return error < kLawError && !objective.function().is_of_chance(); }
   bool suggests_law(double error) const { return error < kNearLawError && !objective.function().is_of_chance(); }
 
+  // As for outcomes of yes or no. Likelihoods then compare between linearisations.
+  bool has_known_dispersion() const { return dispersion == 1; }
+
   // Makes values those times the square roots of the weights, less their mean, which is returned. Without an intercept
   // the mean is taken as 0.
   double centre(Arr& values) const;

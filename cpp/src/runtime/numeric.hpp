@@ -60,7 +60,7 @@ int count(const Container& items) {
 
 template <class Container, class Value>
 bool contains(const Container& items, const Value& value) {
-  return std::find(items.begin(), items.end(), value) != items.end();
+  return std::find(std::begin(items), std::end(items), value) != std::end(items);
 }
 
 inline Indices iota(Index size) {
